@@ -1,0 +1,52 @@
+import type { Failure, Usage } from '../runs/run.ts';
+import type { Agent } from '../team/entry.ts';
+
+/** What a runner is told of one run. All paths are absolute. */
+export interface Job {
+  agent: Agent;
+  runId: string;
+  beadId: string;
+  /** The agent's working directory. */
+  workspace: string;
+  /** A private folder beside the workspace. It is removed with it and is not evidence. */
+  scratch: string;
+  /** Holds the run's own `bd` and `rouse`, which work from any environment. */
+  binDir: string;
+  /** The prompt, which is also the program's stdin. */
+  promptFile: string;
+  timeoutSeconds: number;
+  /** The environment that the program will get, before the runner adds to it. */
+  env: Record<string, string>;
+}
+
+export interface Launch {
+  command: string[];
+  env?: Record<string, string>;
+}
+
+/** How the program ended. Each stream holds its last mebibyte, with secrets masked. */
+export interface Exit {
+  status: number;
+  stdout: string;
+  stderr: string;
+}
+
+export interface Reading {
+  /** The agent's final words. */
+  text: string;
+  usage?: Usage;
+  failure?: Failure;
+}
+
+/** Adapts one agent program to the process runner. */
+export interface Runner {
+  /** Pure, so that a dry run can print it. */
+  launch(job: Job): Launch;
+  /** Writes into `job.scratch` what the launch needs. An error thrown here pauses the role. */
+  prepare?(job: Job): Promise<void>;
+  read(exit: Exit, job: Job): Reading;
+  /** True when the program loads the role's SOUL.md itself, so that the prompt leaves it out. */
+  loadsSoul?(job: Job): boolean;
+  /** Text for the end of the prompt. */
+  postscript?(job: Job): string | undefined;
+}
