@@ -3,6 +3,7 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig({
   test: {
     include: ['tests/**/*.test.ts'],
+    globalSetup: 'tests/support/global-setup.ts',
     // Most tests drive real processes, which a loaded machine slows several times over.
     testTimeout: 120_000,
     hookTimeout: 180_000,
