@@ -76,3 +76,11 @@ const BLOCKING = new Set(['blocks', 'conditional-blocks', 'waits-for']);
 export function prerequisitesOf(bead: Bead): string[] {
   return (bead.dependencies ?? []).filter(({ type }) => BLOCKING.has(type)).map((edge) => edge.depends_on_id);
 }
+
+export function parentOf(bead: Bead): string | undefined {
+  return bead.dependencies?.find(({ type }) => type === 'parent-child')?.depends_on_id;
+}
+
+export function byAge(a: Bead, b: Bead): number {
+  return Date.parse(a.created_at) - Date.parse(b.created_at);
+}

@@ -1,0 +1,193 @@
+import { parseJsonl } from '../../formats/jsonl.ts';
+import { Fact } from '../../store/facts.ts';
+import { chunks, unique } from '../../support/lists.ts';
+import { iso, MINUTE } from '../../support/time.ts';
+import { byAge, parentOf, prerequisitesOf, STAMP, type Bead, type Comment, type Snapshot } from '../bead.ts';
+import { ViewEditor } from '../view/editor.ts';
+import type { View } from '../view/view.ts';
+import { bdFailure, type BdCall, type BdProgram, type BdResult } from './program.ts';
+
+const LIST = ['list', '--json', '--flat', '--limit=0', '--include-gates', '--include-infra', '--include-templates'];
+const IDS_PER_CALL = 1000;
+/** Past this many, one export is cheaper than a call for each bead's comments. */
+const THREADS_PER_EXPORT = 30;
+const WHOLE_LEDGER = 10;
+
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+function listOf<T>(value: unknown, ...textFields: (keyof T & string)[]): T[] | undefined {
+  const fits = (item: Record<string, unknown> | null): boolean => textFields.every((field) => typeof item?.[field] === 'string');
+  return Array.isArray(value) && value.every(fits) ? (value as T[]) : undefined;
+}
+
+export function beadsIn({ stdout }: BdResult): Bead[] | undefined {
+  return listOf<Bead>(parseJson(stdout), 'id', 'title', 'status')?.map((bead) => ({
+    ...{ priority: 0, issue_type: 'task' },
+    ...bead,
+  }));
+}
+
+/** Keeps the view in step with a bd ledger, in as few calls as it can. */
+export class Mirror {
+  /** When closed beads were last all accounted for, and how many more bd counts than it exports. */
+  readonly #history: Fact<{ at: number; unlisted: number }>;
+  #memoriesAt = 0;
+
+  constructor(
+    private readonly bd: BdProgram,
+    private readonly view: View,
+  ) {
+    this.#history = new Fact(view.db, 'history', 'ledger.view_facts');
+  }
+
+  async sync(scope: 'unclosed' | 'all'): Promise<void> {
+    const history = this.#history.get();
+    if (scope === 'all' && !history) return this.#reload();
+
+    const listed = await this.#list([], WHOLE_LEDGER);
+    const seen = new Set(listed.map(({ id }) => id));
+    const hidden = (bead: Bead | undefined): boolean => bead?.status === 'pinned' || Boolean(bead?.pinned ?? bead?.ephemeral);
+    const gone = this.view.ids('unclosed').filter((id) => !seen.has(id) && !hidden(this.view.bead(id)));
+    // Stored together, so that no reader sees the view half changed.
+    this.#store([...listed, ...(await this.#byId(gone))], gone);
+    if (scope === 'unclosed' || !history) return;
+
+    const at = Date.now();
+    const closed = (await this.#countClosed()) - history.unlisted;
+    if (closed === this.view.count('done')) return;
+    this.#store(await this.#list(['--status=closed', `--closed-after=${iso(history.at - MINUTE)}`], WHOLE_LEDGER));
+    if (closed === this.view.count('done')) this.#history.set({ ...history, at });
+    else await this.#reload();
+  }
+
+  async refresh(ids: readonly string[]): Promise<void> {
+    const fetched = new Map<string, Bead | undefined>();
+    for (;;) {
+      const missing = this.#bearingOn(ids, fetched).filter((id) => !fetched.has(id));
+      if (missing.length === 0) break;
+      for (const id of missing) fetched.set(id, undefined);
+      for (const bead of await this.#byId(missing)) fetched.set(bead.id, bead);
+    }
+    this.#store([...fetched.values()].filter((bead) => bead !== undefined), [...fetched.keys()]);
+  }
+
+  async refreshStamped(stamp: 'origin' | 'request', value: string): Promise<void> {
+    this.#store(await this.#list(['--all', `--metadata-field=${STAMP[stamp]}=${value}`]));
+  }
+
+  /** Stores what a write printed. That leaves out edges, which such a write does not change. */
+  absorb(beads: readonly Bead[]): void {
+    this.#store(beads.map((bead) => ({ ...bead, dependencies: this.view.bead(bead.id)?.dependencies })));
+  }
+
+  async loadThreads(ids?: readonly string[]): Promise<void> {
+    const wanted = ids && new Set(ids);
+    const stale = this.view.staleThreads().filter((id) => wanted?.has(id) ?? true);
+    if (stale.length > THREADS_PER_EXPORT) await this.export();
+    else for (const id of stale) await this.loadThread(id);
+  }
+
+  async loadThread(id: string): Promise<Comment[]> {
+    const thread = await this.#read({ args: ['comments', '--json', '--', id] }, ({ stdout }) => {
+      const value = parseJson(stdout);
+      return value === null ? [] : listOf<Comment>(value, 'author', 'text');
+    });
+    ViewEditor.edit(this.view, (editor) => editor.putThread(id, thread));
+    return thread;
+  }
+
+  async loadMemories(maxAgeMs = 0): Promise<void> {
+    if (Date.now() - this.#memoriesAt < maxAgeMs) return;
+    const found = await this.#read({ args: ['memories', '--json'] }, ({ stdout }) => parseJson(stdout));
+    // Later versions add a numeric `schema_version` to the map.
+    const memories = Object.entries(found ?? {}).flatMap(([key, value]) => (typeof value === 'string' ? [{ key, value }] : []));
+    ViewEditor.edit(this.view, (editor) => editor.putMemories(memories, true));
+    this.#memoriesAt = Date.now();
+  }
+
+  /** Reads the whole ledger, and makes the view equal to it. */
+  async export(): Promise<Snapshot> {
+    const snapshot = await this.#read({ args: ['export', '--all'], patience: WHOLE_LEDGER }, ({ stdout }) => {
+      try {
+        return parseJsonl(stdout, 'bd export');
+      } catch {
+        return undefined;
+      }
+    });
+    // An export that is cut short looks like deleted beads, so each absence is checked.
+    const exported = new Set(snapshot.beads.map(({ id }) => id));
+    const absent = this.view.ids('all').filter((id) => !exported.has(id));
+    this.#store([...snapshot.beads, ...(await this.#byId(absent))], absent);
+    // Versions before 0.60 count comments in an export but leave them out.
+    for (const id of this.view.staleThreads()) await this.loadThread(id);
+    for (const bead of snapshot.beads) if (bead.comment_count && !bead.comments) bead.comments = this.view.thread(bead.id);
+    return snapshot;
+  }
+
+  async #reload(): Promise<void> {
+    const at = Date.now();
+    const { beads } = await this.export();
+    // Only a list tells an empty ledger from a bd that printed nothing.
+    if (beads.length === 0) this.#store(await this.#list([]));
+    this.#history.set({ at, unlisted: (await this.#countClosed()) - this.view.count('done') });
+  }
+
+  /** The given beads, their ancestors, and what any of those waits for, as far as is known. */
+  #bearingOn(ids: readonly string[], fetched: ReadonlyMap<string, Bead | undefined>): string[] {
+    const line = new Set(ids);
+    const prerequisites: string[] = [];
+    for (const id of line) {
+      const bead = fetched.has(id) ? fetched.get(id) : this.view.bead(id);
+      if (!bead) continue;
+      line.add(parentOf(bead) ?? id);
+      prerequisites.push(...prerequisitesOf(bead));
+    }
+    return unique([...line, ...prerequisites]);
+  }
+
+  async #byId(ids: readonly string[]): Promise<Bead[]> {
+    const beads: Bead[] = [];
+    // No real id has a comma or a space, and an empty filter would list everything.
+    for (const some of chunks(ids.filter((id) => /^[^\s,\0]{1,255}$/.test(id)), IDS_PER_CALL)) {
+      beads.push(...(await this.#list(['--all', `--id=${some.join(',')}`])));
+    }
+    return beads;
+  }
+
+  #list(filters: string[], patience = 1): Promise<Bead[]> {
+    return this.#read({ args: [...LIST, ...filters], patience }, beadsIn);
+  }
+
+  #countClosed(): Promise<number> {
+    return this.#read({ args: ['count', '--json', '--status=closed'] }, ({ stdout }) => (parseJson(stdout) as { count?: number } | undefined)?.count);
+  }
+
+  /** A failure or nonsense is an error, never an empty answer. */
+  async #read<T>(call: BdCall, parse: (result: BdResult) => T | undefined): Promise<T> {
+    const result = await this.bd.call(call);
+    const value = result.status === 0 ? parse(result) : undefined;
+    if (value === undefined) throw bdFailure(call.args[0], result);
+    return value;
+  }
+
+  /** Those of `asked` that are not among `beads` no longer exist. */
+  #store(beads: readonly Bead[], asked: readonly string[] = []): void {
+    const found = new Set(beads.map(({ id }) => id));
+    ViewEditor.edit(this.view, (editor) => {
+      for (const bead of beads.toSorted(byAge)) editor.put(comparable(bead));
+      for (const id of asked) if (!found.has(id)) editor.remove(id);
+    });
+    ViewEditor.releaseDue(this.view);
+  }
+}
+
+/** `list`, `export` and `update` print one bead differently. Made alike, only a real change shows. */
+function comparable({ parent: _parent, schema_version: _version, _type, ...bead }: Bead): Bead {
+  return Object.fromEntries(Object.entries(bead).sort(([a], [b]) => (a < b ? -1 : 1))) as Bead;
+}

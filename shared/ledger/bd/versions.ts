@@ -1,0 +1,38 @@
+import { RouseError } from '../../support/errors.ts';
+
+const OLDEST = '0.59.0';
+
+/** What differs between versions of bd, with the first version that has it. */
+const SINCE = {
+  import: '0.61.0',
+  /** `close` takes one `--reason` for each id. */
+  reasonPerId: '1.0.5',
+  /** A claim lapses after five minutes unless `bd heartbeat` renews it. */
+  leases: '1.3.0',
+} as const;
+
+export type Feature = keyof typeof SINCE;
+
+function atLeast(version: string, other: string): boolean {
+  return version.localeCompare(other, 'en', { numeric: true }) >= 0;
+}
+
+export function supports(version: string, feature: Feature): boolean {
+  return atLeast(version, SINCE[feature]);
+}
+
+export function demandFeature(version: string, feature: Feature): void {
+  if (!supports(version, feature)) {
+    throw new RouseError('invalid', `This needs bd's ${feature}, which came in ${SINCE[feature]}. You have bd ${version}.`);
+  }
+}
+
+/** Reads the output of `bd version`. */
+export function parseVersion(output: string): string {
+  const version = /\d+\.\d+\.\d+/.exec(output)?.[0];
+  if (!version) throw new RouseError('unavailable', `'bd version' printed no version: ${output.slice(0, 200).trim()}`);
+  if (!atLeast(version, OLDEST)) {
+    throw new RouseError('invalid', `bd ${version} is too old: overlapping calls can corrupt its ledger. Upgrade to ${OLDEST} or later.`);
+  }
+  return version;
+}

@@ -1,0 +1,93 @@
+// What may be done to a bead. bd checks some of this in some versions; Rouse checks it for all.
+import { RouseError } from '../support/errors.ts';
+import { span } from '../support/time.ts';
+import type { Bead } from './bead.ts';
+import type { Link } from './ledger.ts';
+import type { Standing, View } from './view/view.ts';
+
+export const MAX_TITLE_BYTES = 500;
+export const MAX_TEXT_BYTES = 4 * 2 ** 20;
+const MAX_LABEL_BYTES = 255;
+
+export function demandStanding(view: View, id: string): Standing {
+  const standing = view.standing(id);
+  if (!standing) throw new RouseError('not_found', `There is no bead '${id}'. Ids must be given in full.`);
+  return standing;
+}
+
+export function claimedSince(bead: Bead): string {
+  return bead.started_at ?? bead.updated_at ?? bead.created_at;
+}
+
+function holderOf(bead: Bead): string {
+  const since = claimedSince(bead);
+  return `${bead.id} is claimed by ${bead.assignee ?? 'someone'} since ${since} (${span(Date.now() - Date.parse(since))} ago)`;
+}
+
+function holdOn(view: View, { bead, held }: Standing): string | undefined {
+  if (!held) return undefined;
+  const blockers = view.blockers(bead.id);
+  return blockers.length > 0
+    ? `${bead.id} is blocked by ${blockers.slice(0, 10).join(', ')}`
+    : `${bead.id} is deferred until ${bead.defer_until ?? 'later'}`;
+}
+
+/** Why the actor cannot claim the bead, if they cannot. */
+export function claimObstacle(view: View, standing: Standing, actor: string): string | undefined {
+  const { bead, state } = standing;
+  if (state === 'claimed') return holderOf(bead);
+  if (bead.status !== 'open') return `${bead.id} is ${bead.status}`;
+  if (state === 'other') return `${bead.id} is a record (${bead.issue_type}), not work`;
+  if (state === 'blocked') return holdOn(view, standing) ?? `${bead.id} is under ${view.heldAncestor(bead.id) ?? 'a bead'}, which is blocked`;
+  if (bead.assignee && bead.assignee !== actor) return `${bead.id} is assigned to ${bead.assignee}`;
+  return undefined;
+}
+
+/** Why the actor cannot close the bead, if they cannot. */
+export function closeObstacle(view: View, standing: Standing, actor: string): string | undefined {
+  const { bead, state, family } = standing;
+  if (state === 'claimed' && bead.assignee && bead.assignee !== actor) return holderOf(bead);
+  if (family === 'open') return `${bead.id} has open children`;
+  if (bead.status === 'pinned' || bead.pinned) return `${bead.id} is pinned`;
+  return view.blockers(bead.id).length > 0 ? holdOn(view, standing) : undefined;
+}
+
+/** Whether `from` must wait for `to`, through blockers or parents. */
+function reaches(view: View, from: string, to: string): boolean {
+  const seen = new Set([from]);
+  for (const id of seen) {
+    if (id === to) return true;
+    for (const edge of view.bead(id)?.dependencies ?? []) if (isOrdering(edge.type)) seen.add(edge.depends_on_id);
+  }
+  return false;
+}
+
+export function isOrdering(type: string): boolean {
+  return type === 'blocks' || type === 'conditional-blocks' || type === 'parent-child';
+}
+
+/** `source` has no id while it is only a draft. */
+export function checkLink(view: View, source: { id?: string; issue_type: string }, { target, type }: Link): void {
+  const other = demandStanding(view, target).bead;
+  if (type === 'blocks' && (source.issue_type === 'epic') !== (other.issue_type === 'epic')) {
+    throw new RouseError('invalid', `An epic and a task cannot block each other, and ${target} is of type ${other.issue_type}.`);
+  }
+  if (source.id && (source.id === target || (isOrdering(type) && reaches(view, target, source.id)))) {
+    throw new RouseError('invalid', `${source.id} cannot depend on ${target}: that would make a cycle.`);
+  }
+}
+
+export function checkText(field: string, text: string, maxBytes = MAX_TEXT_BYTES): void {
+  const size = Buffer.byteLength(text);
+  if (text.trim() === '') throw new RouseError('invalid', `The ${field} is empty.`);
+  if (text.includes('\0')) throw new RouseError('invalid', `The ${field} holds a NUL character.`);
+  if (size > maxBytes) throw new RouseError('invalid', `The ${field} is ${size} bytes long; the limit is ${maxBytes}.`);
+}
+
+export function checkFields(fields: { title?: string; description?: string; priority?: number; labels?: string[] }): void {
+  const { title, description, priority = 2, labels = [] } = fields;
+  if (title !== undefined) checkText('title', title, MAX_TITLE_BYTES);
+  if (description?.trim()) checkText('description', description);
+  for (const label of labels) checkText('label', label, MAX_LABEL_BYTES);
+  if (![0, 1, 2, 3, 4].includes(priority)) throw new RouseError('invalid', 'The priority must be 0 (highest) to 4.');
+}

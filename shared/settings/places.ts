@@ -1,0 +1,82 @@
+// Where things are. Every command needs this first, so it loads nothing but Node's own modules.
+import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { RouseError } from '../support/errors.ts';
+
+export interface Places {
+  stateDir: string;
+  mapFile: string;
+  /** Set when the ledger is the user's own bd. */
+  beadsDir?: string;
+}
+
+export interface PlaceFlags {
+  stateDir?: string;
+  map?: string;
+}
+
+/** A setting from the environment. Compose passes an unset one as an empty string. */
+export function setting(name: string): string | undefined {
+  return process.env[name]?.trim() || undefined;
+}
+
+function findUp(name: string, accept: (path: string) => boolean = existsSync): string | undefined {
+  for (let dir = process.cwd(); ; dir = dirname(dir)) {
+    if (accept(join(dir, name))) return join(dir, name);
+    if (dir === dirname(dir)) return undefined;
+  }
+}
+
+/** bd also keeps its own settings in `~/.beads`, which is no ledger. */
+function isLedger(dir: string): boolean {
+  return ['metadata.json', 'redirect', 'issues.jsonl', 'dolt', 'embeddeddolt', 'beads.db'].some((name) => existsSync(join(dir, name)));
+}
+
+function findBeadsDir(): string | undefined {
+  const named = setting('BEADS_DIR');
+  if (named && !statSync(named, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new RouseError('invalid', `BEADS_DIR is ${named}, which is not a folder. Point it at a .beads folder, or unset it.`);
+  }
+  const dir = named ? resolve(named) : findUp('.beads', isLedger);
+  // A git worktree's .beads points at the main one, where the one lock must live.
+  const redirect = dir && join(dir, 'redirect');
+  if (!dir || !redirect || !existsSync(redirect)) return dir;
+  const target = readFileSync(redirect, 'utf8').split('\n').map((line) => line.trim()).find((line) => line && !line.startsWith('#'));
+  return target ? resolve(dirname(dir), target) : dir;
+}
+
+export function findPlaces(flags: PlaceFlags = {}): Places {
+  const mapFile = flags.map ?? setting('ROUSE_AGENT_MAP') ?? findUp('agents/agent-map.json') ?? 'agents/agent-map.json';
+  const stateDir = flags.stateDir ?? setting('ROUSE_STATE_DIR') ?? findUp('.rouse') ?? '.rouse';
+  return { stateDir: resolve(stateDir), mapFile: resolve(mapFile), beadsDir: findBeadsDir() };
+}
+
+/** Makes a folder that git does not see. */
+export function makeHiddenDir(dir: string, mode = 0o700): void {
+  const ignore = join(dir, '.gitignore');
+  if (existsSync(ignore)) return;
+  mkdirSync(dir, { recursive: true, mode });
+  writeFileSync(ignore, '*\n');
+}
+
+/** The text of a file that is written once. Of processes that race, all get the winner's. */
+export function keptValue(file: string, make: () => string, mode = 0o600): string {
+  if (!existsSync(file)) {
+    const draft = `${file}.${process.pid}.${performance.now()}`;
+    writeFileSync(draft, `${make()}\n`, { mode, flush: true });
+    try {
+      linkSync(draft, file);
+    } catch (error) {
+      if (!existsSync(file)) throw error;
+    } finally {
+      rmSync(draft);
+    }
+  }
+  return readFileSync(file, 'utf8').trim();
+}
+
+export function numberSetting(name: string, fallback: number): number {
+  const value = Number(setting(name) ?? fallback);
+  if (!(value >= 0)) throw new RouseError('invalid', `${name} must be a number, but is '${setting(name) ?? ''}'.`);
+  return value;
+}

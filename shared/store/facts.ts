@@ -1,0 +1,18 @@
+import type { Database } from './database.ts';
+
+/** One JSON value, kept under a name. */
+export class Fact<T> {
+  constructor(
+    private readonly db: Database,
+    private readonly key: string,
+    private readonly table: 'main.facts' | 'ledger.view_facts' = 'main.facts',
+  ) {}
+
+  get(): T | undefined {
+    return this.db.one<T>(`SELECT doc FROM ${this.table} WHERE key = ?`, this.key);
+  }
+
+  set(value: T): void {
+    this.db.run(`REPLACE INTO ${this.table} VALUES (?, ?)`, this.key, JSON.stringify(value));
+  }
+}

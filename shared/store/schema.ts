@@ -1,0 +1,33 @@
+/** Migrations of state.db. A released step never changes: add another. */
+export const STATE_SCHEMA = [
+  `
+  CREATE TABLE facts (key TEXT PRIMARY KEY, doc TEXT NOT NULL) WITHOUT ROWID;
+
+  -- A run is open from its intent to claim until its outcome has reached the ledger.
+  CREATE TABLE runs (
+    ordinal INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, bead TEXT, root TEXT,
+    open INTEGER NOT NULL, renewed_at INTEGER NOT NULL, doc TEXT NOT NULL
+  );
+  CREATE UNIQUE INDEX one_open_run_per_bead ON runs (bead) WHERE open = 1;
+  CREATE INDEX runs_by_bead ON runs (bead);
+  CREATE INDEX runs_by_root ON runs (root) WHERE root IS NOT NULL;
+
+  CREATE TABLE output (run TEXT NOT NULL, part INTEGER NOT NULL, doc TEXT NOT NULL, PRIMARY KEY (run, part));
+
+  CREATE TABLE evidence (seq INTEGER PRIMARY KEY, sha256 TEXT NOT NULL, run TEXT, body TEXT NOT NULL);
+  CREATE INDEX evidence_by_digest ON evidence (sha256);
+  CREATE TABLE blobs (sha256 TEXT PRIMARY KEY, used_at INTEGER NOT NULL, bytes BLOB NOT NULL);
+
+  CREATE TABLE progress (bead TEXT PRIMARY KEY, hold TEXT, due_at INTEGER, doc TEXT NOT NULL) WITHOUT ROWID;
+  CREATE INDEX progress_by_hold ON progress (hold, due_at) WHERE hold IS NOT NULL;
+
+  CREATE TABLE activity (
+    minute INTEGER NOT NULL, role TEXT NOT NULL, outcome TEXT NOT NULL, runs INTEGER NOT NULL,
+    tokens INTEGER NOT NULL, dollars REAL NOT NULL, unpriced INTEGER NOT NULL,
+    run_ms INTEGER NOT NULL, wait_ms INTEGER NOT NULL, PRIMARY KEY (minute, role, outcome)
+  ) WITHOUT ROWID;
+
+  CREATE TABLE workers (id TEXT PRIMARY KEY, seen_at INTEGER NOT NULL, doc TEXT NOT NULL) WITHOUT ROWID;
+  CREATE TABLE requests (id TEXT PRIMARY KEY, at INTEGER NOT NULL, doc TEXT NOT NULL);
+  `,
+];

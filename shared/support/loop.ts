@@ -1,0 +1,84 @@
+import { codeOf } from './errors.ts';
+import { SECOND, sleep } from './time.ts';
+
+/** Something that runs until it is told to stop. */
+export interface Service {
+  stop(): Promise<void>;
+}
+
+export interface Loop extends Service {
+  /** Runs the step now or, if it is running, once more straight after. */
+  wake(): void;
+}
+
+/** Runs `step` at once and then after each pause. Steps never overlap, and an error ends only its step. */
+export function loop(pauseMs: () => number, step: () => unknown, onError: (error: unknown) => void): Loop {
+  const flags = { stopped: false, wakes: 0 };
+  let endPause = (): void => undefined;
+  const done = (async (): Promise<void> => {
+    await Promise.resolve();
+    while (!flags.stopped) {
+      const wakes = flags.wakes;
+      try {
+        await step();
+      } catch (error) {
+        onError(error);
+      }
+      await new Promise<void>((resolve) => {
+        const timer = setTimeout(resolve, pauseMs());
+        endPause = (): void => {
+          clearTimeout(timer);
+          setImmediate(resolve);
+        };
+        if (flags.wakes !== wakes) endPause();
+      });
+      endPause = (): void => undefined;
+    }
+  })();
+  const wake = (): void => {
+    flags.wakes++;
+    endPause();
+  };
+  return {
+    wake,
+    async stop() {
+      flags.stopped = true;
+      wake();
+      await done;
+    },
+  };
+}
+
+/** Repeats a request for as long as it is `unavailable` and the signal has not aborted. */
+export async function persist<T>(request: () => Promise<T>, signal: AbortSignal): Promise<T> {
+  for (let pause = 100; ; pause = Math.min(pause * 2, 2 * SECOND)) {
+    try {
+      return await request();
+    } catch (error) {
+      if (codeOf(error) !== 'unavailable' || signal.aborted) throw error;
+      await sleep(pause, signal);
+    }
+  }
+}
+
+/** Starts that are undone in reverse order, even from halfway. */
+export class Stack implements Service {
+  readonly #services: Service[] = [];
+
+  add<T extends Service>(service: T): T {
+    this.#services.push(service);
+    return service;
+  }
+
+  defer(undo: () => unknown): void {
+    this.add({ stop: async () => void (await undo()) });
+  }
+
+  async stop(): Promise<void> {
+    try {
+      await this.#services.pop()?.stop();
+    } finally {
+      if (this.#services.length > 0) await this.stop();
+    }
+  }
+}

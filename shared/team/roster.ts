@@ -1,0 +1,39 @@
+import { EventEmitter } from 'node:events';
+import { unwatchFile, watchFile } from 'node:fs';
+import { messageOf } from '../support/errors.ts';
+import type { Log } from '../support/log.ts';
+import type { Service } from '../support/loop.ts';
+import { loadTeam } from './map.ts';
+import type { Team } from './team.ts';
+
+/** The team of a running service. It follows the map's file, and keeps the last good map. */
+export class Roster extends EventEmitter<{ change: [] }> implements Service {
+  team: Team;
+
+  constructor(
+    private readonly file: string,
+    private readonly log: Log,
+  ) {
+    super();
+    this.setMaxListeners(0);
+    this.team = loadTeam(file);
+    // Polled, since events do not cross bind mounts or survive an editor's rename.
+    watchFile(file, { interval: 1000, persistent: false }, this.#reload);
+  }
+
+  stop(): Promise<void> {
+    unwatchFile(this.file, this.#reload);
+    return Promise.resolve();
+  }
+
+  readonly #reload = (): void => {
+    try {
+      this.team = loadTeam(this.file);
+    } catch (error) {
+      this.log.error(`${messageOf(error)}. Keeping the last good map.`);
+      return;
+    }
+    this.log.info('Loaded the changed agent map');
+    this.emit('change');
+  };
+}
