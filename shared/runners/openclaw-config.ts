@@ -1,0 +1,124 @@
+import { existsSync, readFileSync, realpathSync } from 'node:fs';
+import { mkdir, writeFile } from 'node:fs/promises';
+import { homedir } from 'node:os';
+import { delimiter, dirname, join, resolve } from 'node:path';
+import JSON5 from 'json5';
+import { z } from 'zod';
+import type { Job } from './runner.ts';
+
+/** Tools that act outside the run, or that would start work which ends with the turn. */
+const DENIED_TOOLS = [
+  'process',
+  'group:sessions',
+  'group:automation',
+  'group:messaging',
+  'group:nodes',
+  'group:ui',
+];
+
+const entrySchema = z.object({ workspace: z.string().optional(), default: z.boolean().optional() });
+const rosterSchema = z.object({
+  defaults: z.object({ workspace: z.string().optional() }).optional(),
+  entries: z.record(z.string(), entrySchema).optional(),
+  /** The older form of `entries`. A config cannot have both. */
+  list: z.array(entrySchema.extend({ id: z.string() })).optional(),
+});
+type Roster = z.infer<typeof rosterSchema>;
+
+const idOf = (job: Job): string => job.agent.agentId.toLowerCase();
+
+function absolute(path: string, { env, agent }: Job): string {
+  const home = env.OPENCLAW_HOME ?? env.HOME ?? homedir();
+  return resolve(
+    agent.mapDir,
+    path.replace(/^~(?=\/|$)/, () => home),
+  );
+}
+
+function userStateDir(job: Job): string {
+  const { OPENCLAW_STATE_DIR: chosen, OPENCLAW_PROFILE: profile = 'default' } = job.env;
+  return absolute(chosen ?? (profile === 'default' ? '~/.openclaw' : `~/.openclaw-${profile}`), job);
+}
+
+/** The user's own config, found as OpenClaw finds it. Rouse only ever reads it. */
+function userConfigFile(job: Job): string {
+  return absolute(job.env.OPENCLAW_CONFIG_PATH ?? join(userStateDir(job), 'openclaw.json'), job);
+}
+
+/** A fault in the file is left for OpenClaw to report, which knows its whole format. */
+function userRoster(job: Job): Roster {
+  try {
+    return rosterSchema.parse(
+      JSON5.parse<{ agents?: unknown }>(readFileSync(userConfigFile(job), 'utf8')).agents,
+    );
+  } catch {
+    return {};
+  }
+}
+
+function entriesOf({ entries, list }: Roster): Map<string, z.infer<typeof entrySchema>> {
+  const pairs = list?.map((entry) => [entry.id, entry] as const) ?? Object.entries(entries ?? {});
+  return new Map(pairs.map(([id, entry]) => [id.toLowerCase(), entry]));
+}
+
+/** What the roster needs in order to hold this agent, in the form that the user's config has. */
+function enrolment(roster: Roster, id: string): object {
+  const known = entriesOf(roster);
+  if (known.has(id)) return {};
+  // Several agents need either one marked as the default or explicit ownership, and never both.
+  const ownership = [...known.values()].some((entry) => entry.default) ? undefined : 'explicit';
+  return { ownership, ...(roster.list ? { list: [{ id }] } : { entries: { [id]: {} } }) };
+}
+
+export const runConfigFile = (job: Job): string => join(job.scratch, 'openclaw.json');
+export const runStateDir = (job: Job): string => join(job.scratch, 'openclaw-state');
+
+/** OpenClaw follows an `$include` only into these folders, both before and after it resolves links. */
+export function includeRoots(job: Job): string {
+  const file = userConfigFile(job);
+  const roots = [
+    dirname(file),
+    existsSync(file) && dirname(realpathSync(file)),
+    job.env.OPENCLAW_INCLUDE_ROOTS,
+  ];
+  return [...new Set(roots.filter(Boolean))].join(delimiter);
+}
+
+/**
+ * The run's config includes the user's instead of copying it, so that no key in it is written anywhere.
+ * Includes merge in order, joining arrays, and the keys beside `$include` come last.
+ */
+export async function writeRunConfig(job: Job): Promise<void> {
+  const userFile = userConfigFile(job);
+  const exists = existsSync(userFile);
+  if (!exists && job.env.OPENCLAW_CONFIG_PATH) {
+    throw new Error(`OPENCLAW_CONFIG_PATH names ${userFile}, which does not exist`);
+  }
+  // OpenClaw moves system folders to the front of PATH, where a real bd would beat the run's own.
+  const first = { tools: { exec: { pathPrepend: [job.binDir] } } };
+  const firstFile = join(job.scratch, 'openclaw-path.json');
+  const config = {
+    $include: exists ? [firstFile, userFile] : [firstFile],
+    agents: { ...enrolment(userRoster(job), idOf(job)), defaults: { systemAgent: { agentId: idOf(job) } } },
+    tools: { profile: 'coding', deny: DENIED_TOOLS },
+  };
+  await mkdir(runStateDir(job), { recursive: true });
+  await writeFile(firstFile, JSON.stringify(first));
+  await writeFile(runConfigFile(job), JSON.stringify(config));
+}
+
+/** Whether the SOUL.md that the gateway loads for this agent says what the role's does. */
+export function gatewayHasSoul(job: Job): boolean {
+  const id = idOf(job);
+  const roster = userRoster(job);
+  const shared = roster.defaults?.workspace;
+  const workspace =
+    entriesOf(roster).get(id)?.workspace ??
+    (shared ? join(shared, id) : join(userStateDir(job), `workspace-${id}`));
+  const textOf = (file: string): string => readFileSync(file, 'utf8').trim();
+  try {
+    return textOf(join(absolute(workspace, job), 'SOUL.md')) === textOf(job.agent.soul);
+  } catch {
+    return false;
+  }
+}
