@@ -1,5 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
 import type { Failure } from '../runs/run.ts';
+import { resetTime } from './reset-time.ts';
 import type { Exit } from './runner.ts';
 
 const QUOTED_CHARACTERS = 2000;
@@ -25,4 +26,32 @@ export function crashed(program: string, { status, stderr }: Exit): Failure {
   const how = status === 0 ? 'printed no reply that Rouse can read' : `exited with status ${status}`;
   const said = ending(stderr);
   return failed(said ? `${program} ${how}: ${said}` : `${program} ${how}`);
+}
+
+/** The programs give these causes no code, so they are known by their words. */
+const FAILS_EVERY_BEAD = [
+  // The login is refused or missing.
+  /\b(?:HTTP|status:?) 401\b|unauthorized|authenticat|api.key|not logged in|(?:log|sign) in again|missing environment variable/i,
+  // An allowance is used up.
+  /\b(?:HTTP|status:?) (?:402|429)\b|(?:rate|usage).limit|too many requests|quota|billing|out of credits|cooldown/i,
+  // The model or the gateway is out of reach.
+  /overloaded|high demand|not reachable|connection.(?:error|failed|refused)|ECONNREFUSED|ENOTFOUND|EAI_AGAIN/i,
+  // The program is set up wrongly.
+  /unknown agent id|unknown model|model.not.found|invalid config/i,
+];
+
+/**
+ * An error that the program itself reports, perhaps with a `code` for it. Never pass an agent's own
+ * words here: a bead about rate limits would pause its role.
+ */
+export function reported(
+  program: string,
+  message: string,
+  hints: { code?: string; until?: number } = {},
+): Failure {
+  const text = `${program}: ${ending(message)}`;
+  const evidence = `${hints.code ?? ''} ${text}`;
+  return FAILS_EVERY_BEAD.some((cause) => cause.test(evidence))
+    ? paused(text, hints.until ?? resetTime(text))
+    : failed(text);
 }
