@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Usage } from '../runs/run.ts';
-import { crashed, reported } from './failure.ts';
+import { crashed, reported, unanswered } from './failure.ts';
 import { parseLines } from './reply.ts';
 import type { Runner } from './runner.ts';
 
@@ -66,7 +66,7 @@ export const claude: Runner = {
 
   read(exit) {
     const result = parseLines(resultSchema, exit.stdout).at(-1);
-    if (!result) return { text: '', failure: crashed('claude', exit) };
+    if (!result) return { text: '', failure: unanswered('claude', exit) };
     const usage = usageOf(result);
     if (!result.is_error && result.subtype === 'success') {
       return { text: result.result, usage, failure: exit.status === 0 ? undefined : crashed('claude', exit) };

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { z } from 'zod';
 import type { Usage } from '../runs/run.ts';
-import { crashed, reported } from './failure.ts';
+import { reported, unanswered } from './failure.ts';
 import { parseLines } from './reply.ts';
 import type { Runner } from './runner.ts';
 
@@ -54,7 +54,7 @@ export const codex: Runner = {
     const error = parseLines(failedSchema, exit.stdout).at(-1)?.error;
     if (error) return { text, failure: reported('codex', error.message) };
     const completed = parseLines(completedSchema, exit.stdout).at(-1);
-    const failure = completed && exit.status === 0 ? undefined : crashed('codex', exit);
+    const failure = completed && exit.status === 0 ? undefined : unanswered('codex', exit);
     return { text, usage: completed && usageOf(completed), failure };
   },
 };

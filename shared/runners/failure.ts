@@ -37,7 +37,7 @@ const FAILS_EVERY_BEAD = [
   // The model or the gateway is out of reach.
   /overloaded|high demand|not reachable|connection.(?:error|failed|refused)|ECONNREFUSED|ENOTFOUND|EAI_AGAIN/i,
   // The program is set up wrongly.
-  /unknown agent id|unknown model|model.not.found|invalid config/i,
+  /unknown agent id|unknown model|model.not.found|invalid config|does not recognize option/i,
 ];
 
 /**
@@ -54,4 +54,14 @@ export function reported(
   return FAILS_EVERY_BEAD.some((cause) => cause.test(evidence))
     ? paused(text, hints.until ?? resetTime(text))
     : failed(text);
+}
+
+/** What each program says to a flag that it lacks, Codex to a bad config, and OpenClaw to an old Node. */
+const CANNOT_START =
+  /^(?:error: (?:unknown option|unexpected argument)|error loading config|openclaw: node)/im;
+
+/** An agent program gave no reply. */
+export function unanswered(program: string, exit: Exit): Failure {
+  const failure = crashed(program, exit);
+  return !exit.stdout && CANNOT_START.test(exit.stderr) ? paused(failure.message) : failure;
 }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Failure, Usage } from '../runs/run.ts';
-import { crashed, failed, reported } from './failure.ts';
+import { crashed, failed, reported, unanswered } from './failure.ts';
 import { parseAs } from './reply.ts';
 import type { Exit, Reading } from './runner.ts';
 
@@ -63,7 +63,7 @@ function failureOf(turn: Turn, exit: Exit): Failure | undefined {
 
 export function readOpenClaw(exit: Exit): Reading {
   const turn = parseAs(z.union([gatewaySchema, flatSchema]), exit.stdout);
-  if (!turn) return { text: '', failure: crashed('openclaw', exit) };
+  if (!turn) return { text: '', failure: unanswered('openclaw', exit) };
   const text = turn.payloads.findLast((payload) => payload.text && !payload.isError)?.text ?? '';
   return { text, usage: usageOf(turn), failure: failureOf(turn, exit) };
 }

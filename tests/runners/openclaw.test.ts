@@ -1,0 +1,120 @@
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { openclaw } from '../../shared/runners/openclaw.ts';
+import type { Job } from '../../shared/runners/runner.ts';
+import { jobFor, printed } from './job.ts';
+
+function writeInHome(job: Job, path: string, text: string) {
+  const file = join(job.env.HOME!, path);
+  mkdirSync(join(file, '..'), { recursive: true });
+  writeFileSync(file, text);
+  return file;
+}
+
+describe('the launch', () => {
+  test.each([false, true])('names the agent, JSON and the timeout (gateway: %s)', (gateway) => {
+    expect(openclaw.launch(jobFor({ gateway })).command.join(' ')).toMatch(
+      /^openclaw agent .*--agent b4-dev .*--json --timeout 120$/,
+    );
+  });
+
+  test('gives each run through a gateway its own conversation', () => {
+    expect(openclaw.launch(jobFor({ gateway: true })).command.join(' ')).toContain(
+      '--session-key rouse-run-1',
+    );
+  });
+
+  test('tells only an agent behind a gateway where its workspace and bd are', () => {
+    const job = jobFor({ gateway: true });
+    expect(openclaw.postscript?.(job)).toContain(
+      `cd '${job.workspace}' && export PATH=${job.binDir}:"$PATH"`,
+    );
+    expect(openclaw.postscript?.(jobFor())).toBeUndefined();
+  });
+
+  test("leaves the soul to a gateway only if that has the role's own", () => {
+    const job = jobFor({ gateway: true });
+    writeInHome(job, 'SOUL.md', 'You are dev');
+    writeInHome(job, '.openclaw/openclaw.json', '{agents: {entries: {"b4-dev": {workspace: "~/ws"}}}}');
+    writeInHome(job, 'ws/SOUL.md', 'You are a butler');
+    expect(openclaw.loadsSoul?.(job)).toBe(false);
+    writeInHome(job, 'ws/SOUL.md', 'You are dev\n');
+    expect(openclaw.loadsSoul?.(job)).toBe(true);
+  });
+});
+
+describe("a local run's config", () => {
+  test.each([
+    ['{}', { ownership: 'explicit', entries: { 'b4-dev': {} } }],
+    ['{list: [{id: "main", default: true}]}', { list: [{ id: 'b4-dev' }] }],
+    ['{entries: {"B4-dev": {}}}', {}],
+  ])('adds the agent to the roster %s, and copies no key', async (agents, added) => {
+    const job = jobFor();
+    const text = `{agents: ${agents}, apiKey: "dummy-key"}`;
+    const userFile = writeInHome(job, '.openclaw/openclaw.json', text);
+    await openclaw.prepare?.(job);
+
+    const config = JSON.parse(readFileSync(join(job.scratch, 'openclaw.json'), 'utf8'));
+    expect(config.agents).toEqual({ ...added, defaults: { systemAgent: { agentId: 'b4-dev' } } });
+    expect(config.$include).toContain(userFile);
+    expect(readFileSync(userFile, 'utf8')).toBe(text);
+    for (const name of readdirSync(job.scratch).filter((name) => name.endsWith('.json'))) {
+      expect(readFileSync(join(job.scratch, name), 'utf8')).not.toContain('dummy-key');
+    }
+  });
+
+  test('is refused if the config that the user named is missing', async () => {
+    await expect(openclaw.prepare?.(jobFor({}, { OPENCLAW_CONFIG_PATH: '~/gone.json' }))).rejects.toThrow(
+      /gone.json, which does not exist/,
+    );
+  });
+});
+
+describe('the reply', () => {
+  const read = (status: number, reply: object) => openclaw.read(printed(status, reply), jobFor());
+  const usage = { input: 200, output: 20, cacheRead: 80, cacheWrite: 0, total: 300 };
+  const payloads = [{ text: 'Looking' }, { text: 'Done', mediaUrl: null }];
+  const gateway = (meta: object) => ({ runId: 'r', status: 'ok', result: { payloads, meta } });
+
+  test.each([
+    ['a local run', { ok: true, status: 'ok', payloads, usage, costUsd: 0.5 }],
+    ['a gateway', gateway({ stopReason: 'stop', aborted: false, agentMeta: { usage, costUsd: 0.5 } })],
+  ])('of %s gives the text, tokens and cost', (_, reply) => {
+    expect(read(0, reply)).toEqual({
+      text: 'Done',
+      usage: { inputTokens: 200, outputTokens: 20, tokens: 300, dollars: 0.5 },
+    });
+  });
+
+  test('has no cost for a model without a price', () => {
+    expect(read(0, { ok: true, payloads, usage, costUsd: 0 }).usage).not.toHaveProperty('dollars');
+  });
+
+  test('is a failure if the turn was cut short, even with exit 0', () => {
+    expect(read(0, gateway({ stopReason: 'toolUse' })).failure?.message).toContain(
+      'before the end of its turn',
+    );
+  });
+
+  test.each([
+    'p/m1 request failed (authentication failed, HTTP 401).',
+    'p (m1) returned a billing error',
+    'API rate limit reached',
+    'Gateway not reachable at ws://127.0.0.1:18789 (ECONNREFUSED).',
+    'Unknown agent id "b4-dev".',
+    'Invalid config at openclaw.json',
+  ])('pauses on: %s', (message) => {
+    expect(read(1, { ok: false, error: { message } }).failure).toEqual({
+      class: 'environment_blocker',
+      message: `openclaw: ${message}`,
+      pause: {},
+    });
+  });
+
+  test("does not pause on the words of the agent's own command", () => {
+    const error = { message: 'Exec failed: grep "rate limit" api.ts' };
+    const { failure } = read(1, { ok: false, error, toolSummary: { unresolvedError: { toolName: 'exec' } } });
+    expect(failure).toEqual({ class: 'agent_blocker', message: `openclaw: ${error.message}` });
+  });
+});
