@@ -1,4 +1,3 @@
-/* eslint-disable @typescript-eslint/require-await -- SQLite answers at once, but the interface is bd's too. */
 import { randomUUID } from 'node:crypto';
 import { newBeadId } from '../support/ids.ts';
 import { unique } from '../support/lists.ts';
@@ -12,21 +11,28 @@ const PREFIX = 'rs';
 
 /** bd leaves empty fields out. */
 function present<T extends string | object>(value: T | undefined): T | undefined {
-  return value !== undefined && (typeof value === 'string' ? value : Object.keys(value).length) ? value : undefined;
+  return value !== undefined && (typeof value === 'string' ? value : Object.keys(value).length)
+    ? value
+    : undefined;
 }
 
 function edge(id: string, { target, type }: Link, actor: string): Dependency {
   return { issue_id: id, depends_on_id: target, type, created_at: iso(), created_by: actor };
 }
 
-function patched(bead: Bead, { addLabels = [], removeLabels = [], unstamp, ...fields }: Patch): Partial<Bead> {
+function patched(
+  bead: Bead,
+  { addLabels = [], removeLabels = [], unstamp, ...fields }: Patch,
+): Partial<Bead> {
   const { [STAMP.claim]: _stamp, ...unstamped } = bead.metadata ?? {};
   const given = Object.entries(fields).filter(([, value]) => (value as unknown) !== undefined);
   return {
     ...Object.fromEntries(given.map(([field, value]) => [field, value === '' ? undefined : value])),
     ...(fields.status && { closed_at: undefined, close_reason: undefined }),
     ...(unstamp && { metadata: present(unstamped) }),
-    labels: present(unique([...(bead.labels ?? []), ...addLabels]).filter((label) => !removeLabels.includes(label))),
+    labels: present(
+      unique([...(bead.labels ?? []), ...addLabels]).filter((label) => !removeLabels.includes(label)),
+    ),
   };
 }
 
@@ -47,6 +53,8 @@ export class EmbeddedLedger implements Ledger {
     return this.sync();
   }
 
+  check = (): Promise<void> => Promise.resolve();
+  refreshChildren = (): Promise<void> => Promise.resolve();
   refreshStamped = (): Promise<void> => Promise.resolve();
   loadThreads = (): Promise<void> => Promise.resolve();
   loadMemories = (): Promise<void> => Promise.resolve();
@@ -87,7 +95,11 @@ export class EmbeddedLedger implements Ledger {
 
   async close(closings: readonly Closing[]): Promise<void> {
     const reasons = new Map(closings.map(({ id, reason }) => [id, reason]));
-    this.#change([...reasons.keys()], ({ id }, now) => ({ status: 'closed', closed_at: now, close_reason: reasons.get(id) }));
+    this.#change([...reasons.keys()], ({ id }, now) => ({
+      status: 'closed',
+      closed_at: now,
+      close_reason: reasons.get(id),
+    }));
   }
 
   async update(ids: readonly string[], patch: Patch): Promise<void> {
@@ -101,7 +113,10 @@ export class EmbeddedLedger implements Ledger {
 
   async link(id: string, link: Link, actor: string): Promise<void> {
     this.#change([id], ({ dependencies = [] }) => ({
-      dependencies: [...dependencies.filter((old) => old.depends_on_id !== link.target), edge(id, link, actor)],
+      dependencies: [
+        ...dependencies.filter((old) => old.depends_on_id !== link.target),
+        edge(id, link, actor),
+      ],
     }));
   }
 
@@ -124,7 +139,8 @@ export class EmbeddedLedger implements Ledger {
 
   async export(): Promise<Snapshot> {
     const { view } = this;
-    const countBlocks = (edges: { type: string }[] = []): number => edges.filter(({ type }) => type === 'blocks').length;
+    const countBlocks = (edges: { type: string }[] = []): number =>
+      edges.filter(({ type }) => type === 'blocks').length;
     return view.db.snapshot(() => ({
       beads: view
         .list()

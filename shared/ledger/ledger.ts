@@ -47,10 +47,14 @@ export interface Ledger {
   readonly dir: string;
   readonly view: View;
 
+  /** Throws if the ledger is unsafe to use, as with a bd that is too old. Called before every turn. */
+  check(): Promise<void>;
   /** Makes the view current: for the beads that are not closed, or for all. */
   sync(scope: 'unclosed' | 'all'): Promise<void>;
   /** Makes the view current for these exact ids and for all that decides whether they are ready. */
   refresh(ids: readonly string[]): Promise<void>;
+  /** Makes the view current for a bead's children, which a refresh of the bead does not find. */
+  refreshChildren(id: string): Promise<void>;
   /** Makes the view current for the beads that carry this stamp. */
   refreshStamped(stamp: 'origin' | 'request', value: string): Promise<void>;
   /** Makes the view's comments as current as its beads: for these ids, or for all. */

@@ -43,7 +43,11 @@ export class LedgerLock {
     const queued = await take(this.#turnstile, TURNSTILE_WAIT_MS);
     const taken = await take(this.#write, MAX_WAIT_MS);
     if (queued) this.#turnstile.release();
-    if (!taken) throw new RouseError('unavailable', `The ledger has been locked for ${span(MAX_WAIT_MS)} by ${this.#lastHolder()}.`);
+    if (!taken)
+      throw new RouseError(
+        'unavailable',
+        `The ledger has been locked for ${span(MAX_WAIT_MS)} by ${this.#lastHolder()}.`,
+      );
     try {
       this.waits.count++;
       this.waits.totalMs += performance.now() - started;

@@ -7,6 +7,8 @@ import type { Standing, View } from './view/view.ts';
 
 export const MAX_TITLE_BYTES = 500;
 export const MAX_TEXT_BYTES = 4 * 2 ** 20;
+/** Close reasons and memories reach bd as arguments. */
+export const MAX_REASON_BYTES = 60_000;
 const MAX_LABEL_BYTES = 255;
 
 export function demandStanding(view: View, id: string): Standing {
@@ -38,7 +40,11 @@ export function claimObstacle(view: View, standing: Standing, actor: string): st
   if (state === 'claimed') return holderOf(bead);
   if (bead.status !== 'open') return `${bead.id} is ${bead.status}`;
   if (state === 'other') return `${bead.id} is a record (${bead.issue_type}), not work`;
-  if (state === 'blocked') return holdOn(view, standing) ?? `${bead.id} is under ${view.heldAncestor(bead.id) ?? 'a bead'}, which is blocked`;
+  if (state === 'blocked')
+    return (
+      holdOn(view, standing) ??
+      `${bead.id} is under ${view.heldAncestor(bead.id) ?? 'a bead'}, which is blocked`
+    );
   if (bead.assignee && bead.assignee !== actor) return `${bead.id} is assigned to ${bead.assignee}`;
   return undefined;
 }
@@ -57,7 +63,8 @@ function reaches(view: View, from: string, to: string): boolean {
   const seen = new Set([from]);
   for (const id of seen) {
     if (id === to) return true;
-    for (const edge of view.bead(id)?.dependencies ?? []) if (isOrdering(edge.type)) seen.add(edge.depends_on_id);
+    for (const edge of view.bead(id)?.dependencies ?? [])
+      if (isOrdering(edge.type)) seen.add(edge.depends_on_id);
   }
   return false;
 }
@@ -67,10 +74,17 @@ export function isOrdering(type: string): boolean {
 }
 
 /** `source` has no id while it is only a draft. */
-export function checkLink(view: View, source: { id?: string; issue_type: string }, { target, type }: Link): void {
+export function checkLink(
+  view: View,
+  source: { id?: string; issue_type: string },
+  { target, type }: Link,
+): void {
   const other = demandStanding(view, target).bead;
   if (type === 'blocks' && (source.issue_type === 'epic') !== (other.issue_type === 'epic')) {
-    throw new RouseError('invalid', `An epic and a task cannot block each other, and ${target} is of type ${other.issue_type}.`);
+    throw new RouseError(
+      'invalid',
+      `An epic and a task cannot block each other, and ${target} is of type ${other.issue_type}.`,
+    );
   }
   if (source.id && (source.id === target || (isOrdering(type) && reaches(view, target, source.id)))) {
     throw new RouseError('invalid', `${source.id} cannot depend on ${target}: that would make a cycle.`);
@@ -81,13 +95,20 @@ export function checkText(field: string, text: string, maxBytes = MAX_TEXT_BYTES
   const size = Buffer.byteLength(text);
   if (text.trim() === '') throw new RouseError('invalid', `The ${field} is empty.`);
   if (text.includes('\0')) throw new RouseError('invalid', `The ${field} holds a NUL character.`);
-  if (size > maxBytes) throw new RouseError('invalid', `The ${field} is ${size} bytes long; the limit is ${maxBytes}.`);
+  if (size > maxBytes)
+    throw new RouseError('invalid', `The ${field} is ${size} bytes long; the limit is ${maxBytes}.`);
 }
 
-export function checkFields(fields: { title?: string; description?: string; priority?: number; labels?: string[] }): void {
+export function checkFields(fields: {
+  title?: string;
+  description?: string;
+  priority?: number;
+  labels?: string[];
+}): void {
   const { title, description, priority = 2, labels = [] } = fields;
   if (title !== undefined) checkText('title', title, MAX_TITLE_BYTES);
   if (description?.trim()) checkText('description', description);
   for (const label of labels) checkText('label', label, MAX_LABEL_BYTES);
-  if (![0, 1, 2, 3, 4].includes(priority)) throw new RouseError('invalid', 'The priority must be 0 (highest) to 4.');
+  if (![0, 1, 2, 3, 4].includes(priority))
+    throw new RouseError('invalid', 'The priority must be 0 (highest) to 4.');
 }

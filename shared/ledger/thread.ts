@@ -26,6 +26,7 @@ export function openQuestions(thread: readonly Comment[]): Comment[] {
 /** Whether a question was answered after the first `seen` comments. */
 export function answeredSince(thread: readonly Comment[], seen: number): boolean {
   return thread.some(
-    (comment, index) => index >= seen && kindOf(comment) === 'ANSWER' && openQuestions(thread.slice(0, index)).length > 0,
+    (comment, index) =>
+      index >= seen && kindOf(comment) === 'ANSWER' && openQuestions(thread.slice(0, index)).length > 0,
   );
 }

@@ -29,24 +29,33 @@ function findUp(name: string, accept: (path: string) => boolean = existsSync): s
 
 /** bd also keeps its own settings in `~/.beads`, which is no ledger. */
 function isLedger(dir: string): boolean {
-  return ['metadata.json', 'redirect', 'issues.jsonl', 'dolt', 'embeddeddolt', 'beads.db'].some((name) => existsSync(join(dir, name)));
+  return ['metadata.json', 'redirect', 'issues.jsonl', 'dolt', 'embeddeddolt', 'beads.db'].some((name) =>
+    existsSync(join(dir, name)),
+  );
 }
 
 function findBeadsDir(): string | undefined {
   const named = setting('BEADS_DIR');
   if (named && !statSync(named, { throwIfNoEntry: false })?.isDirectory()) {
-    throw new RouseError('invalid', `BEADS_DIR is ${named}, which is not a folder. Point it at a .beads folder, or unset it.`);
+    throw new RouseError(
+      'invalid',
+      `BEADS_DIR is ${named}, which is not a folder. Point it at a .beads folder, or unset it.`,
+    );
   }
   const dir = named ? resolve(named) : findUp('.beads', isLedger);
   // A git worktree's .beads points at the main one, where the one lock must live.
   const redirect = dir && join(dir, 'redirect');
   if (!dir || !redirect || !existsSync(redirect)) return dir;
-  const target = readFileSync(redirect, 'utf8').split('\n').map((line) => line.trim()).find((line) => line && !line.startsWith('#'));
+  const target = readFileSync(redirect, 'utf8')
+    .split('\n')
+    .map((line) => line.trim())
+    .find((line) => line && !line.startsWith('#'));
   return target ? resolve(dirname(dir), target) : dir;
 }
 
 export function findPlaces(flags: PlaceFlags = {}): Places {
-  const mapFile = flags.map ?? setting('ROUSE_AGENT_MAP') ?? findUp('agents/agent-map.json') ?? 'agents/agent-map.json';
+  const mapFile =
+    flags.map ?? setting('ROUSE_AGENT_MAP') ?? findUp('agents/agent-map.json') ?? 'agents/agent-map.json';
   const stateDir = flags.stateDir ?? setting('ROUSE_STATE_DIR') ?? findUp('.rouse') ?? '.rouse';
   return { stateDir: resolve(stateDir), mapFile: resolve(mapFile), beadsDir: findBeadsDir() };
 }
@@ -77,6 +86,7 @@ export function keptValue(file: string, make: () => string, mode = 0o600): strin
 
 export function numberSetting(name: string, fallback: number): number {
   const value = Number(setting(name) ?? fallback);
-  if (!(value >= 0)) throw new RouseError('invalid', `${name} must be a number, but is '${setting(name) ?? ''}'.`);
+  if (!(value >= 0))
+    throw new RouseError('invalid', `${name} must be a number, but is '${setting(name) ?? ''}'.`);
   return value;
 }

@@ -40,7 +40,10 @@ export class Database {
 
   /** Every row of a query whose one column is JSON. */
   all<T>(sql: string, ...params: Param[]): T[] {
-    const joined = this.value<string>(`WITH found(json) AS (${sql}) SELECT group_concat(json) FROM found`, ...params);
+    const joined = this.value<string>(
+      `WITH found(json) AS (${sql}) SELECT group_concat(json) FROM found`,
+      ...params,
+    );
     return joined === undefined ? [] : (JSON.parse(`[${joined}]`) as T[]);
   }
 
@@ -70,7 +73,10 @@ export class Database {
     const version = (): number => this.value<number>(`PRAGMA ${schema}.user_version`) ?? 0;
     const found = version();
     if (found > steps.length) {
-      throw new RouseError('invalid', `${file} was written by a newer Rouse (format ${found}). Upgrade Rouse to open it.`);
+      throw new RouseError(
+        'invalid',
+        `${file} was written by a newer Rouse (format ${found}). Upgrade Rouse to open it.`,
+      );
     }
     if (found === steps.length) return;
     this.exec(`PRAGMA ${schema}.auto_vacuum = INCREMENTAL; PRAGMA ${schema}.journal_mode = WAL`);

@@ -15,4 +15,8 @@ export class Fact<T> {
   set(value: T): void {
     this.db.run(`REPLACE INTO ${this.table} VALUES (?, ?)`, this.key, JSON.stringify(value));
   }
+
+  update(change: (value: T | undefined) => T): void {
+    this.db.transaction(() => this.set(change(this.get())));
+  }
 }

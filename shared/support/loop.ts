@@ -1,4 +1,4 @@
-import { codeOf } from './errors.ts';
+import { codeOf, RouseError } from './errors.ts';
 import { SECOND, sleep } from './time.ts';
 
 /** Something that runs until it is told to stop. */
@@ -49,13 +49,17 @@ export function loop(pauseMs: () => number, step: () => unknown, onError: (error
   };
 }
 
-/** Repeats a request for as long as it is `unavailable` and the signal has not aborted. */
-export async function persist<T>(request: () => Promise<T>, signal: AbortSignal): Promise<T> {
+/** Repeats a request for as long as it is `unavailable`, until the signal aborts or the deadline passes. */
+export async function persist<T>(
+  request: () => Promise<T>,
+  signal: AbortSignal,
+  deadline = Infinity,
+): Promise<T> {
   for (let pause = 100; ; pause = Math.min(pause * 2, 2 * SECOND)) {
     try {
       return await request();
     } catch (error) {
-      if (codeOf(error) !== 'unavailable' || signal.aborted) throw error;
+      if (codeOf(error) !== 'unavailable' || signal.aborted || Date.now() > deadline) throw error;
       await sleep(pause, signal);
     }
   }
@@ -64,6 +68,18 @@ export async function persist<T>(request: () => Promise<T>, signal: AbortSignal)
 /** Starts that are undone in reverse order, even from halfway. */
 export class Stack implements Service {
   readonly #services: Service[] = [];
+
+  /** If `start` throws, what it has added so far is stopped. */
+  static async build(start: (stack: Stack) => Promise<void>): Promise<Stack> {
+    const stack = new Stack();
+    try {
+      await start(stack);
+      return stack;
+    } catch (error) {
+      await stack.stop();
+      throw error;
+    }
+  }
 
   add<T extends Service>(service: T): T {
     this.#services.push(service);
@@ -81,4 +97,16 @@ export class Stack implements Service {
       if (this.#services.length > 0) await this.stop();
     }
   }
+}
+
+/** Gives up waiting after `ms`. The work itself goes on. */
+export async function within<T>(ms: number, work: Promise<T>): Promise<T> {
+  let timer: NodeJS.Timeout | undefined;
+  const late = new Promise<never>((_, reject) => {
+    timer = setTimeout(
+      () => reject(new RouseError('unavailable', `There was no answer within ${ms / SECOND} s.`)),
+      ms,
+    );
+  });
+  return Promise.race([work, late]).finally(() => clearTimeout(timer));
 }

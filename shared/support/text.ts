@@ -4,7 +4,13 @@ export function clip(text: string, length: number): string {
 }
 
 export function oneLine(text: string, length = 200): string {
-  return clip(text.slice(0, length * 8).replace(/\s+/g, ' ').trim(), length);
+  return clip(
+    text
+      .slice(0, length * 8)
+      .replace(/\s+/g, ' ')
+      .trim(),
+    length,
+  );
 }
 
 export function plural(count: number, noun: string): string {

@@ -16,6 +16,7 @@ export async function sleep(ms: number, signal?: AbortSignal): Promise<void> {
 
 /** A length of time in its largest unit, such as `3m`. */
 export function span(ms: number): string {
-  const [size, unit] = ms >= DAY ? [DAY, 'd'] : ms >= HOUR ? [HOUR, 'h'] : ms >= MINUTE ? [MINUTE, 'm'] : [SECOND, 's'];
+  const [size, unit] =
+    ms >= DAY ? [DAY, 'd'] : ms >= HOUR ? [HOUR, 'h'] : ms >= MINUTE ? [MINUTE, 'm'] : [SECOND, 's'];
   return `${Math.max(0, Math.floor(ms / size))}${unit}`;
 }

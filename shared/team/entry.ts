@@ -32,7 +32,9 @@ export const entrySchema = z
     timeoutSeconds: z.number().positive().max(604_800).default(1800),
     maxAttempts: count.default(3),
     backoffSeconds: z.number().min(0).default(5),
-    env: z.array(z.string().regex(/^[A-Za-z_]\w*$/, 'expected the name of a variable, not its value')).default([]),
+    env: z
+      .array(z.string().regex(/^[A-Za-z_]\w*$/, 'expected the name of a variable, not its value'))
+      .default([]),
     repo: name.optional(),
     merge: name.optional(),
     verify: argv.optional(),

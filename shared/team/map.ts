@@ -10,7 +10,8 @@ import { Team } from './team.ts';
 const MAX_MAP_BYTES = 2 ** 20;
 
 const mapSchema = z.record(z.string().trim().min(1), entrySchema, {
-  error: (issue) => (issue.code === 'invalid_type' ? 'expected an object that maps labels to agents' : undefined),
+  error: (issue) =>
+    issue.code === 'invalid_type' ? 'expected an object that maps labels to agents' : undefined,
 });
 
 function isRemote(repo: string): boolean {
@@ -19,7 +20,9 @@ function isRemote(repo: string): boolean {
 
 /** Only what starts with `./` or `../` can be told to be a path. `verify` runs from the workspace instead. */
 function resolveArgs(mapDir: string, argv: string[]): string[] {
-  return argv.map((arg, index) => (/^\.\.?\//.test(arg) || (index === 0 && arg.includes('/')) ? resolve(mapDir, arg) : arg));
+  return argv.map((arg, index) =>
+    /^\.\.?\//.test(arg) || (index === 0 && arg.includes('/')) ? resolve(mapDir, arg) : arg,
+  );
 }
 
 function agentsOf(entries: z.infer<typeof mapSchema>, mapDir: string): Agent[] {
@@ -45,7 +48,8 @@ function faultsOf(team: Team): string[] {
     const { label, role, answeredBy } = agent;
     const faults: string[] = [];
     if (team.agent(label) !== agent) faults.push(`${label}: another key differs from it only in letter case`);
-    if (answeredBy && !team.roles.has(answeredBy)) faults.push(`${label}.answeredBy: there is no role '${answeredBy}'`);
+    if (answeredBy && !team.roles.has(answeredBy))
+      faults.push(`${label}.answeredBy: there is no role '${answeredBy}'`);
     if ((agent.runner === 'hwlab') !== (team.lead(role)?.runner === 'hwlab')) {
       faults.push(`${label}.runner: the role '${role}' cannot mix hwlab with other runners`);
     }
@@ -54,9 +58,11 @@ function faultsOf(team: Team): string[] {
 }
 
 export function loadTeam(file: string): Team {
-  const invalid = (faults: string[]): RouseError => new RouseError('invalid', `The agent map ${file} is not valid: ${faults.join('; ')}`);
+  const invalid = (faults: string[]): RouseError =>
+    new RouseError('invalid', `The agent map ${file} is not valid: ${faults.join('; ')}`);
   const stats = statSync(file, { throwIfNoEntry: false });
-  if (!stats?.isFile()) throw new RouseError('invalid', `There is no agent map at ${file}. Run 'rouse init', or give --map.`);
+  if (!stats?.isFile())
+    throw new RouseError('invalid', `There is no agent map at ${file}. Run 'rouse init', or give --map.`);
   if (stats.size > MAX_MAP_BYTES) throw invalid(['it is larger than 1 MiB']);
   const text = decodeText(readFileSync(file), file);
   let json: unknown;
@@ -65,8 +71,13 @@ export function loadTeam(file: string): Team {
   } catch (error) {
     throw invalid([messageOf(error).split('\n', 1).join()]);
   }
-  const parsed = mapSchema.safeParse(json, { error: (issue) => (issue.input === undefined ? 'it is required' : undefined) });
-  if (!parsed.success) throw invalid(parsed.error.issues.map(({ path, message }) => [path.join('.'), message].filter(Boolean).join(': ')));
+  const parsed = mapSchema.safeParse(json, {
+    error: (issue) => (issue.input === undefined ? 'it is required' : undefined),
+  });
+  if (!parsed.success)
+    throw invalid(
+      parsed.error.issues.map(({ path, message }) => [path.join('.'), message].filter(Boolean).join(': ')),
+    );
   const team = new Team(agentsOf(parsed.data, dirname(resolve(file))));
   const faults = faultsOf(team);
   if (faults.length > 0) throw invalid(faults);

@@ -9,6 +9,10 @@ export function isModel({ runner }: { runner: RunnerName }): boolean {
   return MODEL_RUNNERS.includes(runner);
 }
 
+export function startsProcess({ runner }: { runner: RunnerName }): boolean {
+  return runner !== 'sim' && runner !== 'hwlab';
+}
+
 export interface Routable {
   labels?: readonly string[];
   assignee?: string;
@@ -20,7 +24,10 @@ function spell(key: string, labels: readonly string[]): number {
   for (const label of labels) {
     if (key === label) most = Math.max(most, 1);
     if (!key.startsWith(`${label}-`)) continue;
-    const rest = spell(key.slice(label.length + 1), labels.filter((other) => other !== label));
+    const rest = spell(
+      key.slice(label.length + 1),
+      labels.filter((other) => other !== label),
+    );
     if (rest > 0) most = Math.max(most, rest + 1);
   }
   return most;
@@ -40,7 +47,7 @@ export class Team {
     return this.#byLabel.get(label.toLowerCase());
   }
 
-  /** A role's first entry, which sets its slots and its daily budget. */
+  /** A role's first entry, which sets its slots. */
   lead(role: string): Agent | undefined {
     return this.roles.get(role)?.[0];
   }

@@ -50,10 +50,14 @@ function createEach({ bd }: BdLedger, beads: Bead[]): void {
   }
 }
 
-export function seedLedger(ledger: BdLedger, seeds: SeedBead[]): string[] {
+export function seedRecords(seeds: SeedBead[]): Bead[] {
   // bd keeps whole seconds, so beads are a second apart to make the first one the oldest.
   const start = Date.now() - seeds.length * 1000;
-  const beads = seeds.map((seed, index) => complete(seed, new Date(start + index * 1000)));
+  return seeds.map((seed, index) => complete(seed, new Date(start + index * 1000)));
+}
+
+export function seedLedger(ledger: BdLedger, seeds: SeedBead[]): string[] {
+  const beads = seedRecords(seeds);
   (isAtLeast(ledger, FIRST_WITH_IMPORT) ? importAll : createEach)(ledger, beads);
   return beads.map((bead) => bead.id);
 }

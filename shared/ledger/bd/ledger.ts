@@ -18,7 +18,9 @@ function listFlag(name: string, items: readonly string[] = []): string[] {
 }
 
 function flags(values: Record<string, string | number | undefined>): string[] {
-  return Object.entries(values).flatMap(([name, value]) => (value === undefined ? [] : [`--${name}=${value}`]));
+  return Object.entries(values).flatMap(([name, value]) =>
+    value === undefined ? [] : [`--${name}=${value}`],
+  );
 }
 
 /** The user's own bd. Its exit status proves little, so every write is judged by reading back. */
@@ -36,6 +38,10 @@ export class BdLedger implements Ledger {
     this.#mirror = new Mirror(bd, view);
   }
 
+  get knownVersion(): string | undefined {
+    return this.#version?.number;
+  }
+
   /** Asked once for each binary. Throws for a version that is too old to be safe. */
   async version(): Promise<string> {
     const known = new Fact<{ of: string; number: string }>(this.view.db, 'bd', 'ledger.view_facts');
@@ -50,9 +56,12 @@ export class BdLedger implements Ledger {
     return this.#version.number;
   }
 
+  check = async (): Promise<void> => void (await this.version());
   sync = (scope: 'unclosed' | 'all'): Promise<void> => this.#mirror.sync(scope);
   refresh = (ids: readonly string[]): Promise<void> => this.#mirror.refresh(ids);
-  refreshStamped = (stamp: 'origin' | 'request', value: string): Promise<void> => this.#mirror.refreshStamped(stamp, value);
+  refreshChildren = (id: string): Promise<void> => this.#mirror.refreshChildren(id);
+  refreshStamped = (stamp: 'origin' | 'request', value: string): Promise<void> =>
+    this.#mirror.refreshStamped(stamp, value);
   loadThreads = (ids?: readonly string[]): Promise<void> => this.#mirror.loadThreads(ids);
   loadMemories = (maxAgeMs?: number): Promise<void> => this.#mirror.loadMemories(maxAgeMs);
   export = (): Promise<Snapshot> => this.#mirror.export();
@@ -62,8 +71,13 @@ export class BdLedger implements Ledger {
     const bead = this.view.madeByRequest(request) ?? (await this.#createHidden(draft, request, actor));
     if (!bead.defer_until?.startsWith(NOT_YET.slice(0, 2))) return bead;
     // `create` only warns of an edge that it refuses; `dep add` says why.
-    for (const link of draft.links) if (!this.#linked(bead.id, link.target)) await this.link(bead.id, link, actor);
-    await this.#write([bead.id], { args: ['update', '--defer=', '--status=open'], actor }, (now) => !now.defer_until);
+    for (const link of draft.links)
+      if (!this.#linked(bead.id, link.target)) await this.link(bead.id, link, actor);
+    await this.#write(
+      [bead.id],
+      { args: ['update', '--defer=', '--status=open'], actor },
+      (now) => !now.defer_until,
+    );
     return this.view.bead(bead.id) ?? bead;
   }
 
@@ -72,7 +86,11 @@ export class BdLedger implements Ledger {
     // What `--claim` does to a bead that is already assigned to the actor differs by version.
     for (const [assigned, some] of groupBy(ids, (id) => this.view.bead(id)?.assignee === actor)) {
       const args = ['update', assigned ? '--status=in_progress' : '--claim', ...stamping];
-      await this.#write(some, { args, actor }, ({ status, assignee }) => status !== 'open' || (assignee ?? actor) !== actor);
+      await this.#write(
+        some,
+        { args, actor },
+        ({ status, assignee }) => status !== 'open' || (assignee ?? actor) !== actor,
+      );
     }
   }
 
@@ -84,7 +102,11 @@ export class BdLedger implements Ledger {
       // The rules have just been checked under the lock. bd's own check rescans the ledger for each id.
       const checked = some.every(({ id }) => this.view.bead(id)?.issue_type !== 'gate');
       const args = ['close', ...(checked ? ['--force'] : []), ...reasons];
-      await this.#write(some.map(({ id }) => id), { args, actor }, ({ status }) => status === 'closed');
+      await this.#write(
+        some.map(({ id }) => id),
+        { args, actor },
+        ({ status }) => status === 'closed',
+      );
     }
     await this.#keepOpen(parents, actor);
   }
@@ -93,7 +115,14 @@ export class BdLedger implements Ledger {
     const { status, assignee, title, notes, priority, description } = patch;
     const args = [
       'update',
-      ...flags({ status, assignee, title, notes, priority, 'unset-metadata': patch.unstamp ? STAMP.claim : undefined }),
+      ...flags({
+        status,
+        assignee,
+        title,
+        notes,
+        priority,
+        'unset-metadata': patch.unstamp ? STAMP.claim : undefined,
+      }),
       ...listFlag('add-label', patch.addLabels),
       ...listFlag('remove-label', patch.removeLabels),
       ...(description === undefined ? [] : description ? ['--body-file=-'] : ['--description=']),
@@ -111,7 +140,11 @@ export class BdLedger implements Ledger {
   async comment(id: string, text: string, actor: string): Promise<void> {
     await this.loadThreads([id]);
     const before = this.view.thread(id).length;
-    const result = await this.bd.call({ args: ['comments', 'add', `--author=${actor}`, '--file=\x000', '--', id], actor, files: [text] });
+    const result = await this.bd.call({
+      args: ['comments', 'add', `--author=${actor}`, '--file=\x000', '--', id],
+      actor,
+      files: [text],
+    });
     if ((await this.#mirror.loadThread(id)).length <= before) throw bdFailure('comments add', result);
   }
 
@@ -143,9 +176,15 @@ export class BdLedger implements Ledger {
   async import(snapshot: Snapshot, actor: string): Promise<void> {
     demandFeature(await this.version(), 'import');
     const files = [`${[...formatJsonl(snapshot)].join('\n')}\n`];
-    const result = await this.bd.call({ args: ['import', '\x000'], actor, files, patience: 10 + snapshot.beads.length / 1000 });
+    const result = await this.bd.call({
+      args: ['import', '\x000'],
+      actor,
+      files,
+      patience: 10 + snapshot.beads.length / 1000,
+    });
     await this.export();
-    if (result.status !== 0 || !snapshot.beads.every(({ id }) => this.view.bead(id))) throw bdFailure('import', result);
+    if (result.status !== 0 || !snapshot.beads.every(({ id }) => this.view.bead(id)))
+      throw bdFailure('import', result);
   }
 
   /** Keeps `bd reclaim` from taking claims whose runs are alive. */
@@ -157,11 +196,20 @@ export class BdLedger implements Ledger {
   async #createHidden(draft: Draft, request: string, actor: string): Promise<Bead> {
     const { title, priority, type, assignee, description, links } = draft;
     const parent = links.find((link) => link.type === 'parent-child');
-    const edges = links.filter((link) => link !== parent).map((link) => (link.type === 'blocks' ? link.target : `${link.type}:${link.target}`));
+    const edges = links
+      .filter((link) => link !== parent)
+      .map((link) => (link.type === 'blocks' ? link.target : `${link.type}:${link.target}`));
     const args = [
       'create',
       '--json',
-      ...flags({ title, priority, type, assignee, parent: parent?.target, metadata: JSON.stringify(draft.metadata) }),
+      ...flags({
+        title,
+        priority,
+        type,
+        assignee,
+        parent: parent?.target,
+        metadata: JSON.stringify(draft.metadata),
+      }),
       ...listFlag('labels', draft.labels),
       ...listFlag('deps', edges),
       ...(parent ? ['--no-inherit-labels'] : []),
@@ -188,7 +236,9 @@ export class BdLedger implements Ledger {
       const parent = bead && parentOf(bead);
       if (parent && !line.has(parent)) line.set(parent, this.view.bead(parent));
     }
-    return [...line.values()].slice(ids.length).filter((bead): bead is Bead => bead !== undefined && bead.status !== 'closed');
+    return [...line.values()]
+      .slice(ids.length)
+      .filter((bead): bead is Bead => bead !== undefined && bead.status !== 'closed');
   }
 
   /** Some versions close an epic with its last child. That is for the epic's owner to decide. */
@@ -197,14 +247,23 @@ export class BdLedger implements Ledger {
     if (finished.length === 0) return;
     await this.refresh(finished.map(({ id }) => id));
     const closed = parents.filter(({ id }) => this.view.bead(id)?.close_reason === 'all steps complete');
-    for (const [status, some] of groupBy(closed, (bead) => bead.status)) await this.update(some.map(({ id }) => id), { status }, actor);
+    for (const [status, some] of groupBy(closed, (bead) => bead.status))
+      await this.update(
+        some.map(({ id }) => id),
+        { status },
+        actor,
+      );
   }
 
   /** Runs a write on some beads, which then must each be `settled`, or gone. */
   async #write(ids: readonly string[], call: BdCall, settled: (bead: Bead) => boolean): Promise<void> {
     // With no id, bd would act on the bead that it last touched.
     if (ids.length === 0) return;
-    const result: BdResult = await this.bd.call({ ...call, args: [...call.args, '--json', '--', ...ids], patience: 1 + ids.length / 100 });
+    const result: BdResult = await this.bd.call({
+      ...call,
+      args: [...call.args, '--json', '--', ...ids],
+      patience: 1 + ids.length / 100,
+    });
     const printed = beadsIn(result) ?? [];
     this.#mirror.absorb(printed);
     const confirmed = new Set(printed.filter(settled).map(({ id }) => id));

@@ -7,7 +7,15 @@ import { ViewEditor } from '../view/editor.ts';
 import type { View } from '../view/view.ts';
 import { bdFailure, type BdCall, type BdProgram, type BdResult } from './program.ts';
 
-const LIST = ['list', '--json', '--flat', '--limit=0', '--include-gates', '--include-infra', '--include-templates'];
+const LIST = [
+  'list',
+  '--json',
+  '--flat',
+  '--limit=0',
+  '--include-gates',
+  '--include-infra',
+  '--include-templates',
+];
 const IDS_PER_CALL = 1000;
 /** Past this many, one export is cheaper than a call for each bead's comments. */
 const THREADS_PER_EXPORT = 30;
@@ -22,7 +30,8 @@ export function parseJson(text: string): unknown {
 }
 
 function listOf<T>(value: unknown, ...textFields: (keyof T & string)[]): T[] | undefined {
-  const fits = (item: Record<string, unknown> | null): boolean => textFields.every((field) => typeof item?.[field] === 'string');
+  const fits = (item: Record<string, unknown> | null): boolean =>
+    textFields.every((field) => typeof item?.[field] === 'string');
   return Array.isArray(value) && value.every(fits) ? (value as T[]) : undefined;
 }
 
@@ -52,7 +61,8 @@ export class Mirror {
 
     const listed = await this.#list([], WHOLE_LEDGER);
     const seen = new Set(listed.map(({ id }) => id));
-    const hidden = (bead: Bead | undefined): boolean => bead?.status === 'pinned' || Boolean(bead?.pinned ?? bead?.ephemeral);
+    const hidden = (bead: Bead | undefined): boolean =>
+      bead?.status === 'pinned' || Boolean(bead?.pinned ?? bead?.ephemeral);
     const gone = this.view.ids('unclosed').filter((id) => !seen.has(id) && !hidden(this.view.bead(id)));
     // Stored together, so that no reader sees the view half changed.
     this.#store([...listed, ...(await this.#byId(gone))], gone);
@@ -61,7 +71,9 @@ export class Mirror {
     const at = Date.now();
     const closed = (await this.#countClosed()) - history.unlisted;
     if (closed === this.view.count('done')) return;
-    this.#store(await this.#list(['--status=closed', `--closed-after=${iso(history.at - MINUTE)}`], WHOLE_LEDGER));
+    this.#store(
+      await this.#list(['--status=closed', `--closed-after=${iso(history.at - MINUTE)}`], WHOLE_LEDGER),
+    );
     if (closed === this.view.count('done')) this.#history.set({ ...history, at });
     else await this.#reload();
   }
@@ -74,7 +86,14 @@ export class Mirror {
       for (const id of missing) fetched.set(id, undefined);
       for (const bead of await this.#byId(missing)) fetched.set(bead.id, bead);
     }
-    this.#store([...fetched.values()].filter((bead) => bead !== undefined), [...fetched.keys()]);
+    this.#store(
+      [...fetched.values()].filter((bead) => bead !== undefined),
+      [...fetched.keys()],
+    );
+  }
+
+  async refreshChildren(id: string): Promise<void> {
+    if (this.view.bead(id)) this.#store(await this.#list(['--all', `--parent=${id}`]));
   }
 
   async refreshStamped(stamp: 'origin' | 'request', value: string): Promise<void> {
@@ -106,7 +125,9 @@ export class Mirror {
     if (Date.now() - this.#memoriesAt < maxAgeMs) return;
     const found = await this.#read({ args: ['memories', '--json'] }, ({ stdout }) => parseJson(stdout));
     // Later versions add a numeric `schema_version` to the map.
-    const memories = Object.entries(found ?? {}).flatMap(([key, value]) => (typeof value === 'string' ? [{ key, value }] : []));
+    const memories = Object.entries(found ?? {}).flatMap(([key, value]) =>
+      typeof value === 'string' ? [{ key, value }] : [],
+    );
     ViewEditor.edit(this.view, (editor) => editor.putMemories(memories, true));
     this.#memoriesAt = Date.now();
   }
@@ -126,7 +147,8 @@ export class Mirror {
     this.#store([...snapshot.beads, ...(await this.#byId(absent))], absent);
     // Versions before 0.60 count comments in an export but leave them out.
     for (const id of this.view.staleThreads()) await this.loadThread(id);
-    for (const bead of snapshot.beads) if (bead.comment_count && !bead.comments) bead.comments = this.view.thread(bead.id);
+    for (const bead of snapshot.beads)
+      if (bead.comment_count && !bead.comments) bead.comments = this.view.thread(bead.id);
     return snapshot;
   }
 
@@ -154,7 +176,10 @@ export class Mirror {
   async #byId(ids: readonly string[]): Promise<Bead[]> {
     const beads: Bead[] = [];
     // No real id has a comma or a space, and an empty filter would list everything.
-    for (const some of chunks(ids.filter((id) => /^[^\s,\0]{1,255}$/.test(id)), IDS_PER_CALL)) {
+    for (const some of chunks(
+      ids.filter((id) => /^[^\s,\0]{1,255}$/.test(id)),
+      IDS_PER_CALL,
+    )) {
       beads.push(...(await this.#list(['--all', `--id=${some.join(',')}`])));
     }
     return beads;
@@ -165,7 +190,10 @@ export class Mirror {
   }
 
   #countClosed(): Promise<number> {
-    return this.#read({ args: ['count', '--json', '--status=closed'] }, ({ stdout }) => (parseJson(stdout) as { count?: number } | undefined)?.count);
+    return this.#read(
+      { args: ['count', '--json', '--status=closed'] },
+      ({ stdout }) => (parseJson(stdout) as { count?: number } | undefined)?.count,
+    );
   }
 
   /** A failure or nonsense is an error, never an empty answer. */

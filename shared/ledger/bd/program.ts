@@ -1,5 +1,14 @@
 import { spawn } from 'node:child_process';
-import { closeSync, mkdtempSync, openSync, readFileSync, realpathSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import {
+  closeSync,
+  mkdtempSync,
+  openSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import which from 'which';
@@ -60,7 +69,13 @@ export class BdProgram {
     }
     this.path = path;
     const { BD_JSON_ENVELOPE: _envelope, ROUSE_TOKEN: _token, REDIS_URL: _redis, ...env } = process.env;
-    this.#env = { BD_DOLT_AUTO_PUSH: 'false', BD_DISABLE_METRICS: '1', ...env, BEADS_DIR: beadsDir, NO_COLOR: '1' };
+    this.#env = {
+      BD_DOLT_AUTO_PUSH: 'false',
+      BD_DISABLE_METRICS: '1',
+      ...env,
+      BEADS_DIR: beadsDir,
+      NO_COLOR: '1',
+    };
   }
 
   /** Changes when bd is replaced. */
@@ -103,12 +118,16 @@ export class BdProgram {
       const limit = String(Math.ceil(limitMs / SECOND));
       let child;
       try {
-        child = spawn('/bin/sh', ['-c', GUARD, 'bd', limit, this.path, ...(actor ? [`--actor=${actor}`] : []), ...argv], {
-          cwd: dirname(this.beadsDir),
-          env: this.#env,
-          detached: true,
-          stdio: [...streams, this.lockFd(), 'pipe'],
-        });
+        child = spawn(
+          '/bin/sh',
+          ['-c', GUARD, 'bd', limit, this.path, ...(actor ? [`--actor=${actor}`] : []), ...argv],
+          {
+            cwd: dirname(this.beadsDir),
+            env: this.#env,
+            detached: true,
+            stdio: [...streams, this.lockFd(), 'pipe'],
+          },
+        );
       } finally {
         streams.forEach((fd) => closeSync(fd));
       }
@@ -130,5 +149,8 @@ export class BdProgram {
 
 export function bdFailure(command: string | undefined, { status, stdout, stderr }: BdResult): RouseError {
   const how = status === 0 ? 'gave an answer that makes no sense' : `failed with status ${status}`;
-  return new RouseError('unavailable', `'bd ${command ?? ''}' ${how}: ${oneLine(`${stderr} ${stdout}`, 400) || 'no output'}`);
+  return new RouseError(
+    'unavailable',
+    `'bd ${command ?? ''}' ${how}: ${oneLine(`${stderr} ${stdout}`, 400) || 'no output'}`,
+  );
 }

@@ -23,16 +23,23 @@ export function supports(version: string, feature: Feature): boolean {
 
 export function demandFeature(version: string, feature: Feature): void {
   if (!supports(version, feature)) {
-    throw new RouseError('invalid', `This needs bd's ${feature}, which came in ${SINCE[feature]}. You have bd ${version}.`);
+    throw new RouseError(
+      'invalid',
+      `This needs bd's ${feature}, which came in ${SINCE[feature]}. You have bd ${version}.`,
+    );
   }
 }
 
 /** Reads the output of `bd version`. */
 export function parseVersion(output: string): string {
   const version = /\d+\.\d+\.\d+/.exec(output)?.[0];
-  if (!version) throw new RouseError('unavailable', `'bd version' printed no version: ${output.slice(0, 200).trim()}`);
+  if (!version)
+    throw new RouseError('unavailable', `'bd version' printed no version: ${output.slice(0, 200).trim()}`);
   if (!atLeast(version, OLDEST)) {
-    throw new RouseError('invalid', `bd ${version} is too old: overlapping calls can corrupt its ledger. Upgrade to ${OLDEST} or later.`);
+    throw new RouseError(
+      'invalid',
+      `bd ${version} is too old: overlapping calls can corrupt its ledger. Upgrade to ${OLDEST} or later.`,
+    );
   }
   return version;
 }

@@ -57,10 +57,17 @@ export class ViewEditor {
 
   /** Stores a bead. Its comments are replaced only if it carries some. */
   put(given: Bead): void {
-    const { comments, comment_count: reported, dependency_count: _out, dependent_count: _in, ...bead } = given;
+    const {
+      comments,
+      comment_count: reported,
+      dependency_count: _out,
+      dependent_count: _in,
+      ...bead
+    } = given;
     const doc = JSON.stringify(bead);
     const oldDoc = this.#db.value<string>('SELECT doc FROM beads WHERE id = ?', bead.id);
-    if (doc !== oldDoc) this.#write(bead, doc, oldDoc === undefined ? undefined : (JSON.parse(oldDoc) as Bead));
+    if (doc !== oldDoc)
+      this.#write(bead, doc, oldDoc === undefined ? undefined : (JSON.parse(oldDoc) as Bead));
     if (comments) this.putThread(bead.id, comments);
     else if (typeof reported === 'number') {
       this.#db.run('UPDATE beads SET comments_stale = 1 WHERE id = ? AND comments != ?', bead.id, reported);
@@ -79,7 +86,12 @@ export class ViewEditor {
     this.#db.run('DELETE FROM comments WHERE bead = ?', id);
     for (const comment of thread) this.#insertComment(id, comment);
     const asking = Number(openQuestions(thread).length > 0);
-    this.#db.run('UPDATE beads SET asking = ?, comments = ?, comments_stale = 0 WHERE id = ?', asking, thread.length, id);
+    this.#db.run(
+      'UPDATE beads SET asking = ?, comments = ?, comments_stale = 0 WHERE id = ?',
+      asking,
+      thread.length,
+      id,
+    );
     this.touch([id]);
   }
 
@@ -87,18 +99,24 @@ export class ViewEditor {
     this.#insertComment(comment.issue_id, comment);
     const kind = kindOf(comment);
     const asking = kind === 'QUESTION' ? 1 : kind === 'ANSWER' ? 0 : undefined;
-    this.#db.run('UPDATE beads SET asking = coalesce(?, asking), comments = comments + 1 WHERE id = ?', asking, comment.issue_id);
+    this.#db.run(
+      'UPDATE beads SET asking = coalesce(?, asking), comments = comments + 1 WHERE id = ?',
+      asking,
+      comment.issue_id,
+    );
     this.touch([comment.issue_id]);
   }
 
   putMemories(memories: readonly Memory[], replace = false): void {
     if (replace) this.#db.run('DELETE FROM memories');
-    for (const memory of memories) this.#db.run('REPLACE INTO memories VALUES (?, ?)', memory.key, JSON.stringify(memory));
+    for (const memory of memories)
+      this.#db.run('REPLACE INTO memories VALUES (?, ?)', memory.key, JSON.stringify(memory));
   }
 
   /** Puts beads on the feed of changes again, as when the fleet's hold on them has changed. */
   touch(ids: Iterable<string>): void {
-    for (const id of ids) this.#db.run('UPDATE beads SET seq = ?, changed_at = ? WHERE id = ?', ++this.#seq, this.#now, id);
+    for (const id of ids)
+      this.#db.run('UPDATE beads SET seq = ?, changed_at = ? WHERE id = ?', ++this.#seq, this.#now, id);
   }
 
   #write(bead: Bead, doc: string, old: Bead | undefined): void {
@@ -137,7 +155,13 @@ export class ViewEditor {
       this.#db.run('DELETE FROM edges WHERE source = ?', bead.id);
     }
     for (const edge of bead.dependencies ?? []) {
-      this.#db.run('REPLACE INTO edges VALUES (?, ?, ?, ?)', bead.id, edge.depends_on_id, edge.type, Number(opensOnAnyChild(edge)));
+      this.#db.run(
+        'REPLACE INTO edges VALUES (?, ?, ?, ?)',
+        bead.id,
+        edge.depends_on_id,
+        edge.type,
+        Number(opensOnAnyChild(edge)),
+      );
     }
   }
 
@@ -147,6 +171,11 @@ export class ViewEditor {
 
   #insertComment(id: string, comment: Comment): void {
     const noteAt = kindOf(comment) === 'NOTE' ? (timeOf(comment.created_at) ?? 0) : undefined;
-    this.#db.run('INSERT INTO comments (bead, note_at, doc) VALUES (?, ?, ?)', id, noteAt, JSON.stringify(comment));
+    this.#db.run(
+      'INSERT INTO comments (bead, note_at, doc) VALUES (?, ?, ?)',
+      id,
+      noteAt,
+      JSON.stringify(comment),
+    );
   }
 }

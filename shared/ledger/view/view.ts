@@ -89,17 +89,10 @@ export class View {
     return this.db.all<Standing>(sql, ...params, filter.limit ?? -1, filter.offset ?? 0);
   }
 
-  /** The beads that changed after `seq`, each with the seq of its last change. */
-  changedSince(seq: number, limit: number): { id: string; seq: number; state: BeadState }[] {
-    return this.db.all(
-      `SELECT json_object('id', id, 'seq', seq, 'state', state) FROM beads WHERE seq > ? ORDER BY seq LIMIT ?`,
-      seq,
-      limit,
-    );
-  }
-
   ids(which: 'all' | 'unclosed'): string[] {
-    return this.db.all<string>(`SELECT json_quote(id) FROM beads ${which === 'all' ? '' : `WHERE state != 'done'`}`);
+    return this.db.all<string>(
+      `SELECT json_quote(id) FROM beads ${which === 'all' ? '' : `WHERE state != 'done'`}`,
+    );
   }
 
   asking(): Standing[] {
@@ -134,7 +127,10 @@ export class View {
 
   /** The latest notes, newest first. */
   notes(limit: number): Comment[] {
-    return this.db.all<Comment>('SELECT doc FROM comments WHERE note_at IS NOT NULL ORDER BY note_at DESC, ordinal DESC LIMIT ?', limit);
+    return this.db.all<Comment>(
+      'SELECT doc FROM comments WHERE note_at IS NOT NULL ORDER BY note_at DESC, ordinal DESC LIMIT ?',
+      limit,
+    );
   }
 
   /** Beads that have comments in bd which the view has not read yet. */

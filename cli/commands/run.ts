@@ -1,0 +1,50 @@
+import { Argument, type Command } from 'commander';
+import type { FleetFlags } from '../fleet/fleet.ts';
+
+export const SERVICES = [
+  'watcher',
+  'ledger',
+  'api',
+  'worker',
+  'hwlab-agent-mgr',
+  'hwlab-agent-worker',
+] as const;
+
+const YES = 'let model-driven roles start on a ledger that already has much ready';
+
+function withAddress(command: Command): Command {
+  return command
+    .option('--host <host>', 'the address of the API and the dashboard (ROUSE_HOST, default 127.0.0.1)')
+    .option('--port <port>', 'their port (ROUSE_PORT, default 7420)');
+}
+
+export function addRunCommands(program: Command): void {
+  withAddress(program.command('up'))
+    .description('run the whole fleet in this process, until it is stopped')
+    .option('-y, --yes', YES)
+    .action(async (_, command: Command) =>
+      (await import('../fleet/up.ts')).up(command.optsWithGlobals<FleetFlags>()),
+    );
+
+  program
+    .command('drain')
+    .description('work until nothing can move, then print a summary')
+    .option('-y, --yes', YES)
+    .option('--json', 'print the summary as JSON')
+    .addHelpText('after', '\nExits 1 if it parked a bead, a role is paused, or the ledger cannot be read.')
+    .action(async (_, command: Command) =>
+      (await import('../fleet/drain.ts')).drain(command.optsWithGlobals<FleetFlags>()),
+    );
+
+  withAddress(program.command('serve'))
+    .description('run one service, as Compose does; needs REDIS_URL')
+    .addArgument(new Argument('<service>').choices(SERVICES))
+    .option('--role <role>', 'the role of a worker')
+    .addHelpText(
+      'after',
+      '\nExample:\n  REDIS_URL=redis://redis ROUSE_PROJECT=shop rouse serve worker --role dev',
+    )
+    .action(async (service: (typeof SERVICES)[number], _, command: Command) =>
+      (await import('../fleet/serve.ts')).serve(service, command.optsWithGlobals<FleetFlags>()),
+    );
+}

@@ -1,0 +1,79 @@
+// How a short command reaches the desk: through its worker, on the ledger itself, or through the ledger service.
+import { existsSync } from 'node:fs';
+import { userInfo } from 'node:os';
+import { hasLedger, openBooks, type Books } from '../shared/books/books.ts';
+import { nudge } from '../shared/books/nudge.ts';
+import { deskOver, type Desk, type Line } from '../shared/desk/line.ts';
+import { localLine } from '../shared/desk/operations.ts';
+import { RUN_SOCKET, socketLine } from '../shared/desk/socket-line.ts';
+import { findPlaces, setting, type PlaceFlags, type Places } from '../shared/settings/places.ts';
+import { Stack } from '../shared/support/loop.ts';
+import type { Team } from '../shared/team/team.ts';
+
+export interface Reach {
+  desk: Desk;
+  line: Line;
+  places: Places;
+  /** Only where the command has opened the ledger itself. */
+  books?: Books;
+}
+
+export interface ReachOptions extends PlaceFlags {
+  /** Start an embedded ledger if there is none, and make the state directory. */
+  create?: boolean;
+}
+
+export function namedActor(): string | undefined {
+  return setting('BD_ACTOR') ?? setting('BEADS_ACTOR');
+}
+
+export function currentActor(): string {
+  return namedActor() ?? setting('USER') ?? userInfo().username;
+}
+
+/** Loaded only when it is needed, since checking a map is slow beside most commands. */
+function lazyTeam({ mapFile }: Places): () => Promise<Team | undefined> {
+  let team: Promise<Team | undefined> | undefined;
+  return () =>
+    (team ??= existsSync(mapFile)
+      ? import('../shared/team/map.ts').then(({ loadTeam }) => loadTeam(mapFile))
+      : Promise.resolve(undefined));
+}
+
+async function connect(
+  stack: Stack,
+  places: Places,
+  create: boolean,
+): Promise<Pick<Reach, 'line' | 'books'>> {
+  const socket = setting(RUN_SOCKET);
+  if (socket) return { line: socketLine(socket) };
+  const [redisUrl, project] = [setting('REDIS_URL'), setting('ROUSE_PROJECT')];
+  if (redisUrl && project && !hasLedger(places)) {
+    const [{ Hub }, { redisLine }] = await Promise.all([
+      import('../shared/redis/hub.ts'),
+      import('../shared/redis/redis-line.ts'),
+    ]);
+    return { line: stack.add(await redisLine(stack.add(await Hub.connect(redisUrl, project)))).line };
+  }
+  const books = await openBooks(places, { create, team: lazyTeam(places) });
+  stack.defer(() => books.close());
+  let seen = books.view.seq();
+  books.events.on('change', () => nudge(books));
+  books.events.on('turn', () => {
+    const seq = books.view.seq();
+    if (seq !== seen) nudge(books);
+    seen = seq;
+  });
+  return { line: localLine(books), books };
+}
+
+export async function withDesk<T>(options: ReachOptions, use: (reach: Reach) => Promise<T>): Promise<T> {
+  const places = findPlaces(options);
+  const stack = new Stack();
+  try {
+    const { line, books } = await connect(stack, places, options.create ?? false);
+    return await use({ desk: deskOver(line, { actor: currentActor() }), line, places, books });
+  } finally {
+    await stack.stop();
+  }
+}

@@ -1,0 +1,71 @@
+import type { ServiceContext } from '../../shared/fleet/context.ts';
+import { Hub } from '../../shared/redis/hub.ts';
+import { redisLine } from '../../shared/redis/redis-line.ts';
+import { findPlaces, makeHiddenDir, type Places } from '../../shared/settings/places.ts';
+import { loadSettings, projectName } from '../../shared/settings/settings.ts';
+import { RouseError } from '../../shared/support/errors.ts';
+import { createLog } from '../../shared/support/log.ts';
+import { Roster } from '../../shared/team/roster.ts';
+import type { SERVICES } from '../commands/run.ts';
+import type { FleetFlags } from './fleet.ts';
+import { Lifetime } from './lifetime.ts';
+
+type Starter = (
+  context: ServiceContext,
+  lifetime: Lifetime,
+  places: Places,
+  flags: FleetFlags,
+) => Promise<void>;
+
+/** Each is loaded only in the process that runs it. */
+const STARTERS: Partial<Record<(typeof SERVICES)[number], Starter>> = {
+  async ledger(context, { stack }, places) {
+    const [{ openFleetBooks }, { startLedgerService }] = await Promise.all([
+      import('./books.ts'),
+      import('../../services/ledger/ledger-service.ts'),
+    ]);
+    stack.add(startLedgerService(await openFleetBooks(stack, places, context.roster), context));
+  },
+
+  async watcher(context, { stack }) {
+    stack.add((await import('../../services/watcher/watcher.ts')).startWatcher(context));
+  },
+
+  async worker(context, lifetime, _, { role = '' }) {
+    const roles = [...context.roster.team.roles]
+      .filter(([, [lead]]) => lead?.runner !== 'hwlab')
+      .map(([name]) => name);
+    if (!roles.includes(role))
+      throw new RouseError(
+        'invalid',
+        `A worker needs --role with one of the map's roles: ${roles.join(', ')}.`,
+      );
+    const worker = lifetime.stack.add(
+      (await import('../../services/worker/worker.ts')).startWorker(context, role),
+    );
+    lifetime.on('hurry', () => worker.interrupt());
+  },
+};
+
+export function serve(service: (typeof SERVICES)[number], flags: FleetFlags): Promise<void> {
+  const settings = loadSettings(flags);
+  const places = findPlaces(flags);
+  const log = createLog(settings.logLevel).child({ service: flags.role ?? service });
+  const { redisUrl } = settings;
+  if (!redisUrl)
+    throw new RouseError(
+      'invalid',
+      `Services meet in Redis, so REDIS_URL must be set. 'rouse up' needs none.`,
+    );
+  return Lifetime.run(log, async (lifetime) => {
+    const { stack } = lifetime;
+    const roster = stack.add(new Roster(places.mapFile, log));
+    await Hub.probe(redisUrl);
+    if (service === 'ledger') makeHiddenDir(places.stateDir);
+    const hub = stack.add(await Hub.connect(redisUrl, projectName(settings, places.stateDir), log));
+    const { line } = stack.add(await redisLine(hub));
+    await STARTERS[service]?.({ hub, line, roster, settings, log }, lifetime, places, flags);
+    log.info(`Started ${flags.role ?? service} in the project ${hub.project}`);
+    await lifetime.stopped();
+  });
+}

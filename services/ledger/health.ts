@@ -1,0 +1,73 @@
+import type { Books } from '../../shared/books/books.ts';
+import { BdLedger } from '../../shared/ledger/bd/ledger.ts';
+import { codeOf, messageOf } from '../../shared/support/errors.ts';
+import { complainer, type Log } from '../../shared/support/log.ts';
+import { loop, type Loop, type Service } from '../../shared/support/loop.ts';
+import { SECOND } from '../../shared/support/time.ts';
+
+const EVERY_MS = 2 * SECOND;
+/** A fault shows until this long has passed without another, and the ledger has been read since. */
+const FAULT_LINGERS_MS = 3 * SECOND;
+
+/** Writes down how the ledger is doing, for the API, `status` and `drain` to read. */
+export class HealthReporter implements Service {
+  #syncedAt: number;
+  #fault: { message: string; at: number } | undefined;
+  readonly #complain: (message: string) => void;
+  readonly #writing: Loop;
+
+  constructor(
+    private readonly books: Books,
+    private readonly holder: string,
+    log: Log,
+  ) {
+    this.#syncedAt = books.health.get()?.syncedAt ?? 0;
+    this.#complain = complainer(log);
+    this.#writing = loop(
+      () => EVERY_MS,
+      () => this.#write(Date.now() + 3 * EVERY_MS),
+      (error) => this.#complain(messageOf(error)),
+    );
+    books.events.on('fault', this.failed).on('turn', this.#afterTurn);
+  }
+
+  synced(): void {
+    this.#syncedAt = Date.now();
+    this.#writing.wake();
+  }
+
+  readonly failed = (error: unknown): void => {
+    const isNews = !this.#fault;
+    this.#fault = { message: messageOf(error), at: Date.now() };
+    this.#complain(this.#fault.message);
+    if (isNews) this.#writing.wake();
+  };
+
+  async stop(): Promise<void> {
+    this.books.events.off('fault', this.failed).off('turn', this.#afterTurn);
+    await this.#writing.stop();
+    if (this.books.health.get()?.holder === this.holder) this.#write(0);
+  }
+
+  /** A request that was refused is no fault of the ledger's. */
+  readonly #afterTurn = (error?: unknown): void => {
+    if (error && codeOf(error) === 'unavailable') this.failed(error);
+  };
+
+  #write(aliveUntil: number): void {
+    const { ledger, lock, health } = this.books;
+    const bd = ledger instanceof BdLedger ? ledger : undefined;
+    if (!bd) this.#syncedAt = Date.now();
+    if (this.#fault && this.#syncedAt > this.#fault.at && Date.now() - this.#fault.at > FAULT_LINGERS_MS)
+      this.#fault = undefined;
+    health.set({
+      holder: this.holder,
+      aliveUntil,
+      syncedAt: this.#syncedAt,
+      error: this.#fault?.message,
+      bdVersion: bd?.knownVersion,
+      bdCalls: bd?.bd.calls ?? 0,
+      lockWaits: lock.waits,
+    });
+  }
+}

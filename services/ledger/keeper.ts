@@ -1,0 +1,129 @@
+// The work of the one active ledger service, apart from answering requests.
+import { readFileSync, watch, writeFileSync } from 'node:fs';
+import type { Books } from '../../shared/books/books.ts';
+import { nudgeFile } from '../../shared/books/nudge.ts';
+import { forgetOldRequests } from '../../shared/books/requests.ts';
+import { greetRoles } from '../../shared/fleet/consent.ts';
+import type { ServiceContext } from '../../shared/fleet/context.ts';
+import { endBackoffs, reap, tend } from '../../shared/fleet/tend.ts';
+import { BdLedger } from '../../shared/ledger/bd/ledger.ts';
+import { ViewEditor } from '../../shared/ledger/view/editor.ts';
+import { CHANGED } from '../../shared/redis/calls.ts';
+import { loop, Stack, type Service } from '../../shared/support/loop.ts';
+import { HOUR, SECOND } from '../../shared/support/time.ts';
+import { followBd } from './follower.ts';
+import type { HealthReporter } from './health.ts';
+
+type Context = Omit<ServiceContext, 'line'>;
+
+/** Tells the watcher of each change, and does at once what follows from it. */
+function announcer(
+  books: Books,
+  { hub, roster }: Context,
+  health: HealthReporter,
+): ReturnType<typeof loop> & { repair(): void } {
+  let announced = '';
+  let repair = false;
+  const announce = (): void => {
+    const now = `${books.view.seq()} ${[...books.roles.pauses(roster.team).keys()].join()}`;
+    if (now !== announced || repair) hub.publish(CHANGED, { repair }).catch(() => undefined);
+    [announced, repair] = [now, false];
+  };
+  let failed = false;
+  const announcing = loop(
+    () =>
+      Math.max(0, Math.min(SECOND, failed ? SECOND : (books.progress.nextDue() ?? Infinity) - Date.now())),
+    () => {
+      failed = true;
+      ViewEditor.releaseDue(books.view);
+      endBackoffs(books);
+      announce();
+      failed = false;
+    },
+    (error) => health.failed(error),
+  );
+  return {
+    ...announcing,
+    repair() {
+      repair = true;
+      announcing.wake();
+    },
+  };
+}
+
+/** Ends the runs of silent workers, but only after they have had the chance to be heard. */
+function reaper(books: Books, { hub, settings: { leaseMs }, log }: Context, health: HealthReporter): Service {
+  let listeningSince = performance.now();
+  let lastLook = listeningSince;
+  let sweptAt = -Infinity;
+  const step = async (): Promise<void> => {
+    const now = performance.now();
+    if (!hub.isUp || now - lastLook > leaseMs / 2) listeningSince = now;
+    const heard = now - Math.max(listeningSince, hub.connectedAt) > leaseMs / 4;
+    try {
+      for (const runId of await reap(books, heard ? Date.now() - leaseMs : 0))
+        log.warn({ runId }, `Ended ${runId}, whose worker fell silent`);
+    } finally {
+      lastLook = performance.now();
+    }
+    if (now - sweptAt < HOUR) return;
+    forgetOldRequests(books.db);
+    books.progress.dropClosed();
+    sweptAt = now;
+  };
+  return loop(
+    () => Math.min(SECOND, leaseMs / 8),
+    step,
+    (error) => health.failed(error),
+  );
+}
+
+export function keepBooks(books: Books, context: Context, health: HealthReporter): Service {
+  const { roster, settings } = context;
+  const { ledger, events } = books;
+  const stack = new Stack();
+  const announcing = stack.add(announcer(books, context, health));
+  const tending = stack.add(
+    loop(
+      () => SECOND,
+      () => tend(books),
+      (error) => health.failed(error),
+    ),
+  );
+  const wake = (): void => [announcing, tending].forEach((each) => each.wake());
+  const onTurn = (error?: unknown): void => (error ? announcing.wake() : wake());
+  const repair = (): void => announcing.repair();
+  const greet = (): void => {
+    greetRoles(books, roster.team);
+    health.synced();
+  };
+
+  const follower =
+    ledger instanceof BdLedger
+      ? stack.add(
+          followBd(books, ledger, {
+            pollMs: settings.pollMs,
+            onSynced: greet,
+            onError: (error) => health.failed(error),
+          }),
+        )
+      : undefined;
+  if (!follower) greet();
+  stack.add(reaper(books, context, health));
+
+  const file = nudgeFile(books);
+  writeFileSync(file, '', { flag: 'a' });
+  const nudges = watch(file, () => {
+    const word = readFileSync(file, { encoding: 'utf8', flag: 'a+' });
+    if (word && word !== books.db.path) follower?.wake();
+    wake();
+  }).on('error', () => undefined);
+  events.on('turn', onTurn).on('change', repair);
+  roster.on('change', repair);
+  stack.defer(() => [
+    nudges.close(),
+    events.off('turn', onTurn).off('change', repair),
+    roster.off('change', repair),
+  ]);
+  return stack;
+}

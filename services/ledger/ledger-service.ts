@@ -1,0 +1,30 @@
+import type { Books } from '../../shared/books/books.ts';
+import { servedSource } from '../../shared/books/records.ts';
+import { localLine } from '../../shared/desk/operations.ts';
+import type { ServiceContext } from '../../shared/fleet/context.ts';
+import { lead } from '../../shared/redis/lead.ts';
+import { serviceId } from '../../shared/support/identity.ts';
+import { Stack, type Service } from '../../shared/support/loop.ts';
+import { answerRequests } from './answerer.ts';
+import { HealthReporter } from './health.ts';
+import { keepBooks } from './keeper.ts';
+
+/** The one writer. Replicas share the state directory, and all but the holder of the lease stand by. */
+export function startLedgerService(books: Books, context: Omit<ServiceContext, 'line'>): Service {
+  const { hub, settings, log } = context;
+  const holder = serviceId('ledger');
+  servedSource(books.db).set(books.source);
+  return lead(hub, {
+    name: 'ledger',
+    holder,
+    ttlMs: settings.leaseMs / 4,
+    log,
+    start: (isCurrent) =>
+      Stack.build(async (stack) => {
+        const health = stack.add(new HealthReporter(books, holder, log));
+        stack.add(keepBooks(books, context, health));
+        stack.add(await answerRequests(hub, localLine(books), isCurrent));
+        log.info(`Serving the ${books.source.kind} ledger in ${books.source.dir}`);
+      }),
+  });
+}

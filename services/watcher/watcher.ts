@@ -1,0 +1,100 @@
+import { deskOver } from '../../shared/desk/line.ts';
+import type { Feed } from '../../shared/desk/work.ts';
+import type { ServiceContext } from '../../shared/fleet/context.ts';
+import { FLEET_ACTOR } from '../../shared/fleet/park.ts';
+import { Queues } from '../../shared/queue/queues.ts';
+import { CHANGED } from '../../shared/redis/calls.ts';
+import { lead } from '../../shared/redis/lead.ts';
+import { messageOf } from '../../shared/support/errors.ts';
+import { serviceId } from '../../shared/support/identity.ts';
+import { complainer } from '../../shared/support/log.ts';
+import { loop, Stack, within, type Service } from '../../shared/support/loop.ts';
+import { SECOND } from '../../shared/support/time.ts';
+import { WakeBoard } from './wake-board.ts';
+
+/** A repair takes at most this share of the time, however many beads are ready. */
+const REPAIR_SHARE = 1 / 50;
+
+async function watch(
+  { hub, line, roster, settings, log }: ServiceContext,
+  board: WakeBoard,
+  queues: Queues,
+): Promise<Service> {
+  const desk = deskOver(line, { actor: FLEET_ACTOR });
+  const complain = complainer(log);
+  let last: Pick<Feed, 'seq' | 'source' | 'paused'> | undefined;
+  let repairAt = 0;
+
+  const repair = async (): Promise<void> => {
+    const { team } = roster;
+    const inRedis = await board.jobsInRedis(team);
+    const started = performance.now();
+    const { candidates, sessions, ...feed } = await desk.feed({});
+    repairAt =
+      performance.now() + Math.max(settings.leaseMs / 2, (performance.now() - started) / REPAIR_SHARE);
+    for (const role of team.roles.keys()) {
+      const queue = queues.role(role);
+      const paused = feed.paused.includes(role);
+      if (paused !== (await queue.isPaused())) await (paused ? queue.pause() : queue.resume());
+    }
+    await board.repair(team, candidates, inRedis);
+    await queues.addSessions(sessions);
+    last = feed;
+  };
+
+  const follow = async (): Promise<void> => {
+    const before = last;
+    // Whatever goes wrong from here on, the next step repairs.
+    last = undefined;
+    if (!before || performance.now() >= repairAt) return repair();
+    const { candidates, others, ...feed } = await desk.feed({ after: before.seq });
+    if (
+      feed.source !== before.source ||
+      feed.seq < before.seq ||
+      String(feed.paused) !== String(before.paused)
+    )
+      return repair();
+    await board.update(roster.team, candidates, others);
+    last = feed;
+  };
+
+  const watching = loop(
+    () => (last ? Math.max(0, repairAt - performance.now()) : SECOND),
+    follow,
+    (error) => complain(`Cannot bring the queues up to date: ${messageOf(error)}`),
+  );
+  const repairNow = (): void => {
+    repairAt = 0;
+    watching.wake();
+  };
+  const stack = new Stack();
+  stack.defer(() => within(SECOND, watching.stop()).catch(() => undefined));
+  stack.add(
+    await hub.subscribe<{ repair: boolean }>(CHANGED, (change) =>
+      change.repair ? repairNow() : watching.wake(),
+    ),
+  );
+  roster.on('change', repairNow);
+  hub.redis.on('ready', repairNow);
+  stack.defer(() => [roster.off('change', repairNow), hub.redis.off('ready', repairNow)]);
+  watching.wake();
+  return stack;
+}
+
+/** Turns the beads that may start into WAKE jobs. Losing Redis loses the lease too, and each new lease begins with a repair. */
+export function startWatcher(context: ServiceContext): Service {
+  const { hub, settings, log } = context;
+  const stack = new Stack();
+  const queues = stack.add(new Queues(hub));
+  const board = new WakeBoard(queues, log);
+  stack.add(
+    lead(hub, {
+      name: 'watcher',
+      holder: serviceId('watcher'),
+      ttlMs: settings.leaseMs / 4,
+      log,
+      start: () => watch(context, board, queues),
+    }),
+  );
+  return stack;
+}

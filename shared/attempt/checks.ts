@@ -1,0 +1,90 @@
+// What stands between an agent's request to close and the close: `verify`, and the merge.
+import { basename } from 'node:path';
+import type { Desk } from '../desk/line.ts';
+import type { Checkout } from '../git/checkout.ts';
+import { failed } from '../runners/failure.ts';
+import type { Job } from '../runners/runner.ts';
+import type { Failure } from '../runs/run.ts';
+import { sleep } from '../support/time.ts';
+import { runProgram, type ProgramOptions } from './program.ts';
+import type { Reporter } from './reporter.ts';
+import { Tail } from './tail.ts';
+
+const KEPT_OF_CHECK = 2 ** 20;
+const QUOTED_OF_CHECK = 3000;
+const TURN_POLL_MS = 100;
+const MAX_MERGES = 5;
+
+export interface Checking extends Pick<ProgramOptions, 'lease' | 'masker'> {
+  desk: Desk;
+  job: Job;
+  reporter: Reporter;
+  checkout?: Checkout;
+}
+
+async function verify(
+  { job, lease, masker, reporter }: Checking,
+  logName: string,
+  subject: string,
+): Promise<Failure | undefined> {
+  const command = job.agent.verify;
+  if (!command) return undefined;
+  const log = new Tail(KEPT_OF_CHECK);
+  const onOutput = (text: string): void => {
+    log.add(text);
+    reporter.output(text);
+  };
+  const { status, timedOut } = await runProgram({
+    command,
+    job,
+    lease,
+    masker,
+    stdinFile: '/dev/null',
+    onOutput,
+  });
+  await reporter.upload(logName, Buffer.from(log.text()));
+  lease.signal.throwIfAborted();
+  const passed = status === 0 && !timedOut;
+  const how = passed
+    ? 'passed'
+    : timedOut
+      ? `timed out after ${job.timeoutSeconds} s`
+      : `failed with status ${status}`;
+  const verdict = `The check '${command.join(' ')}' ${how} on ${subject}`;
+  reporter.trace(verdict);
+  return passed ? undefined : failed(`${verdict}:\n${log.text().slice(-QUOTED_OF_CHECK).trim()}`);
+}
+
+async function merge(checking: Checking, checkout: Checkout, target: string): Promise<Failure | undefined> {
+  const { desk, job, lease, reporter } = checking;
+  // Hosts may know one repository by different paths.
+  const turn = { runId: job.runId, branch: `${target} of ${basename(job.agent.repo ?? '', '.git')}` };
+  while (!(await desk.takeMergeTurn(turn))) {
+    await sleep(TURN_POLL_MS);
+    lease.signal.throwIfAborted();
+  }
+  for (let round = 1; round <= MAX_MERGES; round++) {
+    const { conflicts, changed } = await checkout.mergeLatest();
+    if (conflicts.length > 0)
+      return failed(
+        `Your work conflicts with newer work on ${target}, in: ${conflicts.join(', ')}. Resolve the conflicts, then close again.`,
+      );
+    const failure = changed
+      ? await verify(checking, `verify-merged-${round}.log`, `the result of merging ${target}`)
+      : undefined;
+    if (failure) return failure;
+    if (!(await reporter.flush()).mayClose)
+      return failed('The bead changed during its checks, so nothing was merged.');
+    lease.signal.throwIfAborted();
+    if ((await checkout.land()) === 'landed')
+      return void reporter.trace(`Merged ${checkout.branch} into ${target}`);
+  }
+  return failed(`Someone else kept moving ${target} during the merge.`);
+}
+
+/** Returns the failure, if there is one. */
+export async function runChecks(checking: Checking): Promise<Failure | undefined> {
+  const { checkout, job } = checking;
+  const failure = await verify(checking, 'verify.log', `the agent's work`);
+  return failure ?? (checkout && job.agent.merge ? merge(checking, checkout, job.agent.merge) : undefined);
+}

@@ -1,0 +1,35 @@
+import { delimiter, join } from 'node:path';
+import type { Job } from '../runners/runner.ts';
+import type { Agent } from '../team/entry.ts';
+import type { Workspace } from '../workspace/workspace.ts';
+import { baseEnvironment } from './environment.ts';
+
+/** Pure, so that a dry run can show what would be launched. */
+export function jobFor(
+  agent: Agent,
+  { runId, beadId }: Pick<Job, 'runId' | 'beadId'>,
+  { dir, scratch, binDir }: Pick<Workspace, 'dir' | 'scratch' | 'binDir'>,
+): Job {
+  const promptFile = join(scratch, 'prompt.md');
+  const base = baseEnvironment(agent);
+  const env = {
+    ...base,
+    PATH: [binDir, base.PATH ?? '/usr/bin:/bin'].join(delimiter),
+    ROUSE_BEAD_ID: beadId,
+    ROUSE_RUN_ID: runId,
+    ROUSE_PROMPT_FILE: promptFile,
+    BD_ACTOR: agent.actor,
+    BEADS_ACTOR: agent.actor,
+  };
+  return {
+    agent,
+    runId,
+    beadId,
+    workspace: dir,
+    scratch,
+    binDir,
+    promptFile,
+    timeoutSeconds: agent.timeoutSeconds,
+    env,
+  };
+}

@@ -1,0 +1,68 @@
+import { closeSync, openSync } from 'node:fs';
+import type { Readable } from 'node:stream';
+import { spawnGuarded } from '../process/guard.ts';
+import type { Exit, Job } from '../runners/runner.ts';
+import { SECOND } from '../support/time.ts';
+import type { Masker } from '../workspace/mask.ts';
+import type { Lease } from './shift.ts';
+import { Tail } from './tail.ts';
+
+const KEPT_OF_EACH_STREAM = 2 ** 20;
+
+export interface ProgramOptions {
+  command: string[];
+  job: Job;
+  env?: Record<string, string>;
+  stdinFile: string;
+  lease: Lease;
+  masker: Masker;
+  onOutput(text: string): void;
+}
+
+/** Runs a program in the run's workspace until it ends, times out or loses its lease. Nothing that it started survives. */
+export async function runProgram(options: ProgramOptions): Promise<Exit & { timedOut: boolean }> {
+  const { command, job, lease, masker } = options;
+  lease.signal.throwIfAborted();
+  const stdin = openSync(options.stdinFile, 'r');
+  let program;
+  try {
+    program = spawnGuarded(command, {
+      mark: ['ROUSE_RUN_ID', job.runId],
+      cwd: job.workspace,
+      env: { ...job.env, ...options.env },
+      stdin,
+    });
+  } finally {
+    closeSync(stdin);
+  }
+
+  const capture = (stream: Readable | null): (() => string) => {
+    const tail = new Tail(KEPT_OF_EACH_STREAM);
+    const mask = masker.stream();
+    const take = (text: string): void => {
+      tail.add(text);
+      options.onOutput(text);
+    };
+    stream?.setEncoding('utf8').on('data', (chunk: string) => take(mask.write(chunk)));
+    return () => {
+      take(mask.end());
+      return tail.text();
+    };
+  };
+  const [stdout, stderr] = [capture(program.child.stdout), capture(program.child.stderr)];
+
+  let timedOut = false;
+  const stop = (): void => program.stop(lease.killGraceMs);
+  const timer = setTimeout(() => {
+    timedOut = true;
+    stop();
+  }, job.timeoutSeconds * SECOND);
+  lease.signal.addEventListener('abort', stop);
+  try {
+    const status = await program.ended;
+    return { status, stdout: stdout(), stderr: stderr(), timedOut };
+  } finally {
+    clearTimeout(timer);
+    lease.signal.removeEventListener('abort', stop);
+  }
+}

@@ -1,0 +1,13 @@
+// A command that changes the ledger leaves word in a file, so that a running fleet need not poll for it.
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Books } from './books.ts';
+
+export function nudgeFile({ lockDir }: Books): string {
+  return join(lockDir, 'changed');
+}
+
+/** The word is the path of the database whose view already shows the change, if any does. */
+export function nudge(books: Books, viewShowsIt = true): void {
+  writeFileSync(nudgeFile(books), viewShowsIt ? books.db.path : 'elsewhere');
+}

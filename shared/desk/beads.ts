@@ -1,0 +1,156 @@
+// Changes to beads, under the same rules on both ledgers.
+import type { Books } from '../books/books.ts';
+import { STAMP, type Bead } from '../ledger/bead.ts';
+import type { Link, Patch } from '../ledger/ledger.ts';
+import {
+  checkFields,
+  checkLink,
+  checkText,
+  claimObstacle,
+  closeObstacle,
+  demandStanding,
+  MAX_REASON_BYTES,
+} from '../ledger/rules.ts';
+import { RouseError } from '../support/errors.ts';
+import { unique } from '../support/lists.ts';
+import { demandOwnBead, demandRoomToCreate, refuseReassigning } from './agent-rules.ts';
+import type { Caller } from './line.ts';
+import { write } from './turn.ts';
+
+export interface NewBead {
+  title: string;
+  description?: string;
+  labels?: string[];
+  priority?: number;
+  type?: string;
+  assignee?: string;
+  dependsOn?: string[];
+  parent?: string;
+  /** Edges of other types. */
+  links?: Link[];
+}
+
+const beadOf = (books: Books, id: string): Bead => demandStanding(books.view, id).bead;
+
+export function add(books: Books, input: NewBead, caller: Caller): Promise<Bead> {
+  const { description, priority = 2, type = 'task', assignee, parent } = input;
+  const title = input.title.trim();
+  const labels = unique(input.labels?.map((label) => label.trim()) ?? []);
+  checkFields({ title, description, priority, labels });
+  const links: Link[] = [
+    ...unique(input.dependsOn ?? []).map((target) => ({ target, type: 'blocks' })),
+    ...(parent ? [{ target: parent, type: 'parent-child' }] : []),
+    ...(input.links ?? []),
+  ];
+  if (parent && input.dependsOn?.includes(parent)) {
+    throw new RouseError(
+      'invalid',
+      `A child cannot depend on its parent ${parent}, which waits for it: that would make a cycle.`,
+    );
+  }
+  return write(
+    books,
+    caller,
+    links.map(({ target }) => target),
+    async ({ run, repeat }) => {
+      if (repeat) await books.ledger.refreshStamped('request', caller.request);
+      for (const link of links) checkLink(books.view, { issue_type: type }, link);
+      if (run && !books.view.madeByRequest(caller.request)) demandRoomToCreate(books, run);
+      const metadata = { [STAMP.request]: caller.request, ...(run && { [STAMP.origin]: run.id }) };
+      return books.ledger.create(
+        { title, description, labels, priority, type, assignee, links, metadata },
+        caller.actor,
+      );
+    },
+  );
+}
+
+async function take(books: Books, id: string, actor: string): Promise<Bead> {
+  const refusal = (): string | undefined => claimObstacle(books.view, demandStanding(books.view, id), actor);
+  const obstacle = refusal();
+  if (obstacle) throw new RouseError('conflict', `${obstacle}.`);
+  await books.ledger.claim([id], actor);
+  const bead = beadOf(books, id);
+  if (bead.status !== 'in_progress' || bead.assignee !== actor)
+    throw new RouseError('conflict', `${refusal() ?? `${id} was taken`}.`);
+  return bead;
+}
+
+export function claim(books: Books, { id }: { id: string }, caller: Caller): Promise<Bead> {
+  return write(books, caller, [id], async ({ run, repeat }) => {
+    if (run) demandOwnBead(run, id, 'claim');
+    const bead = beadOf(books, id);
+    const landed = repeat && bead.status === 'in_progress' && bead.assignee === caller.actor;
+    return run || landed ? bead : take(books, id, caller.actor);
+  });
+}
+
+/** Null when nothing is ready. An agent gets its own bead. */
+export function claimNext(books: Books, { label }: { label?: string }, caller: Caller): Promise<Bead | null> {
+  return write(books, caller, [], async ({ run }) => {
+    if (run) return run.closeReason === undefined ? beadOf(books, run.beadId) : null;
+    await books.ledger.sync('unclosed');
+    const [best] = books.view.list({ state: 'ready', label, takeableBy: caller.actor, limit: 1 });
+    return best ? take(books, best.bead.id, caller.actor) : null;
+  });
+}
+
+/** For an agent this is a request, which takes effect when its run ends. Closing twice keeps the first reason. */
+export function close(
+  books: Books,
+  { id, reason = 'Done' }: { id: string; reason?: string },
+  caller: Caller,
+): Promise<{ bead: Bead; effect: 'closed' | 'requested' | 'none' }> {
+  checkText('close reason', reason, MAX_REASON_BYTES);
+  return write(books, caller, [id], async ({ run }) => {
+    if (run) {
+      demandOwnBead(run, id, 'close');
+      books.runs.amend(run.id, { closeReason: reason });
+      return { bead: beadOf(books, id), effect: 'requested' };
+    }
+    await books.ledger.refreshChildren(id);
+    const standing = demandStanding(books.view, id);
+    if (standing.state === 'done') return { bead: standing.bead, effect: 'none' };
+    const obstacle = closeObstacle(books.view, standing, caller.actor);
+    if (obstacle) throw new RouseError('conflict', `${obstacle}.`);
+    await books.ledger.close([{ id, reason }], caller.actor);
+    return { bead: beadOf(books, id), effect: 'closed' };
+  });
+}
+
+export function update(
+  books: Books,
+  { id, patch }: { id: string; patch: Omit<Patch, 'unstamp'> },
+  caller: Caller,
+): Promise<Bead> {
+  checkFields({ ...patch, labels: patch.addLabels });
+  return write(books, caller, [id], async ({ run }) => {
+    beadOf(books, id);
+    if (run) refuseReassigning(run, id, patch);
+    if (patch.status === 'closed')
+      throw new RouseError('invalid', `Close ${id} with 'rouse done', which checks that it may close.`);
+    await books.ledger.update([id], { ...patch, unstamp: false }, caller.actor);
+    return beadOf(books, id);
+  });
+}
+
+export function link(books: Books, { id, ...edge }: Link & { id: string }, caller: Caller): Promise<Bead> {
+  return write(books, caller, [id, edge.target], async () => {
+    checkLink(books.view, beadOf(books, id), edge);
+    await books.ledger.link(id, edge, caller.actor);
+    return beadOf(books, id);
+  });
+}
+
+export function unlink(
+  books: Books,
+  { id, target }: { id: string; target: string },
+  caller: Caller,
+): Promise<Bead> {
+  return write(books, caller, [id], async ({ repeat }) => {
+    const linked = beadOf(books, id).dependencies?.some((edge) => edge.depends_on_id === target);
+    if (linked) await books.ledger.unlink(id, target, caller.actor);
+    else if (!repeat) throw new RouseError('not_found', `${id} does not depend on ${target}.`);
+    return beadOf(books, id);
+  });
+}

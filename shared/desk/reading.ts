@@ -1,0 +1,55 @@
+import type { Books } from '../books/books.ts';
+import type { Bead, Memory } from '../ledger/bead.ts';
+import { demandStanding } from '../ledger/rules.ts';
+import type { Filter, Standing } from '../ledger/view/view.ts';
+import { listed } from '../reports/decay.ts';
+import { questionsOf, type Question } from '../reports/inbox.ts';
+import { prime as primeOf, type Primer } from '../reports/prime.ts';
+import { statusOf, type Status } from '../reports/status.ts';
+import { whyOf, type Why } from '../reports/why.ts';
+import type { Caller } from './line.ts';
+import { current } from './turn.ts';
+
+export async function list(books: Books, filter: Filter): Promise<Standing[]> {
+  const unclosed = (filter.state ?? 'done') !== 'done' || (filter.status ?? 'closed') !== 'closed';
+  await current(books, { scope: unclosed ? 'unclosed' : 'all' });
+  return books.view.list(filter).map((standing) => ({ ...standing, bead: listed(standing.bead) }));
+}
+
+/** The beads in full, with their comments. */
+export async function show(books: Books, { ids }: { ids: string[] }): Promise<Standing[]> {
+  await current(books, { ids, threads: true });
+  return ids.map((id) => {
+    const standing = demandStanding(books.view, id);
+    const bead: Bead = {
+      ...standing.bead,
+      comments: standing.comments > 0 ? books.view.thread(id) : undefined,
+    };
+    return { ...standing, bead };
+  });
+}
+
+export async function status(books: Books, { mine }: { mine?: boolean }, { actor }: Caller): Promise<Status> {
+  await current(books, { scope: 'all', threads: true });
+  return statusOf(books, await books.team(), mine ? actor : undefined);
+}
+
+export async function why(books: Books, { id }: { id: string }): Promise<Why> {
+  await current(books, { scope: 'unclosed', ids: [id], threads: true });
+  return whyOf(books, await books.team(), id);
+}
+
+export async function questions(books: Books, _: object): Promise<Question[]> {
+  await current(books, { scope: 'unclosed', threads: true });
+  return questionsOf(books);
+}
+
+export async function prime(books: Books, { size }: { size?: number }, { actor }: Caller): Promise<Primer> {
+  await current(books, { scope: 'all', threads: true, memories: true });
+  return primeOf(books, { actor, size });
+}
+
+export async function memories(books: Books, _: object): Promise<Memory[]> {
+  await current(books, { memories: true });
+  return books.view.memories();
+}

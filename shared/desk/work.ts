@@ -1,0 +1,149 @@
+// What the watcher and the workers ask. Only a claim and a finish wait for the ledger's lock.
+import type { Books } from '../books/books.ts';
+import { runEntry } from '../evidence/chain.ts';
+import { aftermathOf } from '../fleet/aftermath.ts';
+import { claimBatch, type ClaimRequest, type Grant, type Refusal } from '../fleet/claim.ts';
+import { finishBatch, type Finished } from '../fleet/finish.ts';
+import { mayClose } from '../fleet/outcome.ts';
+import { isOurs } from '../fleet/ownership.ts';
+import type { WorkerInfo } from '../fleet/presence.ts';
+import { changesSince, type Changes } from '../fleet/wakes.ts';
+import { hasBead, isLive, traceEvent, type Ending, type Run, type TraceEvent } from '../runs/run.ts';
+import { Fact } from '../store/facts.ts';
+
+export interface Upload {
+  name: string;
+  base64: string;
+  executable?: boolean;
+}
+
+export interface Report extends Partial<
+  Pick<Run, 'closeReason' | 'checkpoint' | 'usage' | 'text' | 'ending'>
+> {
+  runId: string;
+  /** Counts from 1, so that a repeat is known. */
+  sequence: number;
+  events?: TraceEvent[];
+  output?: string;
+  uploads?: Upload[];
+}
+
+export interface StopOrder {
+  runId: string;
+  why: 'cancelled' | 'superseded';
+}
+
+export interface Feed extends Changes {
+  /** Tells one ledger's `seq` from another's. */
+  source: string;
+  paused: string[];
+  /** HWLAB sessions that wait for a worker. Given only with the whole feed. */
+  sessions: string[];
+}
+
+export async function feed(books: Books, { after }: { after?: number }): Promise<Feed> {
+  const team = await books.team();
+  const waiting =
+    after === undefined ? books.runs.list({ live: true }).filter(({ state }) => state === 'created') : [];
+  return {
+    ...changesSince(books, after),
+    source: books.source.file,
+    paused: team ? [...books.roles.pauses(team).keys()] : [],
+    sessions: waiting.map(({ id }) => id),
+  };
+}
+
+export function startRun(books: Books, request: ClaimRequest): Promise<Grant | Refusal> {
+  return books.together(claimBatch, request);
+}
+
+/** Renews the runs' leases, and answers with those that must stop. */
+export function heartbeat(
+  { db, runs, view, workers, roles, events }: Books,
+  { worker, runIds, leaving }: { worker: WorkerInfo; runIds: string[]; leaving?: boolean },
+): StopOrder[] {
+  return db.transaction(() => {
+    if (leaving) workers.drop(worker.id);
+    // A worker that has just started may have the program or the login that the last one lacked.
+    else if (workers.see(worker) && roles.recover(worker.role, ({ guessed }) => guessed))
+      events.emit('change');
+    runs.renew(runIds);
+    return runIds.flatMap((runId): StopOrder[] => {
+      const run = runs.get(runId);
+      const cancelled =
+        run && (run.cancelledBy !== undefined || (hasBead(run) && !isOurs(view.bead(run.beadId), run.claim)));
+      if (!isLive(run)) return [{ runId, why: 'superseded' }];
+      return cancelled ? [{ runId, why: 'cancelled' }] : [];
+    });
+  });
+}
+
+function keepUploads({ evidence }: Books, uploads: Upload[] = []): Run['artifacts'] {
+  return uploads.map(({ name, base64, executable }) =>
+    evidence.keep(name, Buffer.from(base64, 'base64'), executable),
+  );
+}
+
+/** Adds to a live run, and says whether its bead would close if the checks pass. */
+export async function report(books: Books, input: Report): Promise<{ mayClose: boolean }> {
+  const { runId, sequence, events = [], output, uploads, ...fields } = input;
+  const { db, runs } = books;
+  const team = await books.team();
+  // A checkpoint is on disk before the merge that it covers.
+  return (fields.checkpoint ? db.durably.bind(db) : db.transaction.bind(db))(() => {
+    let run = runs.demandLive(runId);
+    if (sequence > run.reports) {
+      const artifacts = [...run.artifacts, ...keepUploads(books, uploads)];
+      const closeReason = run.closeReason ?? fields.closeReason;
+      run = {
+        ...run,
+        ...fields,
+        closeReason,
+        artifacts,
+        reports: sequence,
+        trace: [...run.trace, ...events],
+      };
+      runs.save(run);
+      if (output) runs.addOutput(runId, sequence, output);
+    }
+    runs.renew([runId]);
+    return { mayClose: hasBead(run) && mayClose(run, aftermathOf(books, team, run)) };
+  });
+}
+
+/** Merges into one branch go one at a time. A turn lasts until its run has ended. */
+export function takeMergeTurn(
+  { db, runs }: Books,
+  { runId, branch }: { runId: string; branch: string },
+): boolean {
+  const turn = new Fact<string>(db, `merging into ${branch}`);
+  return db.transaction(() => {
+    runs.demandLive(runId);
+    const holder = runs.get(turn.get() ?? '');
+    if (isLive(holder) && !holder.ending && holder.id !== runId) return false;
+    turn.set(runId);
+    return true;
+  });
+}
+
+export function finishRun(books: Books, request: { runId: string; ending: Ending }): Promise<Finished> {
+  return books.together(finishBatch, request);
+}
+
+/** Seals files that were found in a workspace after its run had ended. */
+export function salvageRun(books: Books, { runId, uploads }: { runId: string; uploads: Upload[] }): void {
+  books.evidence.extend((append) => {
+    const run = books.runs.demandEnded(runId);
+    const link = append(runEntry('salvage', run, keepUploads(books, uploads)));
+    books.runs.save({ ...run, evidence: [...run.evidence, link] });
+  });
+}
+
+/** Notes that the run's workspace is gone. It can be repeated. */
+export function cleanRun(books: Books, { runId, message }: { runId: string; message: string }): void {
+  books.db.transaction(() => {
+    const run = books.runs.demandEnded(runId);
+    if (run.state !== 'cleaned')
+      books.runs.save({ ...run, state: 'cleaned', trace: [...run.trace, traceEvent('cleanup', message)] });
+  });
+}

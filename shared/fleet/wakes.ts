@@ -1,0 +1,66 @@
+// Which beads the fleet may start. The watcher's feed and the claim both ask here, so they cannot disagree.
+import type { Records } from '../books/records.ts';
+import { STAMP } from '../ledger/bead.ts';
+import type { Agent } from '../team/entry.ts';
+import type { Routable, Team } from '../team/team.ts';
+
+export interface Candidate extends Routable {
+  id: string;
+  /** Rises with each change of the bead. */
+  seq: number;
+  priority: number;
+  /** Rises with each new bead. */
+  ordinal: number;
+  /** For a bead whose question has been answered: the label of the agent that asked. */
+  asker: string | null;
+}
+
+export interface Changes {
+  seq: number;
+  /** In the order of work. */
+  candidates: Candidate[];
+  /** Changed beads that may not start, each with whether the fleet has ever run it. */
+  others: [id: string, ran: 0 | 1][];
+}
+
+const FROM = 'beads b LEFT JOIN progress p ON p.bead = b.id';
+
+const mayStart = (unlessHeld: string): string => `
+  CASE b.state
+    WHEN 'ready' THEN b.family = 'none' AND p.hold IS NOT '${unlessHeld}'
+      AND NOT (b.origin IS NOT NULL AND EXISTS (SELECT 1 FROM runs WHERE id = b.origin AND open = 1))
+    WHEN 'claimed' THEN p.hold IS 'waiting' AND NOT b.asking AND b.assignee IS p.doc ->> '$.claim.actor'
+      AND b.doc ->> '$.metadata.${STAMP.claim}' IS p.doc ->> '$.claim.stamp'
+    ELSE false END`;
+const IDLE = 'NOT EXISTS (SELECT 1 FROM runs WHERE bead = b.id AND open = 1)';
+const STARTABLE = `(${mayStart('backoff')} AND ${IDLE})`;
+
+const CANDIDATE = `json_object('id', b.id, 'seq', b.seq, 'priority', b.priority, 'ordinal', b.ordinal,
+  'labels', json(b.labels), 'assignee', b.assignee, 'asker', iif(b.state = 'claimed', p.doc ->> '$.claim.label', NULL))`;
+const select = (where: string): string => `SELECT ${CANDIDATE} FROM ${FROM} WHERE ${where}`;
+const IN_ORDER = 'ORDER BY b.priority, b.created_at, b.ordinal';
+
+const ALL = `${select(`b.state != 'done' AND b.state IN ('ready', 'claimed') AND ${STARTABLE}`)} ${IN_ORDER}`;
+const CHANGED = `${select(`b.seq > ? AND ${STARTABLE}`)} ${IN_ORDER}`;
+const OTHERS = `SELECT json_array(b.id, EXISTS (SELECT 1 FROM runs WHERE bead = b.id))
+  FROM ${FROM} WHERE b.seq > ? AND NOT ${STARTABLE}`;
+const ONE = select(`b.id = ? AND ${STARTABLE}`);
+const ONE_DESPITE_BACKOFF = select(`b.id = ? AND ${mayStart('')} AND ${IDLE}`);
+
+/** What has changed after `seq`; without one, every bead that may start. */
+export function changesSince({ db, view }: Records, seq?: number): Changes {
+  return db.snapshot(() => ({
+    seq: view.seq(),
+    candidates: seq === undefined ? db.all<Candidate>(ALL) : db.all<Candidate>(CHANGED, seq),
+    others: seq === undefined ? [] : db.all(OTHERS, seq),
+  }));
+}
+
+export function candidate({ db }: Records, id: string, despiteBackoff = false): Candidate | undefined {
+  return db.one<Candidate>(despiteBackoff ? ONE_DESPITE_BACKOFF : ONE, id);
+}
+
+export function agentsToWake(team: Team, bead: Candidate): Agent[] {
+  const asker = bead.asker === null ? undefined : team.agent(bead.asker);
+  return asker ? [asker] : team.route(bead);
+}

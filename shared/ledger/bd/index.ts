@@ -1,0 +1,3 @@
+// Loaded only for a bd ledger, so that commands on the embedded one start sooner.
+export { BdLedger } from './ledger.ts';
+export { BdProgram } from './program.ts';

@@ -1,0 +1,46 @@
+// What waits for a person.
+import type { Records } from '../books/records.ts';
+import { bodyOf, openQuestions } from '../ledger/thread.ts';
+
+export interface Question {
+  beadId: string;
+  title: string;
+  author: string;
+  text: string;
+  askedAt: string;
+  /** The bead that has put it to another role. */
+  forwardedTo?: string;
+}
+
+export interface Parked {
+  beadId: string;
+  title: string;
+  reason: string;
+  attempts: number;
+}
+
+/** The oldest first. */
+export function questionsOf({ view, progress }: Records): Question[] {
+  const questions = view.asking().flatMap(({ bead: { id, title } }) =>
+    openQuestions(view.thread(id)).map((comment) => ({
+      beadId: id,
+      title,
+      author: comment.author,
+      text: bodyOf(comment),
+      askedAt: comment.created_at,
+      forwardedTo: progress.get(id).questionBead,
+    })),
+  );
+  return questions.sort((a, b) => Date.parse(a.askedAt) - Date.parse(b.askedAt));
+}
+
+export function parkedOf({ view, progress }: Records): Parked[] {
+  return progress
+    .parked()
+    .map(({ beadId, reason = '', attempts }) => ({
+      beadId,
+      title: view.bead(beadId)?.title ?? '',
+      reason,
+      attempts,
+    }));
+}

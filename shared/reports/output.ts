@@ -1,0 +1,22 @@
+import type { Records } from '../books/records.ts';
+import { isLive, OUTPUT_FILE } from '../runs/run.ts';
+
+export interface Output {
+  text: string;
+  /** The offset to ask from next. */
+  next: number;
+  /** The run has ended, so no more will come. */
+  done: boolean;
+}
+
+/** A run's output from an offset in characters, whether it is live or sealed. */
+export function outputOf({ db, runs, evidence }: Records, runId: string, from = 0): Output {
+  return db.snapshot(() => {
+    const run = runs.demand(runId);
+    const sealed = run.artifacts.find(({ name }) => name === OUTPUT_FILE);
+    const whole = sealed
+      ? (evidence.bytes(sealed.sha256)?.toString() ?? '[This output has been pruned.]\n')
+      : runs.output(runId);
+    return { text: whole.slice(from), next: whole.length, done: !isLive(run) };
+  });
+}

@@ -1,0 +1,235 @@
+// One plain answer to "why is this bead not running?", with the next thing to do.
+import type { Records } from '../books/records.ts';
+import { isOurs } from '../fleet/ownership.ts';
+import type { Progress } from '../fleet/progress.ts';
+import { stampOf } from '../ledger/bead.ts';
+import { claimedSince, demandStanding } from '../ledger/rules.ts';
+import { bodyOf, openQuestions } from '../ledger/thread.ts';
+import type { Standing } from '../ledger/view/view.ts';
+import { oneLine, plural, shellWord } from '../support/text.ts';
+import { span } from '../support/time.ts';
+import type { Team } from '../team/team.ts';
+
+export const WHY_CODES = [
+  'closed',
+  'running',
+  'waiting',
+  'claimed',
+  'parked',
+  'set-aside',
+  'not-work',
+  'blocked',
+  'deferred',
+  'children',
+  'assigned',
+  'unrouted',
+  'held',
+  'paused',
+  'backoff',
+  'no-worker',
+  'slots-full',
+  'starting',
+] as const;
+
+export interface Why {
+  code: (typeof WHY_CODES)[number];
+  summary: string;
+  /** What a person can do about it, if anything is called for. */
+  next?: string;
+  /** For a blocked bead: the beads between it and the one at the root, that one last. */
+  chain?: string[];
+}
+
+const ago = (time: string): string => span(Date.now() - Date.parse(time));
+const sentence = (text: string): string => oneLine(text, 600).replace(/[^.!?…]$/, '$&.');
+
+class Explainer {
+  constructor(
+    private readonly records: Records,
+    private readonly team: Team | undefined,
+  ) {}
+
+  explain(id: string): Why {
+    const chain = this.#chainFrom(id);
+    const root = chain.at(-1);
+    if (root === undefined) return this.#own(demandStanding(this.records.view, id));
+    const cause = this.#own(demandStanding(this.records.view, root));
+    const through = chain.length > 1 ? `, and through ${plural(chain.length - 1, 'bead')} for ${root}` : '';
+    return {
+      code: 'blocked',
+      summary: `${id} waits for ${chain[0] ?? root}${through}. ${cause.summary}`,
+      next: cause.next,
+      chain,
+    };
+  }
+
+  #chainFrom(id: string): string[] {
+    const { view } = this.records;
+    const chain = new Set([id]);
+    for (const link of chain) {
+      const { state, bead } = demandStanding(view, link);
+      if (state !== 'blocked' || bead.status !== 'open') break;
+      const next = view.blockers(link)[0] ?? view.heldAncestor(link);
+      if (next) chain.add(next);
+    }
+    return [...chain].slice(1);
+  }
+
+  #own(standing: Standing): Why {
+    const { bead, state, family } = standing;
+    const { id, status } = bead;
+    const progress = this.records.progress.get(id);
+    const run = this.records.runs.openOn(id);
+    if (state === 'done')
+      return {
+        code: 'closed',
+        summary: `${id} is closed: ${sentence(bead.close_reason ?? 'no reason was given')}`,
+      };
+    if (run) {
+      const doing = run.outcome
+        ? `has ended as ${run.outcome}, which is being written to the ledger`
+        : `has been running for ${ago(run.createdAt)}`;
+      return {
+        code: 'running',
+        summary: `${id} ${doing} (${run.role}, attempt ${run.attempt}).`,
+        next: `Follow it: rouse logs -f ${id}`,
+      };
+    }
+    if (state === 'claimed') return this.#claimed(standing, progress);
+    if (status === 'blocked' && progress.hold === 'parked') {
+      return {
+        code: 'parked',
+        summary: `${id} is parked. ${sentence(progress.reason ?? '')}`,
+        next: `Put the cause right, then: rouse retry ${id}`,
+      };
+    }
+    if (state === 'other')
+      return { code: 'not-work', summary: `${id} is a record (${bead.issue_type}, ${status}), not work.` };
+    if (status !== 'open')
+      return {
+        code: 'set-aside',
+        summary: `${id} has been given the status ${status}.`,
+        next: `Reopen it: rouse retry ${id}`,
+      };
+    if (state === 'blocked') {
+      return this.records.view.blockers(id).length > 0
+        ? { code: 'blocked', summary: `${id} is in a cycle of dependencies.`, next: 'Remove one of them.' }
+        : { code: 'deferred', summary: `${id} is deferred until ${bead.defer_until ?? 'later'}.` };
+    }
+    if (family !== 'none') return this.#parent(id, progress);
+    return this.#ready(standing, progress);
+  }
+
+  #claimed({ bead, asking }: Standing, { claim, hold, questionBead }: Progress): Why {
+    const { id } = bead;
+    if (hold !== 'waiting' || !claim || !isOurs(bead, claim)) {
+      const holder = bead.assignee ?? 'someone';
+      const summary = `${id} was claimed by ${holder} ${ago(claimedSince(bead))} ago. The fleet leaves other people's claims alone.`;
+      return { code: 'claimed', summary, next: `Ask ${holder} to finish or release it.` };
+    }
+    if (!asking) return this.#queued(id, [this.team?.agent(claim.label)?.role ?? claim.label]);
+    const question = sentence(openQuestions(this.records.view.thread(id)).map(bodyOf).join(' '));
+    const forwarded = questionBead
+      ? ` It has been put to ${claim.terms.answeredBy ?? 'another role'} as ${questionBead}.`
+      : '';
+    return {
+      code: 'waiting',
+      summary: `${id} waits for an answer: ${question}${forwarded}`,
+      next: `Answer it: rouse answer ${id} "..."`,
+    };
+  }
+
+  #parent(id: string, { hold }: Progress): Why {
+    const open = this.records.view
+      .list({ parent: id })
+      .filter(({ state }) => state !== 'done')
+      .map(({ bead }) => bead.id);
+    const ending =
+      hold === 'split'
+        ? 'It closes with the last of them.'
+        : 'A bead with children is not work, and is left for you to close.';
+    const children =
+      open.length > 0
+        ? `waits for its open children: ${oneLine(open.reverse().join(', '))}`
+        : 'has children, all closed';
+    return {
+      code: 'children',
+      summary: `${id} ${children}. ${ending}`,
+      next: open[0] ? `See: rouse why ${open[0]}` : `Close it: rouse done ${id}`,
+    };
+  }
+
+  #ready({ bead }: Standing, progress: Progress): Why {
+    const { id, assignee, labels = [] } = bead;
+    if (!this.team)
+      return {
+        code: 'unrouted',
+        summary: `${id} is ready, but there is no agent map.`,
+        next: 'Write one: rouse init',
+      };
+    const roles = this.team.route(bead).map(({ role }) => role);
+    if (roles.length === 0 && assignee) {
+      return {
+        code: 'assigned',
+        summary: `${id} is assigned to ${assignee}, who is not in the agent map.`,
+        next: 'Unassign it for the fleet to take it.',
+      };
+    }
+    if (roles.length === 0) {
+      const missing =
+        labels.length > 0
+          ? `its labels (${labels.join(', ')})`
+          : 'eng-mgr, which triages beads without labels';
+      return {
+        code: 'unrouted',
+        summary: `${id} is ready, but the agent map has no entry for ${missing}.`,
+        next: 'Add an entry to the map, or relabel the bead.',
+      };
+    }
+    const maker = this.records.runs.get(stampOf(bead, 'origin') ?? '');
+    if (maker && this.records.runs.openAmong([maker.id]).size > 0) {
+      return {
+        code: 'held',
+        summary: `${id} starts when the run that created it, on ${maker.beadId ?? ''}, has ended.`,
+      };
+    }
+    if (progress.hold === 'backoff' && (progress.dueAt ?? 0) > Date.now()) {
+      const summary = `${id} is tried again in ${span((progress.dueAt ?? 0) - Date.now())}. Attempt ${progress.attempts} failed: ${sentence(progress.reason ?? '')}`;
+      return { code: 'backoff', summary, next: `Try it now: rouse retry ${id}` };
+    }
+    return this.#queued(id, roles);
+  }
+
+  #queued(id: string, roles: string[]): Why {
+    const pauses = this.team && this.records.roles.pauses(this.team);
+    const working = roles.filter((role) => !pauses?.has(role));
+    const [role = ''] = working.length > 0 ? working : roles;
+    const pause = pauses?.get(role);
+    if (pause) {
+      const again = pause.until ? ` It tries again in ${span(pause.until - Date.now())}.` : '';
+      return {
+        code: 'paused',
+        summary: `${id} is ready, but ${role} is paused. ${sentence(pause.reason)}${again}`,
+        next: `Resume it: rouse resume ${shellWord(role)}`,
+      };
+    }
+    const slots = this.records.workers
+      .alive()
+      .reduce((sum, worker) => sum + (working.includes(worker.role) ? worker.slots : 0), 0);
+    if (slots === 0)
+      return {
+        code: 'no-worker',
+        summary: `${id} is ready, but no ${role} worker is running.`,
+        next: 'Start the fleet: rouse up',
+      };
+    const live = this.records.runs.liveByRole();
+    if (working.reduce((sum, name) => sum + (live.get(name) ?? 0), 0) < slots)
+      return { code: 'starting', summary: `${id} is ready, and ${role} is about to start it.` };
+    const summary = `${id} is ready, but ${role} has no free slot: it has ${slots}, all busy.`;
+    return { code: 'slots-full', summary, next: `Wait, raise the role's concurrency, or add a worker.` };
+  }
+}
+
+export function whyOf(records: Records, team: Team | undefined, id: string): Why {
+  return records.db.snapshot(() => new Explainer(records, team).explain(id));
+}
