@@ -19,8 +19,8 @@ export interface Reach {
 }
 
 export interface ReachOptions extends PlaceFlags {
-  /** Start an embedded ledger if there is none, and make the state directory. */
-  create?: boolean;
+  /** Start an embedded ledger if there is none. Only `true` also makes a state directory beside a bd ledger. */
+  create?: boolean | 'ledger';
 }
 
 export function namedActor(): string | undefined {
@@ -71,7 +71,8 @@ export async function withDesk<T>(options: ReachOptions, use: (reach: Reach) => 
   const places = findPlaces(options);
   const stack = new Stack();
   try {
-    const { line, books } = await connect(stack, places, options.create ?? false);
+    const create = options.create === 'ledger' ? !places.beadsDir : (options.create ?? false);
+    const { line, books } = await connect(stack, places, create);
     return await use({ desk: deskOver(line, { actor: currentActor() }), line, places, books });
   } finally {
     await stack.stop();

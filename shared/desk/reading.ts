@@ -1,5 +1,5 @@
 import type { Books } from '../books/books.ts';
-import type { Bead, Memory } from '../ledger/bead.ts';
+import type { Bead, BeadState, Memory } from '../ledger/bead.ts';
 import { demandStanding } from '../ledger/rules.ts';
 import type { Filter, Standing } from '../ledger/view/view.ts';
 import { listed } from '../reports/decay.ts';
@@ -32,6 +32,25 @@ export async function show(books: Books, { ids }: { ids: string[] }): Promise<St
 export async function status(books: Books, { mine }: { mine?: boolean }, { actor }: Caller): Promise<Status> {
   await current(books, { scope: 'all', threads: true });
   return statusOf(books, await books.team(), mine ? actor : undefined);
+}
+
+export interface Overview {
+  status: Status;
+  /** The first beads of each state. */
+  groups: { state: BeadState; beads: Standing[] }[];
+}
+
+const SHOWN = { claimed: 100, ready: 10, blocked: 10, done: 5 } as const;
+
+export async function overview(books: Books, input: { mine?: boolean }, caller: Caller): Promise<Overview> {
+  const assignee = input.mine ? caller.actor : undefined;
+  return {
+    status: await status(books, input, caller),
+    groups: (Object.entries(SHOWN) as [BeadState, number][]).map(([state, limit]) => ({
+      state,
+      beads: books.view.list({ state, assignee, limit }),
+    })),
+  };
 }
 
 export async function why(books: Books, { id }: { id: string }): Promise<Why> {

@@ -1,0 +1,57 @@
+// What the definitions of commands share.
+import { InvalidArgumentError, type Command } from 'commander';
+import type { PlaceFlags } from '../../shared/settings/places.ts';
+import type { Reach } from '../desk.ts';
+
+export interface Flags extends PlaceFlags {
+  json?: boolean;
+}
+
+/** Adds a command that can print JSON. `usage` is its name and its arguments. */
+export function define(program: Command, usage: string, description: string, ...examples: string[]): Command {
+  return withExamples(program.command(usage), ...examples)
+    .description(description)
+    .option('--json', 'print JSON');
+}
+
+export function withExamples(command: Command, ...examples: string[]): Command {
+  const lines = examples.map((example) => `  ${example}`).join('\n');
+  return lines
+    ? command.addHelpText('after', `\nExample${examples.length > 1 ? 's' : ''}:\n${lines}`)
+    : command;
+}
+
+/** An action that works at the desk. `work` gets the flags, global ones too, and then the arguments. */
+export function atDesk<F extends Flags, Args extends unknown[]>(
+  work: (reach: Reach, flags: F, ...args: Args) => Promise<void>,
+  { create = false } = {},
+): (this: Command) => Promise<void> {
+  return async function () {
+    const flags = this.optsWithGlobals<F>();
+    const { withDesk } = await import('../desk.ts');
+    await withDesk({ stateDir: flags.stateDir, map: flags.map, create: create && 'ledger' }, (reach) =>
+      work(reach, flags, ...(this.processedArgs as Args)),
+    );
+  };
+}
+
+export function wholeNumber(text: string): number {
+  if (!/^\d{1,15}$/.test(text)) throw new InvalidArgumentError('Expected a whole number.');
+  return Number(text);
+}
+
+export function priority(text: string): number {
+  if (!/^p?[0-4]$/i.test(text)) throw new InvalidArgumentError('Expected 0 (highest) to 4.');
+  return Number(text.at(-1));
+}
+
+/** For a flag that may be repeated, or hold several values between commas as bd's do. */
+export function several(text: string, earlier: string[] = []): string[] {
+  return [...earlier, ...text.split(',').map((item) => item.trim())];
+}
+
+/** Commander takes whatever follows a flag as its value, even the next flag. */
+export function word(text: string): string {
+  if (text === '' || text.startsWith('--')) throw new InvalidArgumentError('Expected a value.');
+  return text;
+}

@@ -1,0 +1,106 @@
+// Adding beads, and looking at them.
+import { Option, type Command } from 'commander';
+import type { NewBead } from '../../shared/desk/beads.ts';
+import { BEAD_STATES } from '../../shared/ledger/bead.ts';
+import type { Filter } from '../../shared/ledger/view/view.ts';
+import type { Reach } from '../desk.ts';
+import { printBeads, printPages } from '../output/beads.ts';
+import { printJson, report, tell } from '../output/print.ts';
+import { printStatus } from '../output/status.ts';
+import { printTable } from '../output/table.ts';
+import { atDesk, define, priority, several, wholeNumber, word, type Flags } from './define.ts';
+
+type AddFlags = Flags & Omit<NewBead, 'title' | 'labels' | 'links'> & { label?: string[] };
+type ListFlags = Flags & Filter & { parked?: boolean };
+
+async function add({ desk }: Reach, flags: AddFlags, title: string): Promise<void> {
+  const { description, label: labels, type, assignee, dependsOn, parent } = flags;
+  const fields = { description, labels, priority: flags.priority, type, assignee, dependsOn, parent };
+  const bead = await desk.add({ title, ...fields });
+  await report(flags, bead, bead.id);
+}
+
+async function list({ desk }: Reach, flags: ListFlags): Promise<void> {
+  const { state, status, label, assignee, search, parent, limit } = flags;
+  const filter = { state, status, label, assignee, search, parent };
+  // One more than is shown tells whether any are left out.
+  const found = await desk.list({ ...filter, limit: limit ? limit + 1 : undefined });
+  const shown = limit ? found.slice(0, limit) : found;
+  await report(
+    flags,
+    shown.map(({ bead }) => bead),
+    () => printBeads(shown),
+  );
+  if (shown.length < found.length) tell(`These are the first ${shown.length}. '--limit 0' lists all.`);
+}
+
+async function listParked({ desk }: Reach, flags: Flags): Promise<void> {
+  const parked = await desk.parked({});
+  await report(flags, parked, () =>
+    printTable(
+      ['ID', 'ATTEMPTS', 'TITLE', 'REASON'],
+      parked.map(({ beadId, attempts, title, reason }) => [beadId, attempts, title, reason]),
+    ),
+  );
+}
+
+async function show({ desk }: Reach, flags: Flags, ids: string[]): Promise<void> {
+  const standings = await desk.show({ ids });
+  await report(
+    flags,
+    standings.map(({ bead }) => bead),
+    () => printPages(standings),
+  );
+}
+
+async function status({ desk }: Reach, { json, mine }: Flags & { mine?: boolean }): Promise<void> {
+  if (json) printJson(await desk.status({ mine }));
+  else await printStatus(await desk.overview({ mine }));
+}
+
+function withFilters(command: Command): Command {
+  return command
+    .option('-l, --label <label>', 'only beads with this label', word)
+    .option('-a, --assignee <actor>', 'only beads assigned to this actor', word)
+    .option('-n, --limit <count>', 'at most this many; 0, the default, is all', wholeNumber);
+}
+
+export function addLedgerCommands(program: Command): void {
+  define(
+    program,
+    'add <title>',
+    'add a bead and print its id',
+    'id=$(rouse add "Write the schema" -l dev -p 1)',
+    'rouse add "Test the schema" -l qa --depends-on "$id"',
+  )
+    .option('-l, --label <label>', 'a label; repeat it, or use commas', several)
+    .option('-p, --priority <0-4>', '0 is the highest (default: 2)', priority)
+    .option('-d, --description <text>', 'what is to be done')
+    .option('--depends-on <id>', 'a bead that must close first; repeat it, or use commas', several)
+    .option('--parent <id>', 'the bead that this is a part of', word)
+    .option('-t, --type <type>', "one of bd's types (default: task)", word)
+    .option('-a, --assignee <actor>', 'who alone may claim it', word)
+    .action(atDesk(add, { create: true }));
+
+  withFilters(define(program, 'list', 'list beads, the newest first', 'rouse list --state claimed'))
+    .addOption(new Option('--state <state>', 'only beads that stand so').choices(BEAD_STATES))
+    .option('-s, --status <status>', "only beads with this status of bd's, such as open", word)
+    .option('--parent <id>', "only this bead's children", word)
+    .option('--search <text>', 'only beads whose id or title holds this')
+    .addOption(
+      new Option('--parked', 'the beads that the fleet has given up on, and why').conflicts(
+        'label assignee limit state status parent search'.split(' '),
+      ),
+    )
+    .action(atDesk((reach, flags: ListFlags) => (flags.parked ? listParked : list)(reach, flags)));
+
+  define(program, 'show <id...>', 'print beads in full, with their comments').action(atDesk(show));
+
+  withFilters(
+    define(program, 'ready', 'list what is open and unblocked, in order of work', 'rouse ready -l dev'),
+  ).action(atDesk((reach, flags: ListFlags) => list(reach, { ...flags, state: 'ready' })));
+
+  define(program, 'status', 'count the beads, and show who holds what')
+    .option('--mine', "only the actor's own beads")
+    .action(atDesk(status));
+}

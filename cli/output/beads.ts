@@ -1,0 +1,79 @@
+import type { Bead, BeadState } from '../../shared/ledger/bead.ts';
+import { claimedSince } from '../../shared/ledger/rules.ts';
+import type { Standing } from '../../shared/ledger/view/view.ts';
+import { span } from '../../shared/support/time.ts';
+import { harmless, inline, printLines, type Style } from './print.ts';
+import { printTable } from './table.ts';
+
+export const STATE_STYLES: Record<BeadState, Style> = {
+  ready: 'green',
+  claimed: 'yellow',
+  blocked: 'red',
+  done: 'dim',
+  other: 'dim',
+};
+
+export function ago(time: string): string {
+  return `${span(Date.now() - Date.parse(time))} ago`;
+}
+
+export function printBeads(standings: Standing[]): Promise<void> {
+  return printTable(
+    ['ID', 'PRI', 'STATE', 'LABELS', 'ASSIGNEE', 'TITLE'],
+    standings.map(({ bead, state }) => [
+      { text: bead.id, style: 'cyan' },
+      `P${bead.priority}`,
+      { text: state, style: STATE_STYLES[state] },
+      bead.labels?.join(','),
+      bead.assignee,
+      typeof bead.summary === 'string' ? bead.summary : bead.title,
+    ]),
+  );
+}
+
+function factsOf({ bead, state }: Standing): [string, string | undefined][] {
+  const claimed = state === 'claimed' ? `, since ${ago(claimedSince(bead))}` : '';
+  return [
+    ['State', `${state} (${bead.status} ${bead.issue_type}, P${bead.priority})`],
+    ['Labels', bead.labels?.join(', ')],
+    ['Assignee', bead.assignee && bead.assignee + claimed],
+    ['Created', [bead.created_at, bead.created_by].filter(Boolean).join(' by ')],
+    ['Deferred', bead.defer_until],
+    ['Closed', bead.closed_at],
+    ['Links', bead.dependencies?.map((edge) => `${edge.depends_on_id} (${edge.type})`).join(', ')],
+  ];
+}
+
+function passagesOf(bead: Bead): [string, unknown][] {
+  return [
+    ['Description', bead.description],
+    ['Design', bead.design],
+    ['Acceptance criteria', bead.acceptance_criteria],
+    ['Notes', bead.notes],
+    ['Close reason', bead.close_reason],
+    ...(bead.comments ?? []).map(({ author, created_at: at, text }): [string, string] => [
+      `${author || 'Someone'}, ${ago(at)}`,
+      text,
+    ]),
+  ];
+}
+
+/** Passages are indented, so that no text can pass for another bead or comment. */
+function pageOf(standing: Standing): string {
+  const { bead } = standing;
+  return [
+    `${inline(bead.id, 'cyan')} ${inline(bead.title, 'bold')}`,
+    ...factsOf(standing).flatMap(([name, value]) =>
+      value ? `${inline(name.padEnd(9), 'dim')} ${inline(value)}` : [],
+    ),
+    ...passagesOf(bead).flatMap(([name, text]) =>
+      typeof text === 'string' && text.trim()
+        ? `\n${inline(name, 'bold')}\n${harmless(text.trimEnd()).replace(/^(?=.)/gm, '  ')}`
+        : [],
+    ),
+  ].join('\n');
+}
+
+export function printPages(standings: Standing[]): Promise<void> {
+  return printLines([standings.map(pageOf).join('\n\n')]);
+}

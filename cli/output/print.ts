@@ -1,0 +1,68 @@
+// Data goes to stdout and messages to stderr. Whatever a user wrote passes through `harmless` first.
+import { once } from 'node:events';
+import { styleText } from 'node:util';
+
+export type Style = Parameters<typeof styleText>[0];
+
+const CHUNK_LENGTH = 65_536;
+
+function escaped(character: string): string {
+  return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+}
+
+/** Spells out what a terminal would act on, such as an escape or a change of writing direction. */
+export function harmless(text: string): string {
+  return text.replaceAll('\r\n', '\n').replace(/(?![\n\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, escaped);
+}
+
+/** Text for one line or one cell, coloured only if stdout is a terminal that wants it. */
+export function inline(text: string, style?: Style): string {
+  const plain = harmless(text.replace(/[\t\n\r\u2028\u2029]+/g, ' '));
+  return style ? styleText(style, plain, { stream: process.stdout }) : plain;
+}
+
+/** Writes lines that are already harmless, no faster than the reader takes them. */
+export async function printLines(lines: Iterable<string>): Promise<void> {
+  let chunk = '';
+  for (const line of lines) {
+    chunk += `${line}\n`;
+    if (chunk.length < CHUNK_LENGTH) continue;
+    if (!process.stdout.write(chunk)) await once(process.stdout, 'drain');
+    chunk = '';
+  }
+  if (chunk) process.stdout.write(chunk);
+}
+
+export function print(text: string): void {
+  process.stdout.write(`${harmless(text)}\n`);
+}
+
+/** JSON leaves some control characters raw. Escaped, they read back the same. */
+export function safeJson(json: string): string {
+  return json.replace(/[\u007f-\u009f]/g, escaped);
+}
+
+export function printJson(value: unknown): void {
+  process.stdout.write(`${safeJson(JSON.stringify(value, undefined, process.stdout.isTTY ? 2 : 0))}\n`);
+}
+
+/** Prints `value` for `--json`, and otherwise what `forPeople` prints or returns. */
+export async function report(
+  { json }: { json?: boolean },
+  value: unknown,
+  forPeople: string | (() => void | Promise<void>),
+): Promise<void> {
+  if (json) printJson(value);
+  else if (typeof forPeople === 'string') print(forPeople);
+  else await forPeople();
+}
+
+export function tell(message: string): void {
+  process.stderr.write(`${harmless(message)}\n`);
+}
+
+/** For a fault after which the command goes on, or ends in good order. */
+export function fail(message: string): void {
+  tell(`rouse: ${message}`);
+  process.exitCode = 1;
+}

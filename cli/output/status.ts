@@ -1,0 +1,63 @@
+import { claimedSince } from '../../shared/ledger/rules.ts';
+import type { Standing } from '../../shared/ledger/view/view.ts';
+import type { Overview } from '../../shared/desk/reading.ts';
+import type { Counts, Status } from '../../shared/reports/status.ts';
+import { oneLine, plural } from '../../shared/support/text.ts';
+import { ago, STATE_STYLES } from './beads.ts';
+import { inline, print, printLines } from './print.ts';
+import { printTable } from './table.ts';
+
+function countsLine({ total, done, claimed, ready, blocked, other }: Counts): string {
+  const records = other > 0 ? ` | ${other} other` : '';
+  return `${total} total | ${done} done | ${claimed} claimed | ${ready} ready | ${blocked} blocked${records}`;
+}
+
+function detailOf({ bead, state }: Standing): string {
+  return state === 'claimed'
+    ? `${bead.assignee ?? 'someone'}, ${ago(claimedSince(bead))}`
+    : `P${bead.priority}`;
+}
+
+async function printRoles({ roles }: Status): Promise<void> {
+  if (roles.length === 0) return;
+  await printLines(['', inline('Roles', 'bold')]);
+  await printTable(
+    [],
+    roles.map(({ role, ready, running, slots, pause }) => [
+      role,
+      `${ready} ready`,
+      slots > 0 ? `${running} of ${plural(slots, 'slot')} busy` : 'no worker',
+      pause && { text: `paused: ${oneLine(pause.reason)}`, style: 'yellow' },
+    ]),
+  );
+}
+
+function remarksOf({ ledger, unrouted, questions, parked, notices }: Status): string[] {
+  return [
+    ledger.error && `The fleet cannot read the ledger: ${oneLine(ledger.error)}`,
+    unrouted > 0 && `The map has no agent for ${plural(unrouted, 'ready bead')}.`,
+    questions > 0 && `Waiting for an answer: ${plural(questions, 'bead')}. See 'rouse questions'.`,
+    parked > 0 && `Parked: ${plural(parked, 'bead')}. See 'rouse list --parked'.`,
+    ...notices.map(({ beadId, message }) => `${beadId}: ${oneLine(message)}`),
+  ].filter((remark) => typeof remark === 'string');
+}
+
+export async function printStatus({ status, groups }: Overview): Promise<void> {
+  print(countsLine(status.counts));
+  for (const { state, beads } of groups.filter((group) => group.beads.length > 0)) {
+    await printLines(['', inline(state.charAt(0).toUpperCase() + state.slice(1), STATE_STYLES[state])]);
+    await printTable(
+      [],
+      beads.map((standing) => [
+        { text: standing.bead.id, style: 'cyan' },
+        detailOf(standing),
+        standing.bead.title,
+      ]),
+    );
+    const more = status.counts[state] - beads.length;
+    if (more > 0) print(`and ${more} more: rouse list --state ${state}`);
+  }
+  await printRoles(status);
+  const remarks = remarksOf(status);
+  if (remarks.length > 0) print(`\n${remarks.join('\n')}`);
+}
