@@ -1,38 +1,11 @@
-import { spawn, type ChildProcess } from 'node:child_process';
-import { randomBytes } from 'node:crypto';
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
 import { describe, onTestFinished } from 'vitest';
-import { seedRecords, type SeedBead } from './bd-seed.ts';
 import { createBdLedger, hasBd } from './bd.ts';
+import { openFolder } from './folder.ts';
 import { redisUrl } from './redis.ts';
-import { until } from './wait.ts';
 
-export const ROOT = join(import.meta.dirname, '../..');
+export { ROOT, script, type Project, type Result, type RunOptions, type Started } from './folder.ts';
 
 export type LedgerKind = 'embedded' | 'bd';
-
-export interface Result {
-  status: number | null;
-  stdout: string;
-  stderr: string;
-}
-
-export interface RunOptions {
-  env?: Record<string, string | undefined>;
-  input?: string | Buffer;
-  cwd?: string;
-  /** One of the built commands; `rouse` unless given. */
-  program?: string;
-}
-
-/** A process that may still be running. Its output grows as it prints. */
-export interface Started extends Omit<Result, 'status'> {
-  child: ChildProcess;
-  ended: Promise<Result>;
-  stop(signal?: NodeJS.Signals): Promise<Result>;
-}
 
 /** Declares the same tests for each ledger. */
 export function onBothLedgers(name: string, declare: (kind: LedgerKind) => void) {
@@ -40,139 +13,13 @@ export function onBothLedgers(name: string, declare: (kind: LedgerKind) => void)
   describe.skipIf(!hasBd)(`${name} (bd)`, () => declare('bd'));
 }
 
-/** A user's folder in which the built commands run. It is removed, with all that it started, after the test. */
+/** A user's folder that is removed, with all that it started, after the test. */
 export function createProject(kind: LedgerKind = 'embedded', map?: Record<string, object>) {
-  const base = realpathSync(mkdtempSync(join(tmpdir(), 'rouse-test-')));
-  const dir = join(base, 'project');
-  mkdirSync(dir);
-  const ledger = kind === 'bd' ? createBdLedger(dir) : undefined;
-  const env: Record<string, string | undefined> = {
-    PATH: process.env.PATH,
-    HOME: base,
-    BD_ACTOR: 'person',
-    ROUSE_PORT: '0',
-    ROUSE_WORK_DIR: join(base, 'work'),
-    ...ledger?.env,
-  };
-  const running = new Set<Started>();
-  onTestFinished(async () => {
-    await Promise.all([...running].map((each) => each.stop('SIGKILL')));
-    rmSync(base, { recursive: true, force: true, maxRetries: 5 });
+  const project = openFolder({
+    createLedger: kind === 'bd' ? createBdLedger : undefined,
+    redisUrl: redisUrl(),
+    map,
   });
-
-  function start(args: string[], options: RunOptions = {}): Started {
-    const script = join(ROOT, 'dist', `${options.program ?? 'rouse'}.js`);
-    const child = spawn(process.execPath, [script, ...args], {
-      cwd: options.cwd ?? dir,
-      env: { ...env, ...options.env },
-    });
-    const started: Started = {
-      child,
-      stdout: '',
-      stderr: '',
-      ended: new Promise((resolve) =>
-        child.on('close', (status) => {
-          running.delete(started);
-          resolve({ status, stdout: started.stdout, stderr: started.stderr });
-        }),
-      ),
-      stop(signal = 'SIGTERM') {
-        child.kill(signal);
-        return started.ended;
-      },
-    };
-    child.stdout.setEncoding('utf8').on('data', (text) => (started.stdout += text));
-    child.stderr.setEncoding('utf8').on('data', (text) => (started.stderr += text));
-    child.stdin.on('error', () => undefined).end(options.input);
-    running.add(started);
-    return started;
-  }
-
-  const run = (args: string[], options?: RunOptions) => start(args, options).ended;
-
-  /** The stdout of a command that must succeed. */
-  async function ok(args: string[], options?: RunOptions) {
-    const { status, stdout, stderr } = await run(args, options);
-    if (status !== 0) throw new Error(`rouse ${args.join(' ')} exited ${status}\n${stdout}${stderr}`);
-    return stdout.trim();
-  }
-
-  function write(path: string, text: string | Buffer, mode = 0o644) {
-    const file = join(dir, path);
-    mkdirSync(dirname(file), { recursive: true });
-    writeFileSync(file, text, { mode });
-    return file;
-  }
-
-  /** Fills in `agentId` and `actor` (`LABEL-agent`) where an entry has none. */
-  function setMap(entries: Record<string, object>) {
-    const filled = Object.entries(entries).map(([label, entry]) => [
-      label,
-      { agentId: label, actor: `${label}-agent`, ...entry },
-    ]);
-    return write('agents/agent-map.json', JSON.stringify(Object.fromEntries(filled)));
-  }
-  if (map) setMap(map);
-
-  /** What separate services need in order to find each other. */
-  const fleetEnv = { REDIS_URL: redisUrl(), ROUSE_PROJECT: `test-${randomBytes(6).toString('hex')}` };
-
-  return {
-    kind,
-    /** Holds `dir`, HOME and the workspaces. */
-    base,
-    dir,
-    stateDir: join(dir, '.rouse'),
-    /** Change it to change every later command's environment. */
-    env,
-    fleetEnv,
-    /** The real bd, for a bd project. */
-    ledger,
-    start,
-    run,
-    ok,
-    write,
-    setMap,
-    // eslint-disable-next-line @typescript-eslint/no-explicit-any
-    json: async (args: string[], options?: RunOptions): Promise<any> =>
-      JSON.parse(await ok([...args, '--json'], options)),
-
-    /** Starts one service as a process of its own, and waits until it has. */
-    async serve(args: string[], options: RunOptions = {}) {
-      const service = start(['serve', ...args], { ...options, env: { ...fleetEnv, ...options.env } });
-      await until(
-        () => service.stderr.includes('"Started ') || service.child.exitCode !== null,
-        `serve ${args.join(' ')} to start`,
-        60_000,
-      );
-      if (service.child.exitCode !== null)
-        throw new Error(`serve ${args.join(' ')} ended: ${service.stderr}`);
-      return service;
-    },
-
-    /** Adds many beads at once, and returns their ids in order. */
-    async seed(beads: SeedBead[]) {
-      if (ledger) return ledger.seed(beads);
-      const records = seedRecords(beads);
-      await ok(['import', '-'], { input: records.map((record) => JSON.stringify(record)).join('\n') });
-      return records.map(({ id }) => id);
-    },
-
-    /** Every bead with its comments, by id, as the ledger itself has them. */
-    async beads() {
-      const text = ledger ? ledger.bd('export') : await ok(['export']);
-      const records = text
-        .split('\n')
-        .filter(Boolean)
-        .map((line) => JSON.parse(line));
-      return new Map(records.filter(({ id }) => id).map((bead) => [bead.id as string, bead]));
-    },
-  };
-}
-
-export type Project = ReturnType<typeof createProject>;
-
-/** A map entry that runs a shell script as its agent. */
-export function script(text: string, more: object = {}) {
-  return { runner: 'command', command: ['sh', '-c', text], backoffSeconds: 0, ...more };
+  onTestFinished(project.dispose);
+  return project;
 }

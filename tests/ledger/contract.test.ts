@@ -1,0 +1,121 @@
+import { expect, test } from 'vitest';
+import { onBothLedgers } from '../support/project.ts';
+import { openLedger } from './open.ts';
+
+onBothLedgers('a ledger', (kind) => {
+  test('keeps text as it was given, however much it looks like a flag or a list', async () => {
+    const { desk, as } = await openLedger(kind);
+    const fields = { title: '--help "é" $(true) 🙂', description: '-x\nline two\t\\n', priority: 0 };
+    const { id } = await desk.add({ ...fields, labels: ['a,b', 'two words', 'gt:x/y'] });
+    await desk.comment({ id, text: '--file=/etc/hostname' });
+    await as('bob').comment({ id, text: 'second\n"line"' });
+    await desk.close({ id, reason: '-r because' });
+
+    const [shown] = await desk.show({ ids: [id] });
+    expect(shown!.bead).toMatchObject({
+      ...fields,
+      status: 'closed',
+      close_reason: '-r because',
+      created_by: 'ann',
+    });
+    expect(shown!.bead.labels!.toSorted()).toEqual(['a,b', 'gt:x/y', 'two words']);
+    expect(shown!.bead.comments!.map(({ author, text }) => [author, text])).toEqual([
+      ['ann', '--file=/etc/hostname'],
+      ['bob', 'second\n"line"'],
+    ]);
+  });
+
+  test('takes exact ids only', async () => {
+    const { desk } = await openLedger(kind);
+    const { id } = await desk.add({ title: 'only' });
+    for (const part of [id.slice(0, -1), id.split('-')[1]!, '']) {
+      await expect(desk.claim({ id: part })).rejects.toMatchObject({ code: 'not_found' });
+    }
+    await expect(desk.close({ id: id.slice(0, -1) })).rejects.toMatchObject({ code: 'not_found' });
+    expect((await desk.show({ ids: [id] }))[0]!.bead.status).toBe('open');
+  });
+
+  test('gives a claim to one actor, and none on a blocked or closed bead', async () => {
+    const { desk, as } = await openLedger(kind);
+    const first = await desk.add({ title: 'first' });
+    const second = await desk.add({ title: 'second', dependsOn: [first.id] });
+    await expect(desk.claim({ id: second.id })).rejects.toThrow(`blocked by ${first.id}`);
+    await expect(desk.close({ id: second.id })).rejects.toThrow(`blocked by ${first.id}`);
+
+    const claims = await Promise.allSettled(
+      [desk, as('bob'), desk].map((each) => each.claim({ id: first.id })),
+    );
+    expect(claims.map(({ status }) => status)).toEqual(['fulfilled', 'rejected', 'rejected']);
+    await expect(as('bob').close({ id: first.id })).rejects.toThrow('claimed by ann');
+
+    await desk.close({ id: first.id, reason: 'the first reason' });
+    expect((await desk.close({ id: first.id, reason: 'another' })).bead.close_reason).toBe(
+      'the first reason',
+    );
+    await expect(desk.claim({ id: first.id })).rejects.toThrow('is closed');
+    expect(await desk.claim({ id: second.id })).toMatchObject({ status: 'in_progress', assignee: 'ann' });
+  });
+
+  test('lets only its assignee claim an open, assigned bead', async () => {
+    const { desk, as } = await openLedger(kind);
+    const { id } = await desk.add({ title: 'for bob', assignee: 'bob' });
+    await expect(desk.claim({ id })).rejects.toThrow('assigned to bob');
+    expect(await as('bob').claim({ id })).toMatchObject({ status: 'in_progress', assignee: 'bob' });
+  });
+
+  test('holds back the children of a blocked parent, and leaves a finished epic open', async () => {
+    const { desk, ready } = await openLedger(kind);
+    const gate = await desk.add({ title: 'earlier epic', type: 'epic' });
+    const epic = await desk.add({ title: 'epic', type: 'epic', dependsOn: [gate.id] });
+    const child = await desk.add({ title: 'child', parent: epic.id });
+    expect(await ready()).toEqual(['earlier epic']);
+
+    await desk.close({ id: gate.id });
+    expect(await ready()).toEqual(['child', 'epic']);
+    await expect(desk.close({ id: epic.id })).rejects.toThrow('open children');
+    await desk.close({ id: child.id });
+    expect(await ready()).toEqual(['epic']);
+  });
+
+  test('refuses a cycle and a missing dependency, and frees a bead whose edge is removed', async () => {
+    const { desk, ready } = await openLedger(kind);
+    const a = await desk.add({ title: 'a' });
+    const b = await desk.add({ title: 'b', dependsOn: [a.id] });
+    const c = await desk.add({ title: 'c', dependsOn: [b.id] });
+    await expect(desk.link({ id: a.id, target: c.id, type: 'blocks' })).rejects.toThrow('cycle');
+    await expect(desk.add({ title: 'd', dependsOn: ['beads-nowhere'] })).rejects.toMatchObject({
+      code: 'not_found',
+    });
+    await desk.unlink({ id: c.id, target: b.id });
+    expect(await ready()).toEqual(['a', 'c']);
+  });
+
+  test('changes labels, fields and memories', async () => {
+    const { desk } = await openLedger(kind);
+    const { id } = await desk.add({ title: 'old', labels: ['dev', 'x'] });
+    const patch = {
+      title: 'new',
+      priority: 4,
+      description: 'text',
+      addLabels: ['qa'],
+      removeLabels: ['dev'],
+    };
+    const bead = await desk.update({ id, patch });
+    expect({ ...bead, labels: bead.labels!.toSorted() }).toMatchObject({
+      title: 'new',
+      priority: 4,
+      description: 'text',
+      labels: ['qa', 'x'],
+    });
+    await desk.remember({ key: 'tabs', value: '-use tabs' });
+    expect(await desk.memories({})).toEqual([{ key: 'tabs', value: '-use tabs' }]);
+  });
+
+  test('does a repeated request once', async () => {
+    const { as, desk } = await openLedger(kind);
+    const [one, two] = await Promise.all([1, 2].map(() => as('ann', 'req_add').add({ title: 'once' })));
+    await Promise.all([1, 2].map(() => as('ann', 'req_comment').comment({ id: one!.id, text: 'once' })));
+    expect(two!.id).toBe(one!.id);
+    expect((await desk.list({})).map(({ comments }) => comments)).toEqual([1]);
+  });
+});
