@@ -8,6 +8,7 @@ import { createLog } from '../../shared/support/log.ts';
 import { Roster } from '../../shared/team/roster.ts';
 import type { SERVICES } from '../commands/run.ts';
 import type { FleetFlags } from './fleet.ts';
+import { showHealth } from './health-file.ts';
 import { Lifetime } from './lifetime.ts';
 
 type Starter = (
@@ -65,6 +66,7 @@ export function serve(service: (typeof SERVICES)[number], flags: FleetFlags): Pr
     const hub = stack.add(await Hub.connect(redisUrl, projectName(settings, places.stateDir), log));
     const { line } = stack.add(await redisLine(hub));
     await STARTERS[service]?.({ hub, line, roster, settings, log }, lifetime, places, flags);
+    if (settings.healthFile) stack.add(showHealth(settings.healthFile, hub, log));
     log.info(`Started ${flags.role ?? service} in the project ${hub.project}`);
     await lifetime.stopped();
   });

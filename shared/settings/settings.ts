@@ -28,6 +28,7 @@ const schema = z.object({
   ROUSE_TOKEN: z.string().optional(),
   ROUSE_WORK_DIR: z.string().optional(),
   ROUSE_SKILLS_DIR: z.string().optional(),
+  ROUSE_HEALTH_FILE: z.string().optional(),
   ROUSE_LOG_LEVEL: z
     .string()
     .toLowerCase()
@@ -47,6 +48,7 @@ export interface Settings {
   token?: string;
   workDir: string;
   skillsDir?: string;
+  healthFile?: string;
   logLevel: string;
   leaseMs: number;
   graceMs: number;
@@ -77,6 +79,7 @@ export function loadSettings(flags: { host?: string; port?: string } = {}): Sett
     workDir:
       env.ROUSE_WORK_DIR ?? join(setting('XDG_STATE_HOME') ?? join(homedir(), '.local/state'), 'rouse'),
     skillsDir: env.ROUSE_SKILLS_DIR,
+    healthFile: env.ROUSE_HEALTH_FILE,
     logLevel: env.ROUSE_LOG_LEVEL,
     leaseMs: env.ROUSE_LEASE_SECONDS,
     graceMs: env.ROUSE_GRACE_SECONDS,
