@@ -1,0 +1,53 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { text } from 'node:stream/consumers';
+import { DIALECTS, type Move } from './dialects.ts';
+
+export interface Question {
+  /** The whole request: system prompt, history and tools. */
+  body: string;
+  /** How many tool calls this conversation has had answered. */
+  step: number;
+}
+
+export interface Refusal {
+  status: number;
+  error: Record<string, unknown>;
+  headers?: Record<string, string>;
+}
+
+export type Script = (question: Question) => Move | Refusal | Promise<Move | Refusal>;
+
+export interface Model {
+  url: string;
+  close(): void;
+}
+
+/** A model on loopback that speaks the APIs of all three programs and does what `script` says. */
+export async function startModel(script: Script): Promise<Model> {
+  const server = createServer((request, response) => {
+    const answer = async (): Promise<void> => {
+      const body = await text(request);
+      const dialect = DIALECTS.find(({ path }) => request.url?.split('?')[0]?.endsWith(path));
+      if (request.method !== 'POST' || !dialect) return void response.writeHead(404).end();
+
+      const move = await script({ body, step: body.split(dialect.toolResult).length - 1 });
+      if ('status' in move) {
+        response.writeHead(move.status, { 'content-type': 'application/json', ...move.headers });
+        return void response.end(JSON.stringify({ type: 'error', error: move.error }));
+      }
+      response.writeHead(200, { 'content-type': 'text/event-stream' });
+      for (const event of dialect.events(move)) {
+        response.write(`${event.type ? `event: ${event.type}\n` : ''}data: ${JSON.stringify(event)}\n\n`);
+      }
+      response.end(dialect.ending);
+    };
+    answer().catch((error: unknown) => response.writeHead(400).end(String(error)));
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  return {
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    close: () => server.close().closeAllConnections(),
+  };
+}
