@@ -1,6 +1,8 @@
 // The whole fleet in one process: the same services that Compose runs apart.
 import { join } from 'node:path';
 import { createInterface } from 'node:readline/promises';
+import { startHwlabManager } from '../../services/hwlab-agent-mgr/manager.ts';
+import { startHwlabWorker } from '../../services/hwlab-agent-worker/session-worker.ts';
 import { startLedgerService } from '../../services/ledger/ledger-service.ts';
 import { startWatcher } from '../../services/watcher/watcher.ts';
 import type { Books } from '../../shared/books/books.ts';
@@ -61,6 +63,8 @@ export async function openFleet(
 export function startFleet(fleet: Fleet, lifetime: Lifetime): void {
   lifetime.stack.add(startLedgerService(fleet.books, fleet));
   lifetime.stack.add(startWatcher(fleet));
+  lifetime.stack.add(startHwlabWorker(fleet));
+  lifetime.stack.add(startHwlabManager(fleet));
   startCrew(fleet, lifetime);
 }
 

@@ -33,9 +33,7 @@ const STARTERS: Partial<Record<(typeof SERVICES)[number], Starter>> = {
   },
 
   async worker(context, lifetime, _, { role = '' }) {
-    const roles = [...context.roster.team.roles]
-      .filter(([, [lead]]) => lead?.runner !== 'hwlab')
-      .map(([name]) => name);
+    const roles = context.roster.team.workerRoles;
     if (!roles.includes(role))
       throw new RouseError(
         'invalid',
@@ -45,6 +43,16 @@ const STARTERS: Partial<Record<(typeof SERVICES)[number], Starter>> = {
       (await import('../../services/worker/worker.ts')).startWorker(context, role),
     );
     lifetime.on('hurry', () => worker.interrupt());
+  },
+
+  async 'hwlab-agent-mgr'(context, { stack }) {
+    stack.add((await import('../../services/hwlab-agent-mgr/manager.ts')).startHwlabManager(context));
+  },
+
+  async 'hwlab-agent-worker'(context, { stack }) {
+    stack.add(
+      (await import('../../services/hwlab-agent-worker/session-worker.ts')).startHwlabWorker(context),
+    );
   },
 };
 

@@ -5,13 +5,14 @@ import * as beads from './beads.ts';
 import type { Caller, Line } from './line.ts';
 import * as reading from './reading.ts';
 import * as runs from './runs.ts';
+import * as sessions from './sessions.ts';
 import * as steering from './steering.ts';
 import * as talk from './talk.ts';
 import * as transfer from './transfer.ts';
 import * as work from './work.ts';
 
 const FOR_AGENTS = { ...reading, ...beads, ...talk };
-const OPERATIONS = { ...FOR_AGENTS, ...transfer, ...runs, ...steering, ...work };
+const OPERATIONS = { ...FOR_AGENTS, ...transfer, ...runs, ...sessions, ...steering, ...work };
 
 export type Operations = typeof OPERATIONS;
 

@@ -1,9 +1,13 @@
 // Reading runs and their evidence.
 import type { Books } from '../books/books.ts';
+import type { EvidenceRecord, RunEntry } from '../evidence/chain.ts';
+import { pruneEvidence, type Pruned } from '../evidence/prune.ts';
+import { verifyEvidence, type Verification } from '../evidence/verify.ts';
 import { outputOf, type Output } from '../reports/output.ts';
 import type { Run } from '../runs/run.ts';
 import type { RunFilter } from '../runs/store.ts';
 import { RouseError } from '../support/errors.ts';
+import type { Caller } from './line.ts';
 
 export function listRuns({ runs }: Books, filter: RunFilter): Run[] {
   return runs.list(filter);
@@ -25,4 +29,33 @@ export function evidenceBytes({ evidence }: Books, { sha256 }: { sha256: string 
   if (!bytes)
     throw new RouseError('not_found', `No evidence has the digest ${sha256}. It may have been pruned.`);
   return bytes.toString('base64');
+}
+
+/** The records that seal a run, or each run of a bead, the oldest first. */
+export function evidenceOf(
+  books: Books,
+  input: { id: string },
+): (EvidenceRecord & RunEntry & { sha256: string })[] {
+  return runsOf(books, input)
+    .reverse()
+    .flatMap((run) =>
+      run.evidence.map(({ seq, sha256 }) => {
+        const record = books.evidence.record(seq);
+        if (!record || record.kind === 'prune')
+          throw new RouseError('conflict', `The record of ${run.id} is gone. Run 'rouse verify'.`);
+        return { sha256, ...record };
+      }),
+    );
+}
+
+export function verify(books: Books, { anchor }: { anchor?: string }): Promise<Verification> {
+  return verifyEvidence(books, anchor);
+}
+
+export function prune(
+  books: Books,
+  { before, dryRun }: { before: number; dryRun?: boolean },
+  { actor }: Caller,
+): Pruned {
+  return pruneEvidence(books, before, actor, dryRun);
 }

@@ -1,7 +1,8 @@
 import type { Bead } from '../ledger/bead.ts';
 import { decodeWord, encodeWord } from './word.ts';
 
-const TRIAGE_LABEL = 'eng-mgr';
+/** Who is woken for a bead without labels. */
+export const TRIAGE_LABEL = 'eng-mgr';
 
 export interface Wake {
   label: string;
@@ -17,6 +18,12 @@ function alphabetically(a: string, b: string): number {
       .toLowerCase();
   const compare = (x: string, y: string): number => Number(x > y) - Number(x < y);
   return compare(fold(a), fold(b)) || compare(a, b);
+}
+
+/** The parts of a compound label may be in any order and letter case. */
+export function sameLabel(a: string, b: string): boolean {
+  const parts = (label: string): string => label.toLowerCase().split('-').sort().join('-');
+  return parts(a) === parts(b);
 }
 
 function formatWake({ label, ids }: Wake): string {

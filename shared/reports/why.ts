@@ -85,6 +85,10 @@ class Explainer {
         code: 'closed',
         summary: `${id} is closed: ${sentence(bead.close_reason ?? 'no reason was given')}`,
       };
+    if (run?.state === 'created') {
+      const summary = `${id} has the HWLAB session ${run.id}, which waits for a worker.`;
+      return { code: 'no-worker', summary, next: 'Start one: rouse serve hwlab-agent-worker' };
+    }
     if (run) {
       const doing = run.outcome
         ? `has ended as ${run.outcome}, which is being written to the ledger`

@@ -53,11 +53,14 @@ function findBeadsDir(): string | undefined {
   return target ? resolve(dirname(dir), target) : dir;
 }
 
+export function findStateDir(flags: PlaceFlags): string {
+  return resolve(flags.stateDir ?? setting('ROUSE_STATE_DIR') ?? findUp('.rouse') ?? '.rouse');
+}
+
 export function findPlaces(flags: PlaceFlags = {}): Places {
   const mapFile =
     flags.map ?? setting('ROUSE_AGENT_MAP') ?? findUp('agents/agent-map.json') ?? 'agents/agent-map.json';
-  const stateDir = flags.stateDir ?? setting('ROUSE_STATE_DIR') ?? findUp('.rouse') ?? '.rouse';
-  return { stateDir: resolve(stateDir), mapFile: resolve(mapFile), beadsDir: findBeadsDir() };
+  return { stateDir: findStateDir(flags), mapFile: resolve(mapFile), beadsDir: findBeadsDir() };
 }
 
 /** Makes a folder that git does not see. */

@@ -37,3 +37,31 @@ export class Roster extends EventEmitter<{ change: [] }> implements Service {
     this.emit('change');
   };
 }
+
+/** Keeps one service running for each of some roles, as the map changes. */
+export function followRoles(
+  roster: Roster,
+  rolesOf: (team: Team) => string[],
+  start: (role: string) => Service,
+): Service {
+  const running = new Map<string, Service>();
+  const leaving: Promise<void>[] = [];
+  const keep = (roles: string[]): void => {
+    for (const [role, service] of running) {
+      if (roles.includes(role)) continue;
+      leaving.push(service.stop());
+      running.delete(role);
+    }
+    for (const role of roles) if (!running.has(role)) running.set(role, start(role));
+  };
+  const follow = (): void => keep(rolesOf(roster.team));
+  follow();
+  roster.on('change', follow);
+  return {
+    async stop() {
+      roster.off('change', follow);
+      keep([]);
+      await Promise.all(leaving);
+    },
+  };
+}

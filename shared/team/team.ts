@@ -1,7 +1,7 @@
+import { sameLabel, TRIAGE_LABEL } from '../formats/wake.ts';
 import { groupBy, unique } from '../support/lists.ts';
 import type { Agent, RunnerName } from './entry.ts';
 
-const TRIAGE = 'eng-mgr';
 const MODEL_RUNNERS: readonly RunnerName[] = ['openclaw', 'claude', 'codex'];
 
 /** Whether the agent costs money each time that it runs. */
@@ -43,6 +43,16 @@ export class Team {
     this.#byLabel = new Map(agents.map((agent) => [agent.label.toLowerCase(), agent]));
   }
 
+  /** The roles whose beads go to the HWLAB manager. */
+  get hwlabRoles(): string[] {
+    return [...this.roles.keys()].filter((role) => this.lead(role)?.runner === 'hwlab');
+  }
+
+  /** The roles that have workers of their own. */
+  get workerRoles(): string[] {
+    return [...this.roles.keys()].filter((role) => this.lead(role)?.runner !== 'hwlab');
+  }
+
   agent(label: string): Agent | undefined {
     return this.#byLabel.get(label.toLowerCase());
   }
@@ -52,10 +62,9 @@ export class Team {
     return this.roles.get(role)?.[0];
   }
 
-  /** The agent for a WAKE line's label, whose parts may be in any order. */
+  /** The agent for a WAKE line's label. */
   agentForWake(label: string): Agent | undefined {
-    const parts = (text: string): string => text.toLowerCase().split('-').sort().join('-');
-    return this.agent(label) ?? this.agents.find((agent) => parts(agent.label) === parts(label));
+    return this.agent(label) ?? this.agents.find((agent) => sameLabel(agent.label, label));
   }
 
   /** The agents to wake, at most one in each role. */
@@ -67,7 +76,7 @@ export class Team {
   }
 
   #routeLabels(labels: string[]): Agent[] {
-    if (labels.length === 0) return this.#routeLabels([TRIAGE]);
+    if (labels.length === 0) return this.#routeLabels([TRIAGE_LABEL]);
     let compound: Agent | undefined;
     let most = 1;
     for (const [key, agent] of labels.length > 1 ? this.#byLabel : []) {

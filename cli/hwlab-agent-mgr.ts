@@ -1,0 +1,75 @@
+#!/usr/bin/env node
+import { join } from 'node:path';
+import { faultOfFile } from '../shared/evidence/verify.ts';
+import { finishBatch } from '../shared/fleet/finish.ts';
+import { cleanSession } from '../shared/hwlab/dry-run.ts';
+import { sessionEvidence } from '../shared/hwlab/session.ts';
+import { messageOf } from '../shared/support/errors.ts';
+import { SECOND } from '../shared/support/time.ts';
+import { removeTree } from '../shared/workspace/files.ts';
+import {
+  Blocker,
+  runHwlabProgram,
+  sessionCommand,
+  skillsOf,
+  withSkills,
+  type Bench,
+  type SessionFlags,
+} from './hwlab/program.ts';
+
+/** A dry run takes milliseconds, so one that is silent for this long has died. */
+const LOST_AFTER_MS = 20 * SECOND;
+
+type CreateFlags = SessionFlags & { projectId: string; goal: string; prompt: string };
+
+async function create({ desk }: Bench, flags: CreateFlags): Promise<void> {
+  const { agentSessionId: id, projectId, goal, prompt } = flags;
+  await desk.createSession({ id, projectId, goal, prompt, skills: skillsOf(flags) });
+}
+
+function status({ session }: Bench): object {
+  const { session: task, outcome, failure, createdAt, startedAt, finishedAt, worker } = session();
+  return { goal: task.goal, outcome, failure, serviceId: worker, createdAt, startedAt, finishedAt };
+}
+
+function evidence({ books, session }: Bench): object {
+  const run = session();
+  for (const { name, sha256 } of run.artifacts) {
+    if (faultOfFile(books.evidence, sha256) === 'altered')
+      throw new Blocker({
+        class: 'agent_blocker',
+        message: `The evidence ${name} of ${run.id} was altered.`,
+      });
+  }
+  return { evidence: sessionEvidence(run) };
+}
+
+async function cleanup({ books, desk, workDir, session }: Bench): Promise<void> {
+  const { id, state, beadId } = session();
+  if (state === 'running' && !beadId)
+    await books.together(finishBatch, { runId: id, silentSince: Date.now() - LOST_AFTER_MS });
+  books.runs.demandEnded(id);
+  await removeTree(join(workDir, id)).catch((error: unknown) => {
+    throw new Blocker({
+      class: 'agent_blocker',
+      message: `Cannot remove the workspace: ${messageOf(error)}`,
+    });
+  });
+  await cleanSession(desk, id);
+}
+
+await runHwlabProgram('hwlab-agent-mgr', 'Creates and inspects local HWLAB agent sessions.', (program) => {
+  withSkills(sessionCommand(program, 'create', create))
+    .description('create a session')
+    .requiredOption('--project-id <id>', 'prj_ and then letters, digits, dashes and underscores')
+    .requiredOption('--goal <text>', 'what the session is for')
+    .option('--prompt <text>', 'its task, which is kept as evidence', '');
+  sessionCommand(program, 'status', status).description('say how a session stands');
+  sessionCommand(program, 'trace', ({ session }) => ({ trace: session().trace })).description(
+    'list its events',
+  );
+  sessionCommand(program, 'evidence', evidence).description('check and list its evidence');
+  sessionCommand(program, 'cleanup', cleanup).description(
+    'end a finished session; its trace and evidence stay',
+  );
+});

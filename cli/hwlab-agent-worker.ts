@@ -1,0 +1,34 @@
+#!/usr/bin/env node
+import { dryRun } from '../shared/hwlab/dry-run.ts';
+import { skillsClash } from '../shared/hwlab/session.ts';
+import { RouseError } from '../shared/support/errors.ts';
+import { serviceId } from '../shared/support/identity.ts';
+import {
+  Blocker,
+  runHwlabProgram,
+  sessionCommand,
+  skillsOf,
+  withSkills,
+  type Bench,
+  type SessionFlags,
+} from './hwlab/program.ts';
+
+const NAME = 'hwlab-agent-worker';
+
+async function run({ desk, workDir, session }: Bench, flags: SessionFlags): Promise<void> {
+  const { id, beadId, session: task } = session();
+  if (beadId)
+    throw new RouseError('conflict', `${id} is for the bead ${beadId}, so the fleet's own workers run it.`);
+  const skills = skillsOf(flags);
+  // Checked before the claim, so that the session can still be run with the right skills.
+  const failure =
+    skillsClash(task.skills, skills) ??
+    (await dryRun({ desk, id: serviceId(NAME), skills }, id, workDir)).failure;
+  if (failure) throw new Blocker(failure);
+}
+
+await runHwlabProgram(NAME, 'Does the dry run of a local HWLAB agent session.', (program) => {
+  withSkills(sessionCommand(program, 'dry-run', run)).description(
+    'claim a session, and leave a trace and evidence; it runs no agent and deploys nothing',
+  );
+});

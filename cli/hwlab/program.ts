@@ -1,0 +1,124 @@
+// What the two HWLAB commands share: JSON alone on stdout, a class for each failure, and no Redis or bd.
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { Command, CommanderError } from 'commander';
+import { openBooks, type Books } from '../../shared/books/books.ts';
+import { nudge } from '../../shared/books/nudge.ts';
+import { STATE_FILE } from '../../shared/books/records.ts';
+import { deskOver, type Desk } from '../../shared/desk/line.ts';
+import { localLine } from '../../shared/desk/operations.ts';
+import { demandId, isSession, sessionView, type SessionRun } from '../../shared/hwlab/session.ts';
+import type { Failure, FailureClass, Skills } from '../../shared/runs/run.ts';
+import { findStateDir } from '../../shared/settings/places.ts';
+import { codeOf, messageOf, RouseError } from '../../shared/support/errors.ts';
+import { printJson } from '../output/print.ts';
+
+/** Names of commands and flags that ask for what a local dry run never does. */
+const UNSAFE =
+  /^(?:deploy|apply|run|start|serve|daemon)$|^--.*(?:token|secret|password|credential|kubeconfig|tunnel|deploy)/i;
+
+export interface SessionFlags {
+  stateDir?: string;
+  agentSessionId: string;
+  skillCommitId?: string;
+  skillVersion?: string;
+}
+
+export interface Bench {
+  books: Books;
+  desk: Desk;
+  workDir: string;
+  /** The session as it now stands. */
+  session(): SessionRun;
+}
+
+export class Blocker extends Error {
+  constructor(readonly failure: Failure) {
+    super(failure.message);
+  }
+}
+
+export function skillsOf({ skillCommitId, skillVersion }: SessionFlags): Skills {
+  return { commitId: skillCommitId?.trim() || null, version: skillVersion?.trim() || null };
+}
+
+export function withSkills(command: Command): Command {
+  return command
+    .option('--skill-commit-id <commit>', 'the commit that the skills come from; never inferred')
+    .option('--skill-version <version>', 'their version; never inferred');
+}
+
+/** Adds a command whose reply is the session, with whatever more `work` returns. */
+export function sessionCommand<Flags extends SessionFlags>(
+  program: Command,
+  name: string,
+  work: (bench: Bench, flags: Flags) => Promise<object | void> | object,
+): Command {
+  return program
+    .command(name)
+    .option('--state-dir <dir>', 'where sessions and evidence are kept (ROUSE_STATE_DIR)')
+    .requiredOption('--agent-session-id <id>', 'agt_ and then letters, digits, dashes and underscores')
+    .option('--json', 'accepted; the reply is always JSON')
+    .action(async (flags: Flags) => {
+      const id = flags.agentSessionId;
+      demandId('agt', id);
+      const stateDir = findStateDir(flags);
+      const unknown = new RouseError('not_found', `There is no session ${id} in ${stateDir}.`);
+      if (name !== 'create' && !existsSync(join(stateDir, STATE_FILE))) throw unknown;
+      const books = await openBooks({ stateDir, mapFile: '' }, { create: true, team: async () => undefined });
+      books.events.on('change', () => nudge(books));
+      const session = (): SessionRun => {
+        const run = books.runs.get(id);
+        if (!isSession(run)) throw unknown;
+        return run;
+      };
+      try {
+        const desk = deskOver(localLine(books), { actor: program.name() });
+        const more = await work({ books, desk, workDir: join(stateDir, 'workspaces'), session }, flags);
+        printJson({ ok: true, ...sessionView(session()), ...more });
+      } finally {
+        await books.close();
+      }
+    });
+}
+
+function failureOf(error: unknown): Failure {
+  if (error instanceof Blocker) return error.failure;
+  if (!(error instanceof CommanderError)) {
+    const kind: FailureClass = codeOf(error) === 'unavailable' ? 'environment_blocker' : 'contract_blocker';
+    return { class: kind, message: messageOf(error) };
+  }
+  // Only the name is repeated: what follows an `=` may be a secret.
+  const [, unknown] = /^error: unknown (?:command|option) '([^'=]*)/.exec(error.message) ?? [];
+  if (unknown && UNSAFE.test(unknown))
+    return {
+      class: 'safety_blocker',
+      message: `'${unknown}' is refused: a dry run takes no secret, deploys nothing and does not stay running.`,
+    };
+  const message = error.code === 'commander.help' ? 'Name a command. See --help.' : error.message;
+  return {
+    class: 'contract_blocker',
+    message: unknown ? `There is no '${unknown}'. See --help.` : message.replace(/^error: /, ''),
+  };
+}
+
+/** `define` adds the commands. */
+export async function runHwlabProgram(
+  name: string,
+  description: string,
+  define: (program: Command) => void,
+): Promise<void> {
+  const program = new Command(name)
+    .description(description)
+    .exitOverride()
+    .configureOutput({ writeOut: (text) => process.stderr.write(text), outputError: () => undefined });
+  define(program);
+  try {
+    await program.parseAsync();
+  } catch (error) {
+    if (error instanceof CommanderError && error.exitCode === 0) return printJson({ ok: true });
+    const { class: kind, message } = failureOf(error);
+    printJson({ ok: false, error: { class: kind, message } });
+    process.exitCode = 1;
+  }
+}
