@@ -1,14 +1,14 @@
 // How a short command reaches the desk: through its worker, on the ledger itself, or through the ledger service.
 import { existsSync } from 'node:fs';
-import { userInfo } from 'node:os';
 import { hasLedger, openBooks, type Books } from '../shared/books/books.ts';
-import { nudge } from '../shared/books/nudge.ts';
+import { nudgeOnChange } from '../shared/books/nudge.ts';
 import { deskOver, type Desk, type Line } from '../shared/desk/line.ts';
 import { localLine } from '../shared/desk/operations.ts';
 import { RUN_SOCKET, socketLine } from '../shared/desk/socket-line.ts';
 import { findPlaces, setting, type PlaceFlags, type Places } from '../shared/settings/places.ts';
 import { Stack } from '../shared/support/loop.ts';
 import type { Team } from '../shared/team/team.ts';
+import { currentActor } from './actor.ts';
 
 export interface Reach {
   desk: Desk;
@@ -21,14 +21,6 @@ export interface Reach {
 export interface ReachOptions extends PlaceFlags {
   /** Start an embedded ledger if there is none. Only `true` also makes a state directory beside a bd ledger. */
   create?: boolean | 'ledger';
-}
-
-export function namedActor(): string | undefined {
-  return setting('BD_ACTOR') ?? setting('BEADS_ACTOR');
-}
-
-export function currentActor(): string {
-  return namedActor() ?? setting('USER') ?? userInfo().username;
 }
 
 /** Loaded only when it is needed, since checking a map is slow beside most commands. */
@@ -57,13 +49,7 @@ async function connect(
   }
   const books = await openBooks(places, { create, team: lazyTeam(places) });
   stack.defer(() => books.close());
-  let seen = books.view.seq();
-  books.events.on('change', () => nudge(books));
-  books.events.on('turn', () => {
-    const seq = books.view.seq();
-    if (seq !== seen) nudge(books);
-    seen = seq;
-  });
+  nudgeOnChange(books);
   return { line: localLine(books), books };
 }
 

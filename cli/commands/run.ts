@@ -19,6 +19,13 @@ function withAddress(command: Command): Command {
 }
 
 export function addRunCommands(program: Command): void {
+  withAddress(program.command('demo'))
+    .description('watch scripted agents work through a small plan, on a throwaway ledger')
+    .option('--prepare <dir>', 'only lay the demo out in a folder that has no map, as Compose does')
+    .action(async (_, command: Command) =>
+      (await import('../fleet/demo.ts')).demo(command.optsWithGlobals<FleetFlags>()),
+    );
+
   withAddress(program.command('up'))
     .description('run the whole fleet in this process, until it is stopped')
     .option('-y, --yes', YES)

@@ -1,15 +1,80 @@
+import { realpathSync } from 'node:fs';
+import { dirname, relative } from 'node:path';
 import type { Command } from 'commander';
+import type { Snapshot } from '../../shared/ledger/bead.ts';
+import { plural } from '../../shared/support/text.ts';
 import type { Reach } from '../desk.ts';
-import { printLines, report, safeJson } from '../output/print.ts';
+import { printLines, report, safeJson, tell } from '../output/print.ts';
+import { printTable } from '../output/table.ts';
 import { atDesk, define, withExamples, type Flags } from './define.ts';
 
+const MANY = 500;
+
+const sourceOf = (file: string): string => (file === '-' ? 'standard input' : file);
+
+async function readExport(file: string): Promise<Snapshot> {
+  const [{ readText }, { parseJsonl }] = await Promise.all([
+    import('../../shared/formats/text.ts'),
+    import('../../shared/formats/jsonl.ts'),
+  ]);
+  const snapshot = parseJsonl(await readText(file), sourceOf(file));
+  if (process.stderr.isTTY && snapshot.beads.length > MANY)
+    tell(`Read ${snapshot.beads.length} beads. Writing them…`);
+  return snapshot;
+}
+
 async function importFile({ desk }: Reach, flags: Flags, file: string): Promise<void> {
-  const { readText } = await import('../../shared/formats/text.ts');
-  const { parseJsonl } = await import('../../shared/formats/jsonl.ts');
-  const result = await desk.importAll(
-    parseJsonl(await readText(file), file === '-' ? 'standard input' : file),
+  const result = await desk.importAll(await readExport(file));
+  await report(flags, result, `Imported ${plural(result.beads, 'bead')}.`);
+}
+
+async function merge({ desk }: Reach, flags: Flags, file: string): Promise<void> {
+  const result = await desk.merge(await readExport(file));
+  await report(
+    flags,
+    result,
+    `Added ${plural(result.added.length, 'bead')} and changed ${result.changed.length}.`,
   );
-  await report(flags, result, `Imported ${result.beads} beads.`);
+}
+
+async function plan(
+  { desk, places }: Reach,
+  flags: Flags & { dryRun?: boolean },
+  file: string,
+): Promise<void> {
+  const [{ readText }, { parsePlan }] = await Promise.all([
+    import('../../shared/formats/text.ts'),
+    import('../../shared/formats/plan.ts'),
+  ]);
+  const items = parsePlan(await readText(file), sourceOf(file));
+  const name = file === '-' ? sourceOf(file) : relative(dirname(places.stateDir), realpathSync(file));
+  const planned = await desk.plan({ name, items, dryRun: flags.dryRun });
+  // In a dry run a new bead has no id yet, so its line stands for it.
+  const names = new Map(
+    planned.map(({ id, item, existing }) => [id, flags.dryRun && !existing ? `line ${item.line}` : id]),
+  );
+  const beads = planned.map(({ id, existing, dependsOn, item: { title, labels, done } }) => ({
+    id: names.get(id),
+    title,
+    labels,
+    plan: existing ? 'existing' : done ? 'done' : 'new',
+    dependsOn: dependsOn.map((other) => names.get(other) ?? other),
+  }));
+  await report(flags, beads, () =>
+    printTable(
+      ['ID', 'PLAN', 'LABELS', 'TITLE'],
+      beads.map(({ id, plan: fate, labels, title, dependsOn }) => [
+        id,
+        fate,
+        labels.join(),
+        dependsOn.length > 0 ? `${title} (after ${dependsOn.join(', ')})` : title,
+      ]),
+    ),
+  );
+  const added = planned.filter(({ existing }) => !existing).length;
+  tell(
+    `${flags.dryRun ? 'Would add' : 'Added'} ${plural(added, 'bead')}; ${planned.length - added} already there.`,
+  );
 }
 
 async function exportAll({ desk }: Reach): Promise<void> {
@@ -18,6 +83,17 @@ async function exportAll({ desk }: Reach): Promise<void> {
 }
 
 export function addTransferCommands(program: Command): void {
+  define(
+    program,
+    'plan <file>',
+    "turn a Markdown plan's checklist items into beads",
+    'rouse plan ROADMAP.md --dry-run',
+  )
+    .option('--dry-run', 'show the graph, and change nothing')
+    .action(atDesk(plan, { create: true }));
+  define(program, 'merge <file>', "unite another copy's export with this ledger").action(
+    atDesk(merge, { create: true }),
+  );
   define(program, 'import <file>', "read Beads' JSONL from a file, or from - for stdin").action(
     atDesk(importFile, { create: true }),
   );

@@ -19,7 +19,7 @@ import { projectName, type Settings } from '../../shared/settings/settings.ts';
 import { RouseError } from '../../shared/support/errors.ts';
 import type { Log } from '../../shared/support/log.ts';
 import { Roster } from '../../shared/team/roster.ts';
-import { currentActor } from '../desk.ts';
+import { currentActor } from '../actor.ts';
 import { openFleetBooks } from './books.ts';
 import { startCrew } from './crew.ts';
 import type { Lifetime } from './lifetime.ts';

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { Command, CommanderError } from 'commander';
 import { openBooks, type Books } from '../../shared/books/books.ts';
-import { nudge } from '../../shared/books/nudge.ts';
+import { nudgeOnChange } from '../../shared/books/nudge.ts';
 import { STATE_FILE } from '../../shared/books/records.ts';
 import { deskOver, type Desk } from '../../shared/desk/line.ts';
 import { localLine } from '../../shared/desk/operations.ts';
@@ -66,7 +66,7 @@ export function sessionCommand<Flags extends SessionFlags>(
       const unknown = new RouseError('not_found', `There is no session ${id} in ${stateDir}.`);
       if (name !== 'create' && !existsSync(join(stateDir, STATE_FILE))) throw unknown;
       const books = await openBooks({ stateDir, mapFile: '' }, { create: true, team: async () => undefined });
-      books.events.on('change', () => nudge(books));
+      nudgeOnChange(books);
       const session = (): SessionRun => {
         const run = books.runs.get(id);
         if (!isSession(run)) throw unknown;

@@ -1,5 +1,4 @@
 // Data goes to stdout and messages to stderr. Whatever a user wrote passes through `harmless` first.
-import { once } from 'node:events';
 import { styleText } from 'node:util';
 
 export type Style = Parameters<typeof styleText>[0];
@@ -27,7 +26,8 @@ export async function printLines(lines: Iterable<string>): Promise<void> {
   for (const line of lines) {
     chunk += `${line}\n`;
     if (chunk.length < CHUNK_LENGTH) continue;
-    if (!process.stdout.write(chunk)) await once(process.stdout, 'drain');
+    const failed = await new Promise((written) => process.stdout.write(chunk, written));
+    if (failed) return;
     chunk = '';
   }
   if (chunk) process.stdout.write(chunk);

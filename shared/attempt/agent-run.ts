@@ -1,10 +1,9 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
-import which from 'which';
 import type { Briefing } from '../fleet/briefing.ts';
 import { decodeText } from '../formats/text.ts';
 import { Checkout } from '../git/checkout.ts';
 import { failed, paused } from '../runners/failure.ts';
-import { RUNNERS } from '../runners/index.ts';
+import { runnerOf } from '../runners/index.ts';
 import type { Job, Launch, Reading, Runner } from '../runners/runner.ts';
 import { WORKSPACE_FILES, type Ending, type Failure } from '../runs/run.ts';
 import { codeOf, messageOf, RouseError } from '../support/errors.ts';
@@ -14,7 +13,7 @@ import { Masker } from '../workspace/mask.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { openAgentSocket } from './agent-socket.ts';
 import { runChecks } from './checks.ts';
-import { baseEnvironment, grantedVariables } from './environment.ts';
+import { baseEnvironment, grantedVariables, missingProgram } from './environment.ts';
 import { runProgram } from './program.ts';
 import { buildPrompt } from './prompt.ts';
 import { Reporter } from './reporter.ts';
@@ -43,7 +42,7 @@ export class AgentRun {
   ) {
     this.#masker = new Masker(grantedVariables(job.agent));
     this.#reporter = new Reporter(shift.desk, job.runId, lease, this.#masker);
-    this.#runner = RUNNERS[job.agent.runner as keyof typeof RUNNERS];
+    this.#runner = runnerOf(job.agent);
   }
 
   /** Never throws: whatever goes wrong is part of the ending. */
@@ -123,8 +122,8 @@ export class AgentRun {
     const { job, briefing } = this;
     const { agent } = job;
     const launch = this.#runner.launch(job);
-    this.#demandProgram(launch.command[0]);
-    if (!agent.verify?.[0]?.includes('/')) this.#demandProgram(agent.verify?.[0]);
+    const missing = missingProgram(job, launch.command);
+    if (missing) throw new RouseError('unavailable', missing);
     await this.#fillWorkspace();
     if (briefing.checkpoint && this.#checkout?.conflicts.length === 0)
       return void this.#reporter.trace('The agent had finished, so only the checks remain');
@@ -145,12 +144,6 @@ export class AgentRun {
     await this.#reporter.upload('prompt.md', Buffer.from(prompt));
     this.#reporter.trace(`Running ${oneLine(launch.command.map(shellWord).join(' '), 1000)}`);
     return launch;
-  }
-
-  #demandProgram(program: string | undefined): void {
-    if (program === undefined || which.sync(program, { path: this.job.env.PATH, nothrow: true })) return;
-    const fault = program.includes('/') ? 'is missing, or not executable' : 'is not on PATH';
-    throw new RouseError('unavailable', `The program '${program}' ${fault}.`);
   }
 
   async #fillWorkspace(): Promise<void> {

@@ -61,10 +61,10 @@ export async function cleanUp(desk: Desk, workspace: Workspace): Promise<void> {
 }
 
 /** Cleans up after the dead workers of this role and host, once their runs have been sealed. */
-export function sweepWorkspaces({ desk, worker, log }: Shift, workDir: string): Service {
+export function sweepWorkspaces({ desk, worker, log }: Shift, workDir: string, role = worker.role): Service {
   const complain = complainer(log);
   const sweep = async (): Promise<void> => {
-    for (const workspace of Workspace.abandoned(workDir, worker.role)) {
+    for (const workspace of Workspace.abandoned(workDir, role)) {
       try {
         const [run] = await desk.runsOf({ id: workspace.tag.runId });
         if (run?.outcome) await cleanUp(desk, workspace);

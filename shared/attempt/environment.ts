@@ -1,3 +1,5 @@
+import which from 'which';
+import type { Job } from '../runners/runner.ts';
 import type { Agent } from '../team/entry.ts';
 
 /** What any program needs in order to run, none of which is a secret. */
@@ -14,4 +16,16 @@ export function grantedVariables({ env }: Pick<Agent, 'env'>): Record<string, st
 
 export function baseEnvironment(agent: Pick<Agent, 'env'>): Record<string, string> {
   return pick([...BASICS, ...agent.env]);
+}
+
+/** Says which of the agent's program and its check cannot be found. A check with a path may come with the checkout. */
+export function missingProgram({ agent, env }: Job, [program]: string[]): string | undefined {
+  const [check] = agent.verify ?? [];
+  const missing = [program, check?.includes('/') ? undefined : check].find(
+    (name) => name !== undefined && !which.sync(name, { path: env.PATH, nothrow: true }),
+  );
+  return (
+    missing &&
+    `The program '${missing}' ${missing.includes('/') ? 'is missing, or not executable' : 'is not on PATH'}.`
+  );
 }

@@ -72,11 +72,16 @@ export class Shift {
     readonly line: Line,
     readonly worker: WorkerInfo,
     readonly log: Log,
+    /** How long one request is repeated. */
+    patienceMs = Infinity,
   ) {
     setMaxListeners(0, this.#over.signal);
-    this.desk = deskOver((request) => persist(() => line(request), this.#over.signal), {
-      actor: FLEET_ACTOR,
-    });
+    this.desk = deskOver(
+      (request) => persist(() => line(request), this.#over.signal, Date.now() + patienceMs),
+      {
+        actor: FLEET_ACTOR,
+      },
+    );
     this.#once = deskOver(line, { actor: FLEET_ACTOR });
     const complain = complainer(log);
     const every = worker.leaseMs / BEATS_PER_LEASE;

@@ -11,3 +11,14 @@ export function nudgeFile({ lockDir }: Books): string {
 export function nudge(books: Books, viewShowsIt = true): void {
   writeFileSync(nudgeFile(books), viewShowsIt ? books.db.path : 'elsewhere');
 }
+
+/** For a process that writes the books beside a fleet. */
+export function nudgeOnChange(books: Books): void {
+  let seen = books.view.seq();
+  books.events.on('change', () => nudge(books));
+  books.events.on('turn', () => {
+    const seq = books.view.seq();
+    if (seq !== seen) nudge(books);
+    seen = seq;
+  });
+}

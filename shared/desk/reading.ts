@@ -1,5 +1,5 @@
 import type { Books } from '../books/books.ts';
-import type { Bead, BeadState, Memory } from '../ledger/bead.ts';
+import type { Bead, BeadState, Comment, Memory } from '../ledger/bead.ts';
 import { demandStanding } from '../ledger/rules.ts';
 import type { Filter, Standing } from '../ledger/view/view.ts';
 import { listed } from '../reports/decay.ts';
@@ -71,4 +71,12 @@ export async function prime(books: Books, { size }: { size?: number }, { actor }
 export async function memories(books: Books, _: object): Promise<Memory[]> {
   await current(books, { memories: true });
   return books.view.memories();
+}
+
+/** The comments on the beads that the actor has in progress, the oldest first. */
+export async function commentsOnClaims(books: Books, _: object, { actor }: Caller): Promise<Comment[]> {
+  await current(books, { scope: 'unclosed', threads: true });
+  const claimed = books.view.list({ state: 'claimed', assignee: actor });
+  const comments = claimed.flatMap(({ bead }) => books.view.thread(bead.id));
+  return comments.sort((a, b) => Date.parse(a.created_at) - Date.parse(b.created_at));
 }

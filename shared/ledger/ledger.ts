@@ -25,6 +25,8 @@ export interface Patch {
   title?: string;
   description?: string;
   notes?: string;
+  design?: string;
+  acceptance_criteria?: string;
   priority?: number;
   addLabels?: string[];
   removeLabels?: string[];

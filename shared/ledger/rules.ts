@@ -9,7 +9,7 @@ export const MAX_TITLE_BYTES = 500;
 export const MAX_TEXT_BYTES = 4 * 2 ** 20;
 /** Close reasons and memories reach bd as arguments. */
 export const MAX_REASON_BYTES = 60_000;
-const MAX_LABEL_BYTES = 255;
+export const MAX_LABEL_BYTES = 255;
 
 export function demandStanding(view: View, id: string): Standing {
   const standing = view.standing(id);
@@ -58,11 +58,17 @@ export function closeObstacle(view: View, standing: Standing, actor: string): st
   return view.blockers(bead.id).length > 0 ? holdOn(view, standing) : undefined;
 }
 
-/** Whether `from` must wait for `to`, through blockers or parents. */
-function reaches(view: View, from: string, to: string): boolean {
+/** Whether `from` must wait for `to`, through blockers or parents, and blockers that are `intended`. */
+export function reaches(
+  view: View,
+  from: string,
+  to: string,
+  intended?: ReadonlyMap<string, string[]>,
+): boolean {
   const seen = new Set([from]);
   for (const id of seen) {
     if (id === to) return true;
+    for (const blocker of intended?.get(id) ?? []) seen.add(blocker);
     for (const edge of view.bead(id)?.dependencies ?? [])
       if (isOrdering(edge.type)) seen.add(edge.depends_on_id);
   }

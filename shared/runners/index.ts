@@ -1,12 +1,18 @@
+import type { RunnerName } from '../team/entry.ts';
 import { claude } from './claude.ts';
 import { codex } from './codex.ts';
 import { command } from './command.ts';
 import { openclaw } from './openclaw.ts';
 import type { Runner } from './runner.ts';
 
-export const RUNNERS: Record<'openclaw' | 'claude' | 'codex' | 'command', Runner> = {
+const RUNNERS: Record<Exclude<RunnerName, 'sim' | 'hwlab'>, Runner> = {
   openclaw,
   claude,
   codex,
   command,
 };
+
+/** For an agent that starts a process. */
+export function runnerOf({ runner }: { runner: RunnerName }): Runner {
+  return RUNNERS[runner as keyof typeof RUNNERS];
+}

@@ -17,6 +17,10 @@ export interface Tag extends Partial<Pick<Agent, 'repo' | 'merge' | 'actor' | 'e
   work?: 'saved' | 'kept';
 }
 
+export function foldersOf(root: string): Pick<Workspace, 'dir' | 'scratch' | 'binDir'> {
+  return { dir: join(root, 'work'), scratch: join(root, 'scratch'), binDir: join(root, 'bin') };
+}
+
 /** A run's own folder. Its worker holds a kernel lock on it, so a free lock marks one that a crash has left. */
 export class Workspace {
   /** The agent's working directory. */
@@ -31,9 +35,7 @@ export class Workspace {
     readonly tag: Tag,
     private readonly lock: FileLock,
   ) {
-    this.dir = join(root, 'work');
-    this.scratch = join(root, 'scratch');
-    this.binDir = join(root, 'bin');
+    ({ dir: this.dir, scratch: this.scratch, binDir: this.binDir } = foldersOf(root));
     this.socket = join(tmpdir(), `rouse-${tag.runId}`, 'socket');
   }
 

@@ -120,6 +120,8 @@ export class BdLedger implements Ledger {
         assignee,
         title,
         notes,
+        design: patch.design,
+        acceptance: patch.acceptance_criteria,
         priority,
         'unset-metadata': patch.unstamp ? STAMP.claim : undefined,
       }),

@@ -18,7 +18,12 @@ export interface Standing {
 export interface Filter {
   state?: BeadState;
   status?: string;
+  statusNot?: string;
   label?: string;
+  /** It has all of these. */
+  labels?: string[];
+  type?: string;
+  priority?: number;
   assignee?: string;
   /** Text that the id or the title holds, in any letter case. */
   search?: string;
@@ -43,6 +48,10 @@ const STANDING = `printf('{"state":"%s","held":%d,"family":"%s","asking":%d,"com
 const CONDITIONS = {
   status: 'status = ?',
   label: 'EXISTS (SELECT 1 FROM json_each(labels) WHERE value = ? COLLATE NOCASE)',
+  statusNot: 'status != ?',
+  labels: 'NOT EXISTS (SELECT value FROM json_each(?) EXCEPT SELECT value FROM json_each(labels))',
+  type: `doc ->> 'issue_type' = ?`,
+  priority: 'priority = ?',
   assignee: 'assignee = ?',
   search: `instr(lower(id || ' ' || (doc ->> 'title')), lower(?))`,
   parent: `id IN (SELECT source FROM edges WHERE target = ? AND type = 'parent-child')`,
@@ -83,10 +92,19 @@ export class View {
       const value = filter[field as keyof typeof CONDITIONS];
       if (value === undefined) continue;
       where.push(condition);
-      params.push(value);
+      params.push(Array.isArray(value) ? JSON.stringify(value) : value);
     }
     const sql = `SELECT ${STANDING} FROM beads WHERE ${where.join(' AND ')} ORDER BY ${order} LIMIT ? OFFSET ?`;
     return this.db.all<Standing>(sql, ...params, filter.limit ?? -1, filter.offset ?? 0);
+  }
+
+  /** The beads whose last change came after `seq`, in the order of those changes. */
+  changedAfter(seq: number, limit: number): Standing[] {
+    return this.db.all<Standing>(
+      `SELECT ${STANDING} FROM beads WHERE seq > ? ORDER BY seq LIMIT ?`,
+      seq,
+      limit,
+    );
   }
 
   ids(which: 'all' | 'unclosed'): string[] {
@@ -117,8 +135,9 @@ export class View {
   }
 
   /** The edges that point at this bead. */
-  dependents(id: string): { id: string; type: string }[] {
-    return this.db.all(`SELECT json_object('id', source, 'type', type) FROM edges WHERE target = ?`, id);
+  dependents(id: string, limit = -1): { id: string; type: string }[] {
+    const sql = `SELECT json_object('id', source, 'type', type) FROM edges WHERE target = ? LIMIT ?`;
+    return this.db.all(sql, id, limit);
   }
 
   thread(id: string): Comment[] {

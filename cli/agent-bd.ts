@@ -1,0 +1,16 @@
+#!/usr/bin/env node
+// The `bd` on an agent's PATH. It loads next to nothing, since an agent calls it often.
+import { deskOver } from '../shared/desk/line.ts';
+import { RUN_SOCKET, socketLine } from '../shared/desk/socket-line.ts';
+import { messageOf } from '../shared/support/errors.ts';
+import { sendBd } from './bd-client.ts';
+import { quietOnClosedPipe } from './output/pipe.ts';
+
+quietOnClosedPipe();
+try {
+  // The worker says who is calling.
+  await sendBd(deskOver(socketLine(process.env[RUN_SOCKET] ?? ''), { actor: '' }), process.argv.slice(2));
+} catch (error) {
+  process.stderr.write(`Error: ${messageOf(error)}\n`);
+  process.exitCode = 1;
+}

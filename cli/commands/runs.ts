@@ -1,0 +1,132 @@
+// Runs and their evidence.
+import { Option, type Command } from 'commander';
+import { OUTCOMES, type Run, type Usage } from '../../shared/runs/run.ts';
+import type { RunFilter } from '../../shared/runs/store.ts';
+import { RouseError } from '../../shared/support/errors.ts';
+import { plural } from '../../shared/support/text.ts';
+import { DAY, sleep, span } from '../../shared/support/time.ts';
+import type { Reach } from '../desk.ts';
+import { ago } from '../output/beads.ts';
+import { harmless, print, report, tell } from '../output/print.ts';
+import { printTable } from '../output/table.ts';
+import { atDesk, define, wholeNumber, word, type Flags } from './define.ts';
+
+const FOLLOW_MS = 200;
+
+function costOf(usage: Usage | undefined): string | undefined {
+  return (
+    usage &&
+    `${usage.tokens} tokens, ${usage.dollars === undefined ? 'cost unknown' : `$${usage.dollars.toFixed(2)}`}`
+  );
+}
+
+function rowOf(run: Run): (string | undefined)[] {
+  const took = span(Date.parse(run.finishedAt ?? new Date().toISOString()) - Date.parse(run.createdAt));
+  const said = run.failure?.message ?? run.closeReason;
+  return [
+    run.id,
+    run.beadId,
+    run.role,
+    run.outcome ?? run.state,
+    ago(run.createdAt),
+    took,
+    costOf(run.usage),
+    said,
+  ];
+}
+
+async function runs({ desk }: Reach, flags: Flags & RunFilter, beadId?: string): Promise<void> {
+  const { role, outcome, live, limit } = flags;
+  const found = await desk.listRuns({ beadId, role, outcome, live, limit: limit || undefined });
+  const heading = ['RUN', 'BEAD', 'ROLE', 'OUTCOME', 'BEGAN', 'TOOK', 'USED', 'REASON'];
+  await report(flags, found, () => printTable(heading, found.map(rowOf)));
+}
+
+async function logs({ desk }: Reach, flags: Flags & { follow?: boolean }, id: string): Promise<void> {
+  let [run] = await desk.runsOf({ id });
+  if (!run) tell(`${(await desk.why({ id })).summary} It has had no run${flags.follow ? ' yet' : ''}.`);
+  for (; !run && flags.follow; [run] = await desk.runsOf({ id })) await sleep(FOLLOW_MS);
+  if (!run) return void (process.exitCode = 1);
+  for (let from = 0; process.stdout.writable; await sleep(FOLLOW_MS)) {
+    const output = await desk.output({ runId: run.id, from });
+    const last = output.done || !flags.follow;
+    // A terminal would act on an agent's escapes. A file or a pipe gets the text as it was.
+    if (output.text || last)
+      await report(
+        flags,
+        { runId: run.id, ...output },
+        () => void process.stdout.write(process.stdout.isTTY ? harmless(output.text) : output.text),
+      );
+    if (last) return;
+    from = output.next;
+  }
+}
+
+async function evidence({ desk }: Reach, flags: Flags & { out?: string }, id: string): Promise<void> {
+  const records = await desk.evidenceOf({ id });
+  if (records.length === 0)
+    throw new RouseError(
+      'not_found',
+      `There is no evidence for '${id}': it is no run that has ended, nor a bead with one.`,
+    );
+  if (flags.out !== undefined) {
+    const { writeBundle } = await import('../../shared/evidence/bundle.ts');
+    const { written, absent } = await writeBundle(desk, records, flags.out);
+    for (const name of absent) tell(`${name} has been pruned or removed. 'rouse verify' says which.`);
+    return report(
+      flags,
+      records,
+      `Wrote ${plural(written, 'file')}. To check them: cd ${flags.out} && sha256sum -c SHA256SUMS`,
+    );
+  }
+  const rows = records.flatMap(({ run, seq, sha256, artifacts }) => [
+    [run.id, sha256, undefined, `record ${seq}: ${run.outcome ?? ''}`],
+    ...artifacts.map((file) => [run.id, file.sha256, file.sizeBytes, file.name]),
+  ]);
+  await report(flags, records, () => printTable(['RUN', 'SHA-256', 'BYTES', 'NAME'], rows));
+}
+
+async function verify({ desk }: Reach, flags: Flags & { anchor?: string }): Promise<void> {
+  const result = await desk.verify({ anchor: flags.anchor?.toLowerCase() });
+  const { ok, records, files, pruned, head, faults } = result;
+  if (!ok) process.exitCode = 1;
+  await report(flags, result, () => {
+    for (const { runId, message } of faults) print(runId ? `${runId}: ${message}` : message);
+    const checked = `${plural(records, 'record')} and ${plural(files, 'file')}${ok && pruned > 0 ? ` (${pruned} more were pruned)` : ''}`;
+    print(ok ? `Intact: ${checked}.` : `NOT INTACT: ${plural(faults.length, 'fault')} among ${checked}.`);
+    if (ok && head) print(`The last record is ${head.sha256}`);
+  });
+}
+
+async function prune({ desk }: Reach, flags: Flags & { olderThan: number; dryRun?: boolean }): Promise<void> {
+  const pruned = await desk.prune({ before: Date.now() - flags.olderThan * DAY, dryRun: flags.dryRun });
+  const amount = `${plural(pruned.files, 'file')} (${(pruned.bytes / 1e6).toFixed(1)} MB)`;
+  await report(flags, pruned, `${flags.dryRun ? 'Would remove' : 'Removed'} ${amount}. Every record stays.`);
+}
+
+export function addRunRecordCommands(program: Command): void {
+  define(program, 'runs [bead]', 'list runs, the newest first', 'rouse runs --outcome failed -n 10')
+    .option('--role <role>', "only this role's", word)
+    .addOption(new Option('--outcome <outcome>', 'only those that ended so').choices(OUTCOMES))
+    .option('--live', 'only those that have not ended')
+    .option('-n, --limit <count>', 'at most this many; 0, the default, is all', wholeNumber)
+    .action(atDesk(runs));
+  define(program, 'logs <id>', "print a run's output, or that of a bead's last run", 'rouse logs -f "$id"')
+    .option('-f, --follow', 'go on until the run ends')
+    .action(atDesk(logs));
+  define(
+    program,
+    'evidence <id>',
+    'list the evidence of a run, or of all runs of a bead',
+    'rouse evidence "$id" --out proof',
+  )
+    .option('--out <dir>', "write it into a folder that 'sha256sum -c' can check", word)
+    .action(atDesk(evidence));
+  define(program, 'verify', 'check all evidence, and name what was altered, removed or reordered')
+    .option('--anchor <sha256>', 'a record that an earlier check printed, which must still be there', word)
+    .action(atDesk(verify));
+  define(program, 'prune', "remove old runs' files, and keep their records", 'rouse prune --older-than 30')
+    .requiredOption('--older-than <days>', 'only runs that ended longer ago than this', wholeNumber)
+    .option('--dry-run', 'only say how much would go')
+    .action(atDesk(prune));
+}

@@ -1,0 +1,8 @@
+/** A reader that has seen enough, as `head` has, is no error. Work in hand goes on, unprinted. */
+export function quietOnClosedPipe(): void {
+  for (const stream of [process.stdout, process.stderr]) {
+    stream.on('error', (error: NodeJS.ErrnoException) => {
+      if (error.code !== 'EPIPE') throw error;
+    });
+  }
+}

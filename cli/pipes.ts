@@ -1,0 +1,52 @@
+// The commands that read and write lines, for scripts.
+import { formatComment, parseCommLine } from '../shared/formats/comm.ts';
+import { lineError } from '../shared/formats/line-error.ts';
+import { readLines } from '../shared/formats/text.ts';
+import { formatWakes } from '../shared/formats/wake.ts';
+import { messageOf } from '../shared/support/errors.ts';
+import { chunks } from '../shared/support/lists.ts';
+import type { Flags } from './commands/define.ts';
+import { delegate, say } from './commands/talk.ts';
+import type { Reach } from './desk.ts';
+import { fail, printLines, report } from './output/print.ts';
+import { readWakes } from './wakes.ts';
+
+/** So many in one turn at the lock, so that others get theirs. */
+const SIM_BATCH = 256;
+
+export async function watch(
+  { desk }: Reach,
+  { compound = false }: Flags & { compound?: boolean },
+): Promise<void> {
+  const work = (await desk.list({ state: 'ready' })).filter(({ family }) => family === 'none');
+  await printLines(
+    formatWakes(
+      work.map(({ bead }) => bead),
+      { compound },
+    ),
+  );
+}
+
+export async function sim({ desk }: Reach, { label }: Flags & { label?: string }): Promise<void> {
+  for await (const wake of readWakes(label)) {
+    for (const ids of chunks(wake.ids, SIM_BATCH))
+      for (const id of await desk.simulate({ ids })) fail(`There is no bead '${id}'.`);
+  }
+}
+
+export async function comm(reach: Reach, flags: Flags): Promise<void> {
+  for await (const { number, text } of readLines(process.stdin, 'standard input')) {
+    try {
+      const line = parseCommLine(text);
+      if (line?.verb === 'DELEGATE') await delegate(reach, flags, line.id, line.label, line.title);
+      else if (line) await say(line.verb === 'ASK' ? 'QUESTION' : 'ANSWER')(reach, flags, line.id, line.text);
+    } catch (error) {
+      fail(lineError('standard input', number, messageOf(error)).message);
+    }
+  }
+}
+
+export async function checkComments({ desk }: Reach, flags: Flags): Promise<void> {
+  const comments = await desk.commentsOnClaims({});
+  await report(flags, comments, () => printLines(comments.map(formatComment)));
+}

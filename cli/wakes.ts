@@ -1,0 +1,10 @@
+import { sameLabel, parseWake, type Wake } from '../shared/formats/wake.ts';
+import { readLines } from '../shared/formats/text.ts';
+
+/** The WAKE lines on stdin, each as soon as it comes: all, or those for one label. */
+export async function* readWakes(label: string | undefined): AsyncGenerator<Wake> {
+  for await (const { text } of readLines(process.stdin, 'standard input')) {
+    const wake = parseWake(text);
+    if (wake && (label === undefined || sameLabel(wake.label, label))) yield wake;
+  }
+}

@@ -1,0 +1,123 @@
+// bd's everyday changes, on the embedded ledger.
+import { add, link, unlink, update } from '../desk/beads.ts';
+import { remember } from '../desk/talk.ts';
+import type { Bead } from '../ledger/bead.ts';
+import type { Patch } from '../ledger/ledger.ts';
+import { demandStanding } from '../ledger/rules.ts';
+import { RouseError } from '../support/errors.ts';
+import type { Call, Printed } from './call.ts';
+import { printUpdated } from './claims.ts';
+import type { Change } from './grammar.ts';
+
+const STATUSES = ['open', 'in_progress', 'blocked', 'deferred'];
+
+const beadOf = ({ books }: Call, id: string): Bead => demandStanding(books.view, id).bead;
+
+export function printCreated(call: Call, bead: Bead): Printed {
+  const { id, title, priority, status } = bead;
+  const lines = [`✓ Created issue: ${id} — ${title}`, `  Priority: P${priority}`, `  Status: ${status}`];
+  return call.print(bead, call.flags.has('silent') ? id : lines);
+}
+
+/** The texts that a bead has beside its description. */
+function passages(call: Call): Patch {
+  return {
+    notes: call.flag('notes'),
+    design: call.flag('design'),
+    acceptance_criteria: call.flag('acceptance'),
+  };
+}
+
+async function create(call: Call): Promise<Printed> {
+  const { books } = call;
+  const [parent, given, deps, patch] = [
+    call.flag('parent'),
+    call.list('labels', 'label'),
+    call.deps(),
+    passages(call),
+  ];
+  const inherits = parent && given.length === 0 && !call.flag('no-inherit-labels');
+  const draft = {
+    title: call.flag('title') ?? call.demand(1, '"title"').join(' '),
+    description: call.flag('description'),
+    priority: call.priority(),
+    type: call.flag('type'),
+    assignee: call.flag('assignee'),
+    labels: inherits ? beadOf(call, parent).labels : given,
+    links: deps.filter(({ reverse }) => !reverse),
+    parent,
+  };
+  call.refuseUnread('silent', 'no-inherit-labels');
+  const blocked = deps.filter(({ reverse }) => reverse).map(({ target }) => beadOf(call, target));
+  let bead = await add(books, draft, call.step());
+  for (const { id } of blocked) await link(books, { id, target: bead.id, type: 'blocks' }, call.step());
+  if (Object.values(patch).some(Boolean)) bead = await update(books, { id: bead.id, patch }, call.step());
+  return printCreated(call, bead);
+}
+
+async function change(call: Call): Promise<Printed> {
+  const patch: Patch = {
+    ...passages(call),
+    status: call.flag('status'),
+    assignee: call.flag('assignee'),
+    title: call.flag('title'),
+    description: call.flag('description'),
+    priority: call.priority(),
+    removeLabels: call.list('remove-label'),
+    addLabels: call.list('add-label', 'set-labels'),
+  };
+  const appended = call.flag('append-notes');
+  call.refuseUnread('allow-empty-description');
+  if (patch.status !== undefined && !STATUSES.includes(patch.status))
+    throw new RouseError('invalid', `The status must be one of ${STATUSES.join(', ')} and closed.`);
+  const changed: Bead[] = [];
+  for (const { id, labels = [], notes } of call.words.map((word) => beadOf(call, word))) {
+    const own = { ...patch };
+    if (call.flags.has('set-labels'))
+      own.removeLabels = labels.filter((label) => !patch.addLabels?.includes(label));
+    if (appended) own.notes = [notes, appended].filter(Boolean).join('\n');
+    changed.push(await update(call.books, { id, patch: own }, call.step()));
+  }
+  return printUpdated(call, changed);
+}
+
+function relabel(field: 'addLabels' | 'removeLabels', status: string, said: string) {
+  return async (call: Call): Promise<Printed> => {
+    const ids = call.demand(2, 'ID LABEL').slice(0, -1);
+    const labels = call.words.slice(-1);
+    for (const id of ids) await update(call.books, { id, patch: { [field]: labels } }, call.step());
+    return call.print(
+      ids.map((id) => ({ issue_id: id, label: labels[0], status })),
+      ids.map((id) => `✓ ${said.replace('%', () => labels.join())} ${id}`),
+    );
+  };
+}
+
+export const EMBEDDED_WRITES: Record<Change, (call: Call) => Promise<Printed>> = {
+  create,
+  update: change,
+  'label add': relabel('addLabels', 'added', `Added label '%' to`),
+  'label remove': relabel('removeLabels', 'removed', `Removed label '%' from`),
+
+  async 'dep add'(call) {
+    const flagged = call.flag('blocked-by') ?? call.flag('depends-on');
+    const [id, target = flagged ?? ''] = call.demand(flagged ? 1 : 2, 'ID BLOCKER');
+    const type = call.flag('type') ?? 'blocks';
+    await link(call.books, { id, target, type }, call.step());
+    const edge = { issue_id: id, depends_on_id: target, type, status: 'added' };
+    return call.print(edge, `✓ Added dependency: ${id} depends on ${target} (${type})`);
+  },
+
+  async 'dep remove'(call) {
+    const [id, target = ''] = call.demand(2, 'ID BLOCKER');
+    await unlink(call.books, { id, target }, call.step());
+    const edge = { issue_id: id, depends_on_id: target, status: 'removed' };
+    return call.print(edge, `✓ Removed dependency: ${id} no longer depends on ${target}`);
+  },
+
+  async remember(call) {
+    const value = call.demand(1, '"text"').join(' ');
+    const memory = await remember(call.books, { key: call.flag('key') ?? '', value }, call.step());
+    return call.print({ ...memory, action: 'remembered' }, `Remembered [${memory.key}]: ${value}`);
+  },
+};

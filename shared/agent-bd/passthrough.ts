@@ -1,0 +1,80 @@
+// On a bd ledger the user's own bd does the work, and its output is the answer.
+import type { Books } from '../books/books.ts';
+import { demandRoomToCreate, refuseReassigning } from '../desk/agent-rules.ts';
+import type { Caller } from '../desk/line.ts';
+import { write } from '../desk/turn.ts';
+import type { BdLedger } from '../ledger/bd/ledger.ts';
+import { STAMP } from '../ledger/bead.ts';
+import { demandStanding } from '../ledger/rules.ts';
+import type { Call, Printed } from './call.ts';
+import { printCreated } from './embedded-writes.ts';
+import type { Change } from './grammar.ts';
+
+/** Texts that may be too long for an argument, with the flag that reads each from a file. */
+const LONG_TEXTS: Record<string, string> = { description: 'body-file', design: 'design-file' };
+
+export function passRead(
+  books: Books,
+  { bd }: BdLedger,
+  args: string[],
+  { run, actor }: Caller,
+): Promise<Printed> {
+  if (run !== undefined) books.runs.demandLive(run);
+  return books.writer.alone(() => bd.call({ args, actor }));
+}
+
+/** The beads that a change names. Each must exist, since bd would take an unknown id for part of another. */
+function idsOf(name: Change, call: Call): string[] {
+  const named = ['parent', 'blocked-by', 'depends-on'].flatMap((flag) => call.flag(flag) || []);
+  switch (name) {
+    case 'create':
+      return [...named, ...call.deps().map(({ target }) => target)];
+    case 'remember':
+      return [];
+    case 'label add':
+    case 'label remove':
+      return call.demand(2, 'ID LABEL').slice(0, -1);
+    default:
+      return [...call.demand(1, 'ID ...'), ...named];
+  }
+}
+
+/** Written out afresh, so that bd reads exactly what was checked. */
+function spell(name: Change, { flags, words }: Call): { args: string[]; files: string[] } {
+  const files: string[] = [];
+  const spelled = [...flags].flatMap(([flag, values]) =>
+    values.map((value) =>
+      value && LONG_TEXTS[flag] ? `--${LONG_TEXTS[flag]}=\0${files.push(value) - 1}` : `--${flag}=${value}`,
+    ),
+  );
+  return { args: [...name.split(' '), ...spelled, '--', ...words], files };
+}
+
+export function passWrite(ledger: BdLedger, name: Change, call: Call): Promise<Printed> {
+  const { books, flags } = call;
+  const caller = call.step();
+  const ids = idsOf(name, call);
+  return write(books, caller, ids, async ({ run, repeat }) => {
+    for (const id of ids) demandStanding(books.view, id);
+    if (run && name === 'update') {
+      for (const id of call.words)
+        refuseReassigning(run, id, { status: call.flag('status'), assignee: call.flag('assignee') });
+    }
+    if (name === 'create') {
+      if (repeat) await ledger.refreshStamped('request', caller.request);
+      const earlier = books.view.madeByRequest(caller.request);
+      if (earlier) return printCreated(call, earlier);
+      if (run) demandRoomToCreate(books, run);
+      flags.set('metadata', [JSON.stringify({ [STAMP.request]: caller.request, [STAMP.origin]: run?.id })]);
+      // A child with its parent's labels too would wake the role that is handing it on.
+      if (call.list('labels', 'label').length > 0) flags.set('no-inherit-labels', ['true']);
+    }
+    try {
+      return await ledger.bd.call({ ...spell(name, call), actor: caller.actor });
+    } finally {
+      if (name === 'create') await ledger.refreshStamped('request', caller.request);
+      if (name === 'remember') await ledger.loadMemories();
+      if (name !== 'create' || flags.has('deps')) await ledger.refresh(ids);
+    }
+  });
+}

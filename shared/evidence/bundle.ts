@@ -1,0 +1,36 @@
+// Evidence as a plain folder, which can be checked without Rouse.
+import type { Desk } from '../desk/line.ts';
+import { codeOf } from '../support/errors.ts';
+import { restoreFile } from '../workspace/files.ts';
+
+/** `sha256sum` marks a line whose name it has to escape with a leading backslash. */
+function sumLine(digest: string, path: string): string {
+  const escaped = path.replaceAll('\\', '\\\\').replaceAll('\n', '\\n').replaceAll('\r', '\\r');
+  return `${escaped === path ? '' : '\\'}${digest}  ${escaped}\n`;
+}
+
+/** The sums are the digests that were sealed, not those of what is written now. */
+export async function writeBundle(
+  desk: Desk,
+  records: Awaited<ReturnType<Desk['evidenceOf']>>,
+  dir: string,
+): Promise<{ written: number; absent: string[] }> {
+  const sums: string[] = [];
+  const absent: string[] = [];
+  for (const { kind, seq, sha256, run, artifacts } of records) {
+    const folder = kind === 'run' ? run.id : `${run.id}/${kind}-${seq}`;
+    for (const file of [{ name: 'record.json', sha256, executable: false }, ...artifacts]) {
+      const path = `${folder}/${file.name}`;
+      try {
+        const bytes = Buffer.from(await desk.evidenceBytes({ sha256: file.sha256 }), 'base64');
+        await restoreFile(dir, path, bytes, file.executable ?? false);
+        sums.push(sumLine(file.sha256, path));
+      } catch (error) {
+        if (codeOf(error) !== 'not_found') throw error;
+        absent.push(path);
+      }
+    }
+  }
+  await restoreFile(dir, 'SHA256SUMS', Buffer.from(sums.join('')), false);
+  return { written: sums.length, absent };
+}
