@@ -1,7 +1,10 @@
+import { loginLink } from '../../services/api/access/address.ts';
+import { takePort } from '../../services/api/port.ts';
 import { findPlaces, type Places } from '../../shared/settings/places.ts';
 import { loadSettings, type Settings } from '../../shared/settings/settings.ts';
 import { messageOf } from '../../shared/support/errors.ts';
 import { createLog, type Log } from '../../shared/support/log.ts';
+import { attachApi } from './api.ts';
 import { openFleet, seekConsent, startFleet, type Fleet, type FleetFlags } from './fleet.ts';
 import { Lifetime } from './lifetime.ts';
 
@@ -12,8 +15,12 @@ export async function bringUp(
   settings: Settings,
   log: Log,
 ): Promise<Fleet> {
+  const port = lifetime.stack.add(await takePort(settings));
   const fleet = await openFleet(lifetime, places, settings, log);
+  // Started first so that it stops last, and still shows the agents that are finishing.
+  const address = await attachApi(fleet, lifetime, places, port);
   startFleet(fleet, lifetime);
+  console.log(`Dashboard: ${loginLink(address)}`);
   return fleet;
 }
 

@@ -1,0 +1,49 @@
+import { randomBytes } from 'node:crypto';
+import { deskOver, type Line } from '../../shared/desk/line.ts';
+import type { ServiceContext } from '../../shared/fleet/context.ts';
+import { makeHiddenDir } from '../../shared/settings/places.ts';
+import { apiToken } from '../../shared/settings/settings.ts';
+import { Stack, type Service } from '../../shared/support/loop.ts';
+import { publishAddress, type Address } from './access/address.ts';
+import { Guard } from './access/guard.ts';
+import { buildApp } from './app.ts';
+import type { Port } from './port.ts';
+import { QueueReader } from './queue-reader.ts';
+import { Reader } from './reader.ts';
+
+export interface ApiOptions {
+  port: Port;
+  stateDir: string;
+  /** Whose name the ledger records for what is done through the API. */
+  actor: string;
+}
+
+export async function startApi(
+  { hub, line, roster, settings, log }: ServiceContext,
+  { port, stateDir, actor }: ApiOptions,
+): Promise<Service & { address: Address }> {
+  const address = { url: port.url, loginKey: randomBytes(24).toString('hex') };
+  const started = await Stack.build(async (stack) => {
+    makeHiddenDir(stateDir);
+    const reader = stack.add(new Reader(stateDir, roster));
+    const writing: Line = (request) => line(request).finally(() => reader.expire());
+    const app = buildApp(
+      {
+        roster,
+        settings,
+        log,
+        reader,
+        queues: stack.add(new QueueReader(hub, roster)),
+        guard: new Guard(apiToken(settings, stateDir), address.loginKey, hub.project),
+        desk: (request) => deskOver(writing, { actor, request }),
+      },
+      () => port.server,
+    );
+    // Streams of events never end by themselves, so the port is closed before anything waits for it.
+    stack.defer(() => port.stop().then(() => app.close()));
+    await app.ready();
+    stack.defer(publishAddress(stateDir, address));
+    port.answerWith((request, response) => app.routing(request, response));
+  });
+  return { address, stop: () => started.stop() };
+}

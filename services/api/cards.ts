@@ -1,0 +1,22 @@
+import type { Records } from '../../shared/books/records.ts';
+import type { Standing } from '../../shared/ledger/view/view.ts';
+import type { Card } from './schemas/beads.ts';
+
+/** A bead as lists show it. */
+export function cardOf({ progress }: Records, { bead, state, asking }: Standing): Card {
+  const { id, title, status, priority, issue_type, assignee, labels = [], created_at, closed_at } = bead;
+  return {
+    id,
+    title,
+    status,
+    state,
+    priority,
+    issue_type,
+    assignee,
+    labels,
+    created_at,
+    closed_at,
+    asking: Boolean(asking) && state !== 'done',
+    parked: status === 'blocked' && progress.get(id).hold === 'parked',
+  };
+}

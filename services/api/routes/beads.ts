@@ -1,0 +1,112 @@
+import { z } from 'zod';
+import type { Records } from '../../../shared/books/records.ts';
+import { demandStanding } from '../../../shared/ledger/rules.ts';
+import { whyOf } from '../../../shared/reports/why.ts';
+import { RouseError } from '../../../shared/support/errors.ts';
+import { sha256 } from '../../../shared/support/ids.ts';
+import { cardOf } from '../cards.ts';
+import { graphOf } from '../graph.ts';
+import { page } from '../paging.ts';
+import { bead, beadQuery, card, graph, graphQuery, newBead, why, type BeadDetail } from '../schemas/beads.ts';
+import { byId, errorBody, pageOf } from '../schemas/common.ts';
+import { answers, type Routes } from './routes.ts';
+
+const MAX_DEPENDENTS = 200;
+const tags = ['Beads'];
+
+const idempotency = z.looseObject({
+  'idempotency-key': z.string().min(1).max(255).optional().describe('Requests with one key make one bead'),
+});
+
+function detailOf(records: Records, id: string): BeadDetail {
+  const { db, view } = records;
+  const related = (other: string, type: string): BeadDetail['dependsOn'] => {
+    const standing = view.standing(other);
+    return standing ? [{ ...cardOf(records, standing), type }] : [];
+  };
+  return db.snapshot(() => {
+    const standing = demandStanding(view, id);
+    return {
+      ...standing.bead,
+      ...cardOf(records, standing),
+      comments: view.thread(id),
+      dependsOn: standing.bead.dependencies?.flatMap((edge) => related(edge.depends_on_id, edge.type)) ?? [],
+      dependents: view.dependents(id, MAX_DEPENDENTS).flatMap((edge) => related(edge.id, edge.type)),
+    };
+  });
+}
+
+export const beadRoutes: Routes = async (app, { reader, roster, desk }) => {
+  app.get(
+    '/api/beads',
+    {
+      schema: {
+        tags,
+        summary: 'List beads',
+        description: 'The newest first. With a state, in the order of work; `done`, the last closed first.',
+        querystring: beadQuery,
+        response: answers(pageOf(card)),
+      },
+    },
+    ({ query }) => {
+      const { records } = reader;
+      return page(query, (range) =>
+        records.view.list({ ...query, ...range }).map((standing) => cardOf(records, standing)),
+      );
+    },
+  );
+
+  app.post(
+    '/api/beads',
+    {
+      schema: {
+        tags,
+        summary: 'Create a bead',
+        headers: idempotency,
+        body: newBead,
+        response: { 201: bead, default: errorBody },
+      },
+    },
+    async ({ body, headers: { 'idempotency-key': key } }, reply) => {
+      const request = key && `api-${sha256(key).slice(0, 32)}`;
+      const earlier = request && reader.records.view.madeByRequest(request);
+      if (earlier && earlier.title !== body.title.trim())
+        throw new RouseError('conflict', `This Idempotency-Key made ${earlier.id}, which has another title.`);
+      const { id } = await desk(request).add(body);
+      reply.code(201).header('location', `/api/beads/${encodeURIComponent(id)}`);
+      return detailOf(reader.records, id);
+    },
+  );
+
+  app.get(
+    '/api/beads/:id',
+    {
+      schema: {
+        tags,
+        summary: 'A bead, its thread and its neighbours',
+        params: byId,
+        response: answers(bead),
+      },
+    },
+    ({ params }) => detailOf(reader.records, params.id),
+  );
+
+  app.get(
+    '/api/beads/:id/why',
+    { schema: { tags, summary: 'Why a bead is or is not running', params: byId, response: answers(why) } },
+    ({ params }) => whyOf(reader.records, roster.team, params.id),
+  );
+
+  app.get(
+    '/api/graph',
+    {
+      schema: {
+        tags,
+        summary: 'Beads and their dependencies',
+        querystring: graphQuery,
+        response: answers(graph),
+      },
+    },
+    ({ query }) => graphOf(reader.records, query.around, query.limit),
+  );
+};

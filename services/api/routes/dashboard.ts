@@ -1,0 +1,22 @@
+import fastifyStatic from '@fastify/static';
+import { packagePath } from '../../../shared/support/package.ts';
+import type { Routes } from './routes.ts';
+
+const PAGES = ['/', '/beads', '/beads/:id', '/graph', '/runs', '/runs/:id', '/inbox'];
+
+/** The dashboard's own files hold no data, and a browser needs them in order to log in. */
+export const dashboardRoutes: Routes = async (app) => {
+  await app.register(fastifyStatic, {
+    root: packagePath('dist/dashboard'),
+    serve: false,
+    suppressWarning: true,
+  });
+  const options = { config: { access: 'public' }, schema: { hide: true } } as const;
+  for (const path of PAGES)
+    app.get(path, options, (_, reply) =>
+      reply.header('cache-control', 'no-cache').sendFile('index.html', { cacheControl: false }),
+    );
+  app.get<{ Params: { file: string } }>('/assets/:file', options, ({ params }, reply) =>
+    reply.sendFile(params.file, packagePath('dist/dashboard/assets'), { immutable: true, maxAge: '1y' }),
+  );
+};

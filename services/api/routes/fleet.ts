@@ -1,0 +1,91 @@
+import { loadSkills } from '../../../shared/skills/skills.ts';
+import { MINUTE } from '../../../shared/support/time.ts';
+import { page, pageOfAll } from '../paging.ts';
+import { byRole, pageOf, paging } from '../schemas/common.ts';
+import {
+  activity,
+  activityQuery,
+  depths,
+  job,
+  jobQuery,
+  skillSet,
+  status,
+  worker,
+} from '../schemas/fleet.ts';
+import { answers, type Routes } from './routes.ts';
+
+const tags = ['Fleet'];
+const workerQuery = paging.extend(byRole.partial().shape);
+
+export const fleetRoutes: Routes = async (app, { reader, queues, roster, settings }) => {
+  app.get(
+    '/api/status',
+    {
+      schema: {
+        tags,
+        summary: `Counts by state, label and role; the lock's holder`,
+        response: answers(status),
+      },
+    },
+    // Fastify sends text of this type as it is, so the status is serialised once for all who ask.
+    (_, reply) => void reply.type('application/json; charset=utf-8').send(reader.glance().json as never),
+  );
+
+  app.get(
+    '/api/activity',
+    {
+      schema: {
+        tags,
+        summary: 'Finished runs and their spend, over time',
+        querystring: activityQuery,
+        response: answers(activity),
+      },
+    },
+    ({ query: { minutes, bucketMinutes } }) => ({
+      items: reader.records.activity.series(Date.now() - minutes * MINUTE, bucketMinutes),
+    }),
+  );
+
+  app.get(
+    '/api/workers',
+    {
+      schema: { tags, summary: 'Live workers', querystring: workerQuery, response: answers(pageOf(worker)) },
+    },
+    ({ query }) =>
+      pageOfAll(
+        query,
+        reader.records.workers.alive().filter(({ role }) => role === (query.role ?? role)),
+      ),
+  );
+
+  app.get(
+    '/api/queues',
+    { schema: { tags, summary: 'The depth of each queue', response: answers(depths) } },
+    () => queues.depths(),
+  );
+
+  app.get(
+    '/api/queues/:role/jobs',
+    {
+      schema: {
+        tags,
+        summary: `A queue's jobs, in the order of work`,
+        params: byRole,
+        querystring: jobQuery,
+        response: answers(pageOf(job)),
+      },
+    },
+    ({ params, query }) =>
+      page(query, ({ offset, limit }) => queues.jobs(params.role, query.state, offset, limit)),
+  );
+
+  app.get(
+    '/api/skills',
+    { schema: { tags, summary: 'The HWLAB skills', response: answers(skillSet) } },
+    () => {
+      const { identity, dir, names } = loadSkills(settings, roster.team);
+      const health = identity.commitId && identity.version ? ('ok' as const) : ('degraded' as const);
+      return { ...identity, dir, names, health };
+    },
+  );
+};

@@ -1,0 +1,100 @@
+// The totals come from the state directory, so they hold across restarts and are the same from every API.
+import { Counter, Gauge, Registry } from 'prom-client';
+import { BEAD_STATES } from '../../../shared/ledger/bead.ts';
+import type { ActivityRow } from '../../../shared/runs/activity.ts';
+import { SECOND } from '../../../shared/support/time.ts';
+import type { Reader } from '../reader.ts';
+import type { Depths, Role } from '../schemas/fleet.ts';
+import type { Routes } from './routes.ts';
+
+type Sample = [labels: Record<string, string>, value: number];
+
+const ONE_BUCKET = 2 ** 31;
+
+const BY_ROLE: [name: string, help: string, value: (role: Role) => number][] = [
+  ['role_ready', 'Ready beads that route to the role', (role) => role.ready],
+  ['role_running', 'Live runs', (role) => role.running],
+  ['role_replicas', 'Live workers', (role) => role.replicas],
+  ['role_slots', 'Slots in all its live workers', (role) => role.slots],
+  ['role_paused', '1 while the role is paused', (role) => Number(Boolean(role.pause))],
+];
+
+const BY_OUTCOME: [name: string, help: string, value: (row: ActivityRow) => number][] = [
+  ['runs_total', 'Finished runs', (row) => row.runs],
+  ['run_seconds_total', 'Time that finished runs took', (row) => row.runMs / SECOND],
+  ['wait_seconds_total', 'Time from ready to started, of finished runs', (row) => row.waitMs / SECOND],
+  ['tokens_total', 'Tokens that finished runs used', (row) => row.tokens],
+  ['dollars_total', 'Cost of the runs that gave a price', (row) => row.dollars],
+  ['unpriced_runs_total', 'Runs that used tokens and gave no price', (row) => row.unpriced],
+];
+
+function measure(reader: Reader, depths: Depths): Registry {
+  const registry = new Registry();
+  const add = (name: string, help: string, samples: Sample[] | number): void => {
+    const all: Sample[] = typeof samples === 'number' ? [[{}, samples]] : samples;
+    const shape = {
+      name: `rouse_${name}`,
+      help,
+      labelNames: Object.keys(all[0]?.[0] ?? {}),
+      registers: [registry],
+    };
+    if (all.length === 0) return;
+    const metric = name.endsWith('_total') ? new Counter(shape) : new Gauge(shape);
+    for (const [labels, value] of all) metric.inc(labels, Math.max(value, 0));
+  };
+  const { records, status } = reader.glance();
+  const { holder, error, syncedAt = '' } = status.ledger;
+  const health = records.health.get();
+  const totals = records.activity.series(0, ONE_BUCKET);
+
+  add(
+    'beads',
+    'Beads by state',
+    BEAD_STATES.map((state) => [{ state }, status.counts[state]]),
+  );
+  add('questions', 'Beads that wait for an answer', status.questions);
+  add('parked', 'Parked beads', status.parked);
+  add('unrouted', 'Ready beads that no role takes', status.unrouted);
+  add(
+    'queue_jobs',
+    'Jobs in each queue; absent while Redis is down',
+    (depths.error ? [] : depths.items).flatMap(({ role, waiting, active }): Sample[] => [
+      [{ role, state: 'waiting' }, waiting],
+      [{ role, state: 'active' }, active],
+    ]),
+  );
+  for (const [name, help, value] of BY_ROLE)
+    add(
+      name,
+      help,
+      status.roles.map((role) => [{ role: role.role }, value(role)]),
+    );
+  for (const [name, help, value] of BY_OUTCOME)
+    add(
+      name,
+      help,
+      totals.map((row) => [{ role: row.role, outcome: row.outcome }, value(row)]),
+    );
+  add('lock_waits_total', 'Times that the ledger service took the lock', health?.lockWaits.count ?? 0);
+  add(
+    'lock_wait_seconds_total',
+    'Time that it waited for the lock',
+    (health?.lockWaits.totalMs ?? 0) / SECOND,
+  );
+  add('bd_calls_total', 'Calls that it made to bd', health?.bdCalls ?? 0);
+  add('redis_up', '1 while Redis answers', Number(!depths.error));
+  add('ledger_up', '1 while a ledger service runs without a fault', Number(Boolean(holder) && !error));
+  add(
+    'view_age_seconds',
+    'Since the view last equalled the ledger',
+    (Date.now() - (Date.parse(syncedAt) || 0)) / SECOND,
+  );
+  return registry;
+}
+
+export const metricRoutes: Routes = async (app, { reader, queues }) => {
+  app.get('/metrics', { schema: { tags: ['Fleet'], summary: 'Prometheus metrics' } }, async (_, reply) => {
+    const registry = measure(reader, await queues.depths());
+    return reply.type(registry.contentType).send(await registry.metrics());
+  });
+};

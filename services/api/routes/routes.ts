@@ -1,0 +1,22 @@
+import type { FastifyPluginAsyncZod } from 'fastify-type-provider-zod';
+import type { z } from 'zod';
+import type { Desk } from '../../../shared/desk/line.ts';
+import type { ServiceContext } from '../../../shared/fleet/context.ts';
+import type { Guard } from '../access/guard.ts';
+import type { QueueReader } from '../queue-reader.ts';
+import type { Reader } from '../reader.ts';
+import { errorBody } from '../schemas/common.ts';
+
+export interface Parts extends Pick<ServiceContext, 'roster' | 'settings' | 'log'> {
+  guard: Guard;
+  reader: Reader;
+  queues: QueueReader;
+  /** Every write goes through it. Calls with the same `request` take effect once. */
+  desk: (request?: string) => Desk;
+}
+
+export type Routes = FastifyPluginAsyncZod<Parts>;
+
+export function answers<Body extends z.ZodType>(body: Body): { 200: Body; default: typeof errorBody } {
+  return { 200: body, default: errorBody };
+}

@@ -1,0 +1,102 @@
+import { z } from 'zod';
+import { outputOf } from '../../../shared/reports/output.ts';
+import { loadSkills } from '../../../shared/skills/skills.ts';
+import { RouseError } from '../../../shared/support/errors.ts';
+import { page } from '../paging.ts';
+import { byId, errorBody, pageOf } from '../schemas/common.ts';
+import { digest, evidence, newSession, output, outputQuery, run, runQuery, trace } from '../schemas/runs.ts';
+import { answers, type Routes } from './routes.ts';
+
+const tags = ['Runs'];
+
+export const runRoutes: Routes = async (app, { reader, roster, settings, desk }) => {
+  app.get(
+    '/api/runs',
+    {
+      schema: {
+        tags,
+        summary: 'List runs, newest first',
+        querystring: runQuery,
+        response: answers(pageOf(run)),
+      },
+    },
+    ({ query }) => page(query, (range) => reader.records.runs.list({ ...query, ...range })),
+  );
+
+  app.get(
+    '/api/runs/:id',
+    { schema: { tags, summary: 'A run', params: byId, response: answers(run) } },
+    ({ params }) => reader.records.runs.demand(params.id),
+  );
+
+  app.get(
+    '/api/runs/:id/trace',
+    { schema: { tags, summary: `A run's steps`, params: byId, response: answers(trace) } },
+    ({ params }) => ({ items: reader.records.runs.demand(params.id).trace }),
+  );
+
+  app.get(
+    '/api/runs/:id/output',
+    {
+      schema: {
+        tags,
+        summary: `A run's output, live or sealed`,
+        params: byId,
+        querystring: outputQuery,
+        response: answers(output),
+      },
+    },
+    ({ params, query }) => outputOf(reader.records, params.id, query.from),
+  );
+
+  app.get(
+    '/api/runs/:id/evidence',
+    { schema: { tags, summary: `A run's records and files`, params: byId, response: answers(evidence) } },
+    ({ params }) => {
+      const { evidence: records, artifacts } = reader.records.runs.demand(params.id);
+      return { records, artifacts };
+    },
+  );
+
+  app.get(
+    '/api/evidence/:sha256',
+    {
+      schema: {
+        tags,
+        summary: 'The exact bytes that have this digest',
+        params: z.object({ sha256: digest }),
+      },
+    },
+    ({ params: { sha256 } }, reply) => {
+      const bytes = reader.records.evidence.bytes(sha256);
+      if (!bytes)
+        throw new RouseError('not_found', `No evidence has the digest ${sha256}. It may have been pruned.`);
+      // An agent wrote these bytes, so no browser may take them for a page.
+      return reply
+        .type('application/octet-stream')
+        .header('content-disposition', `attachment; filename="${sha256}"`)
+        .header('content-security-policy', 'sandbox')
+        .send(bytes);
+    },
+  );
+
+  app.post(
+    '/api/sessions',
+    {
+      schema: {
+        tags,
+        summary: 'Create an HWLAB session, and queue it',
+        body: newSession,
+        response: { 201: run, default: errorBody },
+      },
+    },
+    async ({ body }, reply) => {
+      const session = await desk().createSession({
+        ...body,
+        skills: loadSkills(settings, roster.team).identity,
+      });
+      reply.code(201).header('location', `/api/runs/${session.id}`);
+      return session;
+    },
+  );
+};

@@ -1,0 +1,90 @@
+import { z } from 'zod';
+import { demandStanding } from '../../../shared/ledger/rules.ts';
+import { parkedOf, questionsOf } from '../../../shared/reports/inbox.ts';
+import { pageOfAll } from '../paging.ts';
+import { answer, comment, parked, question } from '../schemas/beads.ts';
+import { byId, byRole, pageOf, paging } from '../schemas/common.ts';
+import { cancelled, changedRoles } from '../schemas/fleet.ts';
+import { answers, type Routes } from './routes.ts';
+
+const tags = ['Steering'];
+const retried = z.object({ beadId: z.string() });
+
+export const steeringRoutes: Routes = async (app, { reader, desk }) => {
+  app.get(
+    '/api/questions',
+    {
+      schema: {
+        tags,
+        summary: 'Open questions, oldest first',
+        querystring: paging,
+        response: answers(pageOf(question)),
+      },
+    },
+    ({ query }) => pageOfAll(query, questionsOf(reader.records)),
+  );
+
+  app.get(
+    '/api/parked',
+    { schema: { tags, summary: 'Parked beads', querystring: paging, response: answers(pageOf(parked)) } },
+    ({ query }) => pageOfAll(query, parkedOf(reader.records)),
+  );
+
+  app.post(
+    '/api/beads/:id/answer',
+    {
+      schema: {
+        tags,
+        summary: `Answer a bead's questions`,
+        params: byId,
+        body: answer,
+        response: answers(comment),
+      },
+    },
+    ({ params: { id }, body: { text } }) => desk().comment({ id, text, kind: 'ANSWER' }),
+  );
+
+  app.post(
+    '/api/beads/:id/retry',
+    {
+      schema: {
+        tags,
+        summary: 'Reopen a parked bead, or end its backoff',
+        params: byId,
+        response: answers(retried),
+      },
+    },
+    ({ params }) => desk().retry(params),
+  );
+
+  app.post(
+    '/api/beads/:id/cancel',
+    {
+      schema: { tags, summary: 'Park a bead, and stop its run', params: byId, response: answers(cancelled) },
+    },
+    ({ params: { id } }) => desk().cancel({ id: demandStanding(reader.records.view, id).bead.id }),
+  );
+
+  app.post(
+    '/api/runs/:id/cancel',
+    {
+      schema: { tags, summary: 'Stop a run, and park its bead', params: byId, response: answers(cancelled) },
+    },
+    ({ params: { id } }) => desk().cancel({ id: reader.records.runs.demand(id).id }),
+  );
+
+  for (const [action, verb] of [
+    ['pause', 'Pause'],
+    ['resume', 'Resume'],
+  ] as const) {
+    const response = answers(changedRoles);
+    app.post(`/api/${action}`, { schema: { tags, summary: `${verb} every role`, response } }, () =>
+      desk()[action]({}),
+    );
+    app.post(
+      `/api/roles/:role/${action}`,
+      { schema: { tags, summary: `${verb} a role`, params: byRole, response } },
+      ({ params }) => desk()[action](params),
+    );
+  }
+};
