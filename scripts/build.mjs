@@ -2,6 +2,7 @@
 import { chmodSync, existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { build } from 'esbuild';
+import { buildDashboard } from './build-dashboard.mjs';
 
 const root = join(import.meta.dirname, '..');
 const COMMANDS = ['rouse', 'agent-bd', 'hwlab-agent-mgr', 'hwlab-agent-worker'];
@@ -30,3 +31,5 @@ for (const { path, contents } of outputFiles.toSorted(
   if (!path.includes('chunks')) chmodSync(draft, 0o755);
   renameSync(draft, path);
 }
+
+await buildDashboard(root);

@@ -3,7 +3,7 @@ import { startApi } from '../../services/api/api.ts';
 import { takePort, type Port } from '../../services/api/port.ts';
 import type { ServiceContext } from '../../shared/fleet/context.ts';
 import type { Places } from '../../shared/settings/places.ts';
-import { currentActor } from '../desk.ts';
+import { currentActor } from '../actor.ts';
 import type { Lifetime } from './lifetime.ts';
 
 export async function attachApi(

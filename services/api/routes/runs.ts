@@ -4,12 +4,27 @@ import { loadSkills } from '../../../shared/skills/skills.ts';
 import { RouseError } from '../../../shared/support/errors.ts';
 import { page } from '../paging.ts';
 import { byId, errorBody, pageOf } from '../schemas/common.ts';
-import { digest, evidence, newSession, output, outputQuery, run, runQuery, trace } from '../schemas/runs.ts';
+import {
+  digest,
+  evidence,
+  newSession,
+  output,
+  outputQuery,
+  run,
+  runQuery,
+  trace,
+  type Run,
+} from '../schemas/runs.ts';
 import { answers, type Routes } from './routes.ts';
 
 const tags = ['Runs'];
 
 export const runRoutes: Routes = async (app, { reader, roster, settings, desk }) => {
+  const titled = (each: Run): Run => ({
+    ...each,
+    title: reader.records.view.bead(each.beadId ?? '')?.title ?? each.session?.goal,
+  });
+
   app.get(
     '/api/runs',
     {
@@ -20,13 +35,13 @@ export const runRoutes: Routes = async (app, { reader, roster, settings, desk })
         response: answers(pageOf(run)),
       },
     },
-    ({ query }) => page(query, (range) => reader.records.runs.list({ ...query, ...range })),
+    ({ query }) => page(query, (range) => reader.records.runs.list({ ...query, ...range }).map(titled)),
   );
 
   app.get(
     '/api/runs/:id',
     { schema: { tags, summary: 'A run', params: byId, response: answers(run) } },
-    ({ params }) => reader.records.runs.demand(params.id),
+    ({ params }) => titled(reader.records.runs.demand(params.id)),
   );
 
   app.get(
@@ -96,7 +111,7 @@ export const runRoutes: Routes = async (app, { reader, roster, settings, desk })
         skills: loadSkills(settings, roster.team).identity,
       });
       reply.code(201).header('location', `/api/runs/${session.id}`);
-      return session;
+      return titled(session);
     },
   );
 };

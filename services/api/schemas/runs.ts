@@ -14,6 +14,7 @@ export type Artifact = z.infer<typeof artifact>;
 export const run = z.object({
   id: z.string(),
   beadId: z.string().optional(),
+  title: z.string().optional().describe(`Its bead's title, or its session's goal`),
   role: z.string(),
   runner: z.enum(RUNNER_NAMES),
   attempt: z.int(),

@@ -1,0 +1,28 @@
+import { Graph as Dagre, layout } from '@dagrejs/dagre';
+import type { Graph } from '../../schemas/beads.ts';
+
+export const NODE = { width: 230, height: 92 };
+
+export interface Point {
+  x: number;
+  y: number;
+}
+
+/** Work flows from left to right: a blocker comes before what it blocks, and a child before its parent. */
+export function flowOf({ id, dependsOn, type }: Graph['edges'][number]): { source: string; target: string } {
+  return type === 'parent-child' ? { source: id, target: dependsOn } : { source: dependsOn, target: id };
+}
+
+/** The top left corner of each bead. */
+export function positionsOf({ nodes, edges }: Graph): Map<string, Point> {
+  const graph = new Dagre().setGraph({ rankdir: 'LR', nodesep: 16, ranksep: 56 });
+  for (const { id } of nodes) graph.setNode(id, { ...NODE });
+  for (const { source, target } of edges.map(flowOf)) graph.setEdge(source, target, {});
+  layout(graph);
+  return new Map(
+    nodes.map(({ id }) => {
+      const { x, y } = graph.node(id) as Point;
+      return [id, { x: x - NODE.width / 2, y: y - NODE.height / 2 }];
+    }),
+  );
+}

@@ -1,0 +1,124 @@
+import { Alert, Paper, SimpleGrid, Skeleton, Text } from '@mantine/core';
+import { Info, Moon } from 'lucide-react';
+import { lazy, Suspense, type ReactNode } from 'react';
+import { Link } from 'wouter';
+import type { Status } from '../../schemas/fleet.ts';
+import type { Run } from '../../schemas/runs.ts';
+import { idOf, useList, useStatus } from '../client/queries.ts';
+import { BeadLink } from '../parts/BeadLink.tsx';
+import { cost, count, counted, short, sum } from '../parts/format.ts';
+import { Page, Section } from '../parts/layout.tsx';
+import { Empty, Loaded, More } from '../parts/states.tsx';
+import { RunTable } from '../runs/RunTable.tsx';
+import { Roles } from './Roles.tsx';
+
+const Charts = lazy(() => import('./Charts.tsx'));
+
+function Figures({ status: { counts, roles, questions, parked } }: { status: Status }): ReactNode {
+  const spend = {
+    dollars: sum(roles, ({ today }) => today.dollars),
+    unpriced: sum(roles, ({ today }) => today.unpriced),
+  };
+  const figures = [
+    [
+      'Running',
+      count(sum(roles, (role) => role.running)),
+      `of ${counted(
+        sum(roles, (role) => role.slots),
+        'slot',
+      )}`,
+      '/runs',
+    ],
+    [
+      'Needs you',
+      count(questions + parked),
+      `${counted(questions, 'question')}, ${count(parked)} parked`,
+      '/inbox',
+    ],
+    ['Ready', count(counts.ready), 'free to start', '/beads?column=ready'],
+    ['Blocked', count(counts.blocked), 'held back or parked', '/beads?column=blocked'],
+    ['Done', count(counts.done), `of ${counted(counts.total, 'bead')}`, '/beads?column=done'],
+    ['Spend today', cost(spend), `${short(sum(roles, ({ today }) => today.tokens))} tokens`, '/runs'],
+  ] as const;
+  return (
+    <SimpleGrid cols={{ base: 2, xs: 3, lg: 6 }} spacing="sm">
+      {figures.map(([name, value, note, href]) => (
+        <Paper key={name} component={Link} href={href} className="linked" px="md" py="sm">
+          <Text size="xs" c="dimmed" fw={500}>
+            {name}
+          </Text>
+          <Text
+            fz={26}
+            fw={600}
+            lh={1.35}
+            className="figure"
+            c={href === '/inbox' && value !== '0' ? 'orange' : undefined}
+          >
+            {value}
+          </Text>
+          <Text size="xs" c="dimmed">
+            {note}
+          </Text>
+        </Paper>
+      ))}
+    </SimpleGrid>
+  );
+}
+
+function Notices({ status: { unrouted, notices } }: { status: Status }): ReactNode {
+  if (unrouted === 0 && notices.length === 0) return null;
+  return (
+    <Alert color="yellow" icon={<Info size={18} />} py="xs" role="status">
+      {unrouted > 0 && (
+        <Text size="sm">
+          No role takes {counted(unrouted, 'ready bead')}: the agent map has no entry for the labels.
+        </Text>
+      )}
+      {notices.slice(-5).map(({ at, beadId, message }) => (
+        <Text key={at + beadId} size="sm" className="written">
+          <BeadLink id={beadId} /> {message}
+        </Text>
+      ))}
+    </Alert>
+  );
+}
+
+function RunningNow(): ReactNode {
+  const list = useList<Run>('/api/runs', { live: 'true', limit: 10 }, idOf);
+  return (
+    <Section title="Running now">
+      <Loaded query={list}>
+        {(runs) =>
+          runs.length > 0 ? (
+            <RunTable runs={runs} />
+          ) : (
+            <Empty icon={Moon} title="No agent is running">
+              Watching costs nothing. An agent wakes when a bead is ready for its role.
+            </Empty>
+          )
+        }
+      </Loaded>
+      <More list={list} />
+    </Section>
+  );
+}
+
+export function Overview(): ReactNode {
+  return (
+    <Page title="Overview">
+      <Loaded query={useStatus()}>
+        {(status) => (
+          <>
+            <Figures status={status} />
+            <Notices status={status} />
+            <Roles roles={status.roles} />
+            <Suspense fallback={<Skeleton h={280} />}>
+              <Charts />
+            </Suspense>
+            <RunningNow />
+          </>
+        )}
+      </Loaded>
+    </Page>
+  );
+}

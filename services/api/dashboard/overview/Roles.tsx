@@ -1,0 +1,132 @@
+import { Badge, Box, Divider, Grid, Group, Progress, Text } from '@mantine/core';
+import { Pause, Play } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { Depths, Role } from '../../schemas/fleet.ts';
+import { path } from '../client/http.ts';
+import { useApi } from '../client/queries.ts';
+import { ActionButton } from '../parts/actions.tsx';
+import { Ago } from '../parts/Ago.tsx';
+import { cost, count, counted, dollars, short } from '../parts/format.ts';
+import { Section } from '../parts/layout.tsx';
+
+function conditionOf({ pause, replicas, running }: Role): [label: string, color: string] {
+  if (pause) return ['Paused', pause.kind === 'fault' ? 'red' : 'yellow'];
+  if (replicas === 0) return ['No worker', 'red'];
+  return running > 0 ? ['Working', 'violet'] : ['Idle', 'gray'];
+}
+
+function Measure({ note, children }: { note: string; children: ReactNode }): ReactNode {
+  return (
+    <Grid.Col span={{ base: 4, sm: 2.4 }} order={{ base: 3, sm: 1 }} className="figure">
+      <Text size="sm" component="div">
+        {children}
+      </Text>
+      <Text size="xs" c="dimmed">
+        {note}
+      </Text>
+    </Grid.Col>
+  );
+}
+
+function RoleRow({ role, queued }: { role: Role; queued: number | undefined }): ReactNode {
+  const { role: name, runner, pause, running, slots, replicas, ready, today, budget } = role;
+  const [condition, color] = conditionOf(role);
+  const outOf = (limit: number | undefined, show: (value: number) => string): string =>
+    limit === undefined ? '' : ` of ${show(limit)}`;
+  const spend = `${short(today.tokens)}${outOf(budget.tokens, short)} tokens · ${cost(today)}${outOf(budget.dollars, dollars)}`;
+  return (
+    <Box role="group" aria-label={name}>
+      <Divider my="xs" />
+      <Grid gap="xs">
+        <Grid.Col span={{ base: 8, sm: 3 }} order={1}>
+          <Group gap="xs" wrap="nowrap">
+            <Text size="sm" fw={600} truncate>
+              {name}
+            </Text>
+            <Badge color={color} flex="none">
+              {condition}
+            </Badge>
+          </Group>
+          <Text size="xs" c="dimmed" truncate>
+            {runner} · {role.labels.join(', ')}
+          </Text>
+        </Grid.Col>
+        <Measure note={counted(replicas, 'replica')}>
+          <Group gap="xs" wrap="nowrap">
+            {running} of {slots} busy
+            <Progress
+              value={slots && (100 * running) / slots}
+              color="violet"
+              size="sm"
+              w={56}
+              visibleFrom="lg"
+              aria-hidden
+            />
+          </Group>
+        </Measure>
+        <Measure note={queued === undefined ? 'queue unknown' : `${count(queued)} queued`}>
+          {count(ready)} ready
+        </Measure>
+        <Measure note={spend}>
+          {budget.runs === undefined
+            ? counted(today.runs, 'run')
+            : `${count(today.runs)} of ${counted(budget.runs, 'run')}`}{' '}
+          today
+        </Measure>
+        <Grid.Col span={{ base: 4, sm: 1.8 }} order={2} ta="right">
+          <ActionButton
+            url={path`/api/roles/${name}/${pause ? 'resume' : 'pause'}`}
+            success={pause ? `Resumed ${name}.` : `Paused ${name}. Its live runs go on.`}
+            icon={pause ? Play : Pause}
+            variant={pause ? 'filled' : 'default'}
+          >
+            {pause ? 'Resume' : 'Pause'}
+          </ActionButton>
+        </Grid.Col>
+      </Grid>
+      {pause && (
+        <Text
+          size="xs"
+          mt={6}
+          px="xs"
+          py={4}
+          bdrs="sm"
+          bg={`var(--mantine-color-${color}-light)`}
+          className="written"
+        >
+          {pause.reason.replace(/[^.!?…]$/, '$&.')}{' '}
+          {pause.until !== undefined && (
+            <>
+              It tries again <Ago time={pause.until} />.
+            </>
+          )}
+        </Text>
+      )}
+    </Box>
+  );
+}
+
+export function Roles({ roles }: { roles: Role[] }): ReactNode {
+  const { data: depths } = useApi<Depths>('/api/queues');
+  const queued = new Map(depths?.error ? [] : depths?.items.map(({ role, waiting }) => [role, waiting]));
+  const allPaused = roles.every(({ pause }) => pause);
+  const everyRole = (
+    <ActionButton
+      url={allPaused ? '/api/resume' : '/api/pause'}
+      success={
+        allPaused ? 'Resumed every role that is within its budget.' : 'Paused every role. Live runs go on.'
+      }
+      icon={allPaused ? Play : Pause}
+      variant="subtle"
+    >
+      {allPaused ? 'Resume all' : 'Pause all'}
+    </ActionButton>
+  );
+  return (
+    <Section title="Roles" aside={everyRole}>
+      {roles.map((role) => (
+        <RoleRow key={role.role} role={role} queued={queued.get(role.role)} />
+      ))}
+    </Section>
+  );
+}

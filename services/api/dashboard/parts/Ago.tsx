@@ -1,0 +1,15 @@
+import { useForceUpdate, useInterval } from '@mantine/hooks';
+import type { ReactNode } from 'react';
+import { duration } from './format.ts';
+
+export function Ago({ time }: { time: string | number }): ReactNode {
+  useInterval(useForceUpdate(), 5000, { autoInvoke: true });
+  const date = new Date(time);
+  const ms = Date.now() - date.getTime();
+  const text = Math.abs(ms) < 5000 ? 'just now' : ms > 0 ? `${duration(ms)} ago` : `in ${duration(-ms)}`;
+  return (
+    <time dateTime={date.toJSON()} title={date.toLocaleString()} style={{ whiteSpace: 'nowrap' }}>
+      {text}
+    </time>
+  );
+}

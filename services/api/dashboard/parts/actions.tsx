@@ -1,0 +1,101 @@
+import { Button, Group, Modal, Text, Textarea, type ButtonProps } from '@mantine/core';
+import { getHotkeyHandler, useDisclosure, useInputState } from '@mantine/hooks';
+import { CircleStop, RotateCcw, type LucideIcon } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { path } from '../client/http.ts';
+import { useAction } from '../client/queries.ts';
+
+interface ActionProps extends ButtonProps {
+  url: string;
+  success: string;
+  icon: LucideIcon;
+}
+
+export function ActionButton({ url, success, icon: Icon, ...button }: ActionProps): ReactNode {
+  const action = useAction(url, success);
+  // A button that is disabled while it waits would drop the keyboard's focus.
+  const act = (): void => (action.isPending ? undefined : action.mutate());
+  return (
+    <Button
+      variant="default"
+      size="xs"
+      leftSection={<Icon size={14} />}
+      aria-busy={action.isPending}
+      onClick={act}
+      {...button}
+    />
+  );
+}
+
+export function RetryButton({ id }: { id: string }): ReactNode {
+  return (
+    <ActionButton
+      url={path`/api/beads/${id}/retry`}
+      success={`${id} will be tried again.`}
+      icon={RotateCcw}
+      variant="filled"
+      flex="none"
+    >
+      Retry
+    </ActionButton>
+  );
+}
+
+export function CancelButton({ of, id }: { of: 'bead' | 'run'; id: string }): ReactNode {
+  const [opened, { open, close }] = useDisclosure();
+  const action = useAction(path`/api/${of}s/${id}/cancel`, `Cancelled ${id}.`);
+  return (
+    <>
+      <Button variant="default" size="xs" leftSection={<CircleStop size={14} />} onClick={open}>
+        Cancel
+      </Button>
+      <Modal
+        opened={opened}
+        onClose={close}
+        title={`Cancel ${id}?`}
+        closeButtonProps={{ 'aria-label': 'Close' }}
+      >
+        <Text size="sm">
+          A running agent is stopped and its work is kept. The bead stays parked until you retry it.
+        </Text>
+        <Group justify="end" mt="md" gap="xs">
+          <Button variant="default" onClick={close} data-autofocus>
+            Leave it
+          </Button>
+          <Button
+            color="red"
+            loading={action.isPending}
+            onClick={() => action.mutate(undefined, { onSettled: close })}
+          >
+            Cancel the {of}
+          </Button>
+        </Group>
+      </Modal>
+    </>
+  );
+}
+
+export function AnswerForm({ id }: { id: string }): ReactNode {
+  const [text, setText] = useInputState('');
+  const action = useAction(path`/api/beads/${id}/answer`, `Answered ${id}.`);
+  const send = (): void => {
+    if (text.trim() && !action.isPending) action.mutate({ text }, { onSuccess: () => setText('') });
+  };
+  return (
+    <Group gap="xs" align="end" wrap="nowrap">
+      <Textarea
+        aria-label="Your answer"
+        placeholder="Your answer"
+        autosize
+        maxRows={10}
+        flex={1}
+        value={text}
+        onChange={setText}
+        onKeyDown={getHotkeyHandler([['mod+Enter', send]])}
+      />
+      <Button loading={action.isPending} disabled={!text.trim()} onClick={send}>
+        Answer
+      </Button>
+    </Group>
+  );
+}

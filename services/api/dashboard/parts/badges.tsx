@@ -1,0 +1,57 @@
+import { Badge } from '@mantine/core';
+import type { ReactNode } from 'react';
+import type { Card } from '../../schemas/beads.ts';
+import type { Run } from '../../schemas/runs.ts';
+
+interface Look {
+  label: string;
+  color: string;
+}
+
+export const STATES: Record<Card['state'], Look> = {
+  ready: { label: 'Ready', color: 'blue' },
+  claimed: { label: 'In progress', color: 'violet' },
+  blocked: { label: 'Blocked', color: 'gray' },
+  done: { label: 'Done', color: 'teal' },
+  other: { label: 'Not work', color: 'gray' },
+};
+
+export const OUTCOMES: Record<NonNullable<Run['outcome']>, Look> = {
+  done: { label: 'Done', color: 'teal' },
+  'handed-off': { label: 'Handed off', color: 'blue' },
+  waiting: { label: 'Asked', color: 'orange' },
+  failed: { label: 'Failed', color: 'red' },
+  paused: { label: 'Paused', color: 'yellow' },
+  interrupted: { label: 'Interrupted', color: 'grape' },
+  cancelled: { label: 'Cancelled', color: 'gray' },
+};
+
+export function lookOf({ state, asking, parked }: Card): Look {
+  if (parked) return { label: 'Parked', color: 'red' };
+  return asking ? { label: 'Question', color: 'orange' } : STATES[state];
+}
+
+function Mark({ label, color }: Look): ReactNode {
+  return (
+    <Badge color={color} flex="none" miw="max-content">
+      {label}
+    </Badge>
+  );
+}
+
+export function BeadBadge({ bead }: { bead: Card }): ReactNode {
+  return <Mark {...lookOf(bead)} />;
+}
+
+export function RunBadge({ run: { outcome, state } }: { run: Run }): ReactNode {
+  if (outcome) return <Mark {...OUTCOMES[outcome]} />;
+  return state === 'created' ? <Mark label="Queued" color="blue" /> : <Mark label="Running" color="violet" />;
+}
+
+export function Labels({ labels }: { labels: string[] }): ReactNode {
+  return labels.map((label) => (
+    <Badge key={label} variant="default" size="sm" fz={11} maw={140}>
+      {label}
+    </Badge>
+  ));
+}

@@ -1,0 +1,102 @@
+import {
+  ActionIcon,
+  AppShell,
+  Badge,
+  Burger,
+  Button,
+  Group,
+  Image,
+  Text,
+  useComputedColorScheme,
+  useMantineColorScheme,
+} from '@mantine/core';
+import { useDisclosure, useHotkeys } from '@mantine/hooks';
+import { Moon, Plus, Sun } from 'lucide-react';
+import { useEffect, type ReactNode } from 'react';
+import { useLocation } from 'wouter';
+import { NewBead, OpenNewBead } from '../beads/NewBead.tsx';
+import { useEvents } from '../client/events.ts';
+import { Banner } from './Banner.tsx';
+import logo from './logo.svg';
+import { Navigation } from './Navigation.tsx';
+import { Pages } from './Pages.tsx';
+
+function SchemeSwitch(): ReactNode {
+  const { toggleColorScheme } = useMantineColorScheme();
+  const isDark = useComputedColorScheme() === 'dark';
+  return (
+    <ActionIcon
+      variant="default"
+      size={30}
+      aria-label={isDark ? 'Use light colours' : 'Use dark colours'}
+      onClick={toggleColorScheme}
+    >
+      {isDark ? <Sun size={16} /> : <Moon size={16} />}
+    </ActionIcon>
+  );
+}
+
+export function Shell(): ReactNode {
+  const connected = useEvents();
+  const [location] = useLocation();
+  const [menuIsOpen, menu] = useDisclosure();
+  const [formIsOpen, form] = useDisclosure();
+  useHotkeys([['n', form.open]]);
+  useEffect(() => void window.scrollTo(0, 0), [location]);
+  return (
+    <AppShell
+      header={{ height: 52 }}
+      navbar={{ width: 200, breakpoint: 'md', collapsed: { mobile: !menuIsOpen } }}
+      padding={{ base: 'sm', sm: 'lg' }}
+    >
+      <AppShell.Header>
+        <Group h="100%" px="md" gap="xs" wrap="nowrap">
+          <Button component="a" href="#main" size="xs" className="skip">
+            Skip to the page
+          </Button>
+          <Burger
+            opened={menuIsOpen}
+            onClick={menu.toggle}
+            hiddenFrom="md"
+            size="sm"
+            aria-label="Menu"
+            aria-expanded={menuIsOpen}
+          />
+          <Image src={logo} alt="" w={24} />
+          <Text fw={650} mr="auto">
+            Rouse
+          </Text>
+          {connected !== undefined && (
+            <Badge variant="dot" color={connected ? 'teal' : 'red'} bd={0} bg="none" px={4} role="status">
+              {connected ? 'Live' : 'Offline'}
+            </Badge>
+          )}
+          <SchemeSwitch />
+          <Button
+            size="xs"
+            leftSection={<Plus size={14} />}
+            onClick={form.open}
+            aria-keyshortcuts="n"
+            flex="none"
+          >
+            New bead
+          </Button>
+        </Group>
+      </AppShell.Header>
+      <AppShell.Navbar
+        p="xs"
+        display={{ base: menuIsOpen ? 'flex' : 'none', md: 'flex' }}
+        onClick={menu.close}
+      >
+        <Navigation />
+      </AppShell.Navbar>
+      <AppShell.Main id="main" tabIndex={-1} style={{ outline: 0 }}>
+        <Banner offline={connected === false} />
+        <OpenNewBead value={form.open}>
+          <Pages />
+        </OpenNewBead>
+      </AppShell.Main>
+      <NewBead opened={formIsOpen} onClose={form.close} />
+    </AppShell>
+  );
+}
