@@ -3,6 +3,7 @@ import { Command } from 'commander';
 import manifest from '../package.json' with { type: 'json' };
 import { messageOf } from '../shared/support/errors.ts';
 import { addLedgerCommands } from './commands/ledger.ts';
+import { addOpenCommand } from './commands/open.ts';
 import { addPipeCommands } from './commands/pipes.ts';
 import { addRunCommands } from './commands/run.ts';
 import { addRunRecordCommands } from './commands/runs.ts';
@@ -19,7 +20,7 @@ const GROUPS = {
   Ledger: [addLedgerCommands, addWorkflowCommands, addTransferCommands],
   Talk: [addTalkCommands],
   Pipes: [addPipeCommands],
-  Operate: [addSteeringCommands, addRunRecordCommands, addToolCommands],
+  Operate: [addOpenCommand, addSteeringCommands, addRunRecordCommands, addToolCommands],
 };
 
 const program = new Command('rouse')
