@@ -19,7 +19,11 @@ type Starter = (
 ) => Promise<void>;
 
 /** Each is loaded only in the process that runs it. */
-const STARTERS: Partial<Record<(typeof SERVICES)[number], Starter>> = {
+const STARTERS: Record<(typeof SERVICES)[number], Starter> = {
+  async api(context, lifetime, places) {
+    await (await import('./api.ts')).serveApi(context, lifetime, places);
+  },
+
   async ledger(context, { stack }, places) {
     const [{ openFleetBooks }, { startLedgerService }] = await Promise.all([
       import('./books.ts'),
@@ -73,7 +77,7 @@ export function serve(service: (typeof SERVICES)[number], flags: FleetFlags): Pr
     if (service === 'ledger') makeHiddenDir(places.stateDir);
     const hub = stack.add(await Hub.connect(redisUrl, projectName(settings, places.stateDir), log));
     const { line } = stack.add(await redisLine(hub));
-    await STARTERS[service]?.({ hub, line, roster, settings, log }, lifetime, places, flags);
+    await STARTERS[service]({ hub, line, roster, settings, log }, lifetime, places, flags);
     if (settings.healthFile) stack.add(showHealth(settings.healthFile, hub, log));
     log.info(`Started ${flags.role ?? service} in the project ${hub.project}`);
     await lifetime.stopped();

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { RUNNERS } from '../../shared/runners/index.ts';
+import { runnerOf } from '../../shared/runners/index.ts';
 import { resetTime } from '../../shared/runners/reset-time.ts';
 import { jobFor } from './job.ts';
 
@@ -27,7 +27,8 @@ test.each([
   ['claude', "error: unknown option '--modle'"],
   ['codex', 'WARNING: something\nError loading config.toml:'],
 ] as const)('%s pauses if it cannot start, but not if it crashes', (name, stderr) => {
-  const read = (stderr: string) => RUNNERS[name].read({ status: 1, stdout: '', stderr }, jobFor()).failure;
+  const read = (stderr: string) =>
+    runnerOf({ runner: name }).read({ status: 1, stdout: '', stderr }, jobFor()).failure;
   expect(read(stderr)).toMatchObject({ message: `${name} exited with status 1: ${stderr}`, pause: {} });
   expect(read('rate limit retried\nout of memory')?.pause).toBeUndefined();
 });

@@ -1,7 +1,7 @@
 // Free of vitest, so that benchmarks and other scripts can use it too.
 import { spawn, type ChildProcess } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { BdLedger } from './bd-ledger.ts';
@@ -156,6 +156,13 @@ export function openFolder({ createLedger, redisUrl, map }: FolderOptions) {
       const records = seedRecords(beads);
       await ok(['import', '-'], { input: records.map((record) => JSON.stringify(record)).join('\n') });
       return records.map(({ id }) => id);
+    },
+
+    /** The text of a file in the evidence of a run, or of a bead's last run. */
+    async evidence(id: string, name: string) {
+      const out = join(base, 'evidence');
+      const { run } = JSON.parse(await ok(['evidence', id, '--out', out, '--json'])).at(-1);
+      return readFileSync(join(out, run.id, name), 'utf8');
     },
 
     /** Every bead with its comments, by id, as the ledger itself has them. */

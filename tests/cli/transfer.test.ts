@@ -1,0 +1,174 @@
+import { expect, test } from 'vitest';
+import { hasBd } from '../support/bd.ts';
+import { createProject, onBothLedgers, type Project } from '../support/project.ts';
+
+const PLAN = `## Phase 1 (labels: dev)
+
+- [x] Choose a database
+- [ ] Write the schéma 🚀 (priority: 1; id: schema)
+
+## Phase 2
+
+**Depends on:** Phase 1
+
+- [ ] Test it (labels: qa)
+`;
+const titlesOf = async (project: Project, ...command: string[]) =>
+  (await project.json(command)).map(({ title }: { title: string }) => title).sort();
+
+onBothLedgers('rouse plan', (kind) => {
+  test('shows the graph, adds it once however it is saved, and takes up what is new', async () => {
+    const project = createProject(kind);
+    project.write('plan.md', PLAN);
+    expect(await project.ok(['plan', 'plan.md', '--dry-run'])).toContain('Test it (after line 3, line 4)');
+    expect(await project.json(['list'])).toEqual([]);
+
+    await project.ok(['plan', 'plan.md']);
+    expect(await project.json(['ready'])).toMatchObject([
+      { title: 'Write the schéma 🚀', labels: ['dev'], priority: 1 },
+    ]);
+    project.write(
+      'plan.md',
+      `\ufeff${PLAN.replaceAll('- [x]', '* [X]').replaceAll('- [ ] ', '*\t[ ] ').replaceAll('\n', '\r\n')}`,
+    );
+    expect((await project.run(['plan', 'plan.md'])).stderr).toBe('Added 0 beads; 3 already there.\n');
+
+    project.write('plan.md', PLAN.replace('id: schema)', 'after: draw)\n- [ ] Draw it (id: draw)'));
+    await project.ok(['plan', 'plan.md']);
+    expect(await titlesOf(project, 'ready')).toEqual(['Draw it']);
+
+    project.write(
+      'plan.md',
+      PLAN.replace('id: schema)', 'id: schema)\n- [ ] Draw it (after: schema)\n- [ ] More'),
+    );
+    expect((await project.run(['plan', 'plan.md'])).stderr).toMatch(/plan.md, line 5: .*cycle/);
+    expect((await project.beads()).size).toBe(4);
+  });
+
+  test('and rouse import name a broken line, and change nothing', async () => {
+    const project = createProject(kind);
+    await project.seed([{}]);
+    project.write('plan.md', `${PLAN}- [ ] Ship (after: beads-none)\n`);
+    project.write('beads.jsonl', '{"id":"beads-new","title":"Fine"}\n\n{"id":\n');
+    expect(await project.run(['plan', 'plan.md'])).toMatchObject({
+      status: 1,
+      stderr: expect.stringMatching(/line 11: .*beads-none/),
+    });
+    for (const command of ['import', 'merge'])
+      expect(await project.run([command, 'beads.jsonl'])).toMatchObject({
+        status: 1,
+        stderr: expect.stringContaining('line 3'),
+      });
+    expect((await project.beads()).size).toBe(1);
+  });
+});
+
+onBothLedgers('rouse merge', (kind) => {
+  test("unites two copies, and the other's claims arrive unclaimed", async () => {
+    const [ours, theirs] = [createProject(kind), createProject()];
+    const [mine, finished, taken] = (await ours.seed([{}, {}, {}])) as [string, string, string];
+    await ours.ok(['ask', finished, 'Before the copy']);
+    await theirs.ok(['import', '-'], { input: await ours.ok(['export']) });
+
+    await ours.ok(['add', 'Added here']);
+    await ours.ok(['claim', mine]);
+    const added = await theirs.ok(['add', 'Added there']);
+    for (const id of [mine, taken, added]) await theirs.ok(['claim', id], { env: { BD_ACTOR: 'other' } });
+    await theirs.ok(['answer', finished, 'After the copy']);
+    await theirs.ok(['done', finished]);
+
+    const input = await theirs.ok(['export']);
+    await ours.ok(['merge', '-'], { input });
+    const beads = await ours.beads();
+    expect(beads.size).toBe(5);
+    expect([mine, taken, added].map((id) => [beads.get(id).status, beads.get(id).assignee])).toEqual([
+      ['in_progress', 'person'],
+      ['open', undefined],
+      ['open', undefined],
+    ]);
+    expect(beads.get(finished)).toMatchObject({
+      status: 'closed',
+      comments: [{ text: 'QUESTION: Before the copy' }, { text: 'ANSWER: After the copy' }],
+    });
+    await ours.ok(['merge', '-'], { input });
+    expect(await ours.beads()).toEqual(beads);
+  });
+});
+
+test('import and export keep fields that Rouse does not know', async () => {
+  const project = createProject();
+  const bead = {
+    id: 'x-1',
+    title: 'T',
+    status: 'hooked',
+    priority: 0,
+    issue_type: 'convoy',
+    created_at: '2026-01-01T00:00:00Z',
+    novel: { deep: [1, null] },
+  };
+  await project.ok(['import', '-'], { input: `\ufeff${JSON.stringify(bead)}\r\n\r\n` });
+  expect(JSON.parse(await project.ok(['export']))).toMatchObject(bead);
+});
+
+test.skipIf(!hasBd)("bd's export goes through Rouse and back into bd with nothing lost", async () => {
+  const [source, rouse, target] = [createProject('bd'), createProject(), createProject('bd')];
+  for (const { ledger } of [source, target])
+    ledger!.bd('config', 'set', 'types.custom', 'agent,convoy,message');
+  const edge = (from: string, to: string, type: string) => [{ issue_id: from, depends_on_id: to, type }];
+  await source.seed([
+    {
+      id: 'beads-plain',
+      description: 'Two\nlines 🚀',
+      labels: ['gt:agent', 'area/ui'],
+      notes: 'n',
+      metadata: { a: 1 },
+    },
+    { id: 'beads-hooked', status: 'hooked', assignee: 'a' },
+    { id: 'beads-pinned', status: 'pinned' },
+    ...['agent', 'convoy', 'message'].map((type) => ({ id: `beads-${type}`, issue_type: type })),
+    { id: 'beads-wisp', ephemeral: true },
+    { id: 'beads-blocked', dependsOn: ['beads-hooked'] },
+    { id: 'beads-free', dependsOn: ['beads-pinned'] },
+    { id: 'beads-found', dependencies: edge('beads-found', 'beads-plain', 'discovered-from') },
+    { id: 'beads-tracks', dependencies: edge('beads-tracks', 'beads-plain', 'tracks') },
+    { id: 'beads-orphan', dependsOn: ['external:other:gone'] },
+    { id: 'beads-closed', status: 'closed', closed_at: '2026-01-01T00:00:00Z', close_reason: 'Shipped' },
+  ]);
+  source.ledger!.bd('comments', 'add', 'beads-plain', 'A "comment"');
+  source.ledger!.bd('remember', 'A memory');
+  const recordsOf = (text: string) =>
+    text
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line))
+      .sort((a, b) => String(a.id).localeCompare(b.id));
+  const exported = source.ledger!.bd('export', '--all');
+  expect(recordsOf(exported).length).toBeGreaterThanOrEqual(13);
+
+  await rouse.ok(['import', '-'], { input: exported });
+  const passed = await rouse.ok(['export']);
+  expect(recordsOf(passed)).toEqual(recordsOf(exported));
+  target.ledger!.bd('import', target.write('in.jsonl', passed));
+  // bd itself gives imported comments and edges new ids and times.
+  const stable = (text: string) =>
+    recordsOf(text).map(({ comments, dependencies, ...bead }) => ({
+      ...bead,
+      comments: comments?.map(({ author, text }: Record<string, string>) => [author, text]),
+      dependencies: dependencies?.map(({ depends_on_id: to, type }: Record<string, string>) => [to, type]),
+    }));
+  expect(stable(target.ledger!.bd('export', '--all'))).toEqual(stable(exported));
+  expect(await titlesOf(rouse, 'ready')).toEqual(
+    source
+      .ledger!.json('ready', '--limit=0')
+      .map(({ title }) => title)
+      .sort(),
+  );
+});
+
+test('an edge to a bead that is missing is kept, and blocks nothing', async () => {
+  const project = createProject();
+  const [id] = await project.seed([{ dependsOn: ['beads-gone'] }]);
+  expect(await project.json(['ready'])).toMatchObject([
+    { id, dependencies: [{ depends_on_id: 'beads-gone' }] },
+  ]);
+});

@@ -1,0 +1,134 @@
+import { execFileSync } from 'node:child_process';
+import { expect, test } from 'vitest';
+import { gate, loggingAgents, statusOf } from '../fleet/agents.ts';
+import { createProject, onBothLedgers, type Project } from '../support/project.ts';
+import { until } from '../support/wait.ts';
+
+const IN_GIT = { repo: '..', merge: 'rouse/integration', verify: ['sh', 'check.sh'], closeOnSuccess: false };
+
+function repositoryOf(project: Project) {
+  const git = (...args: string[]) =>
+    execFileSync('git', ['-c', 'user.name=user', '-c', 'user.email=user@example.invalid', ...args], {
+      cwd: project.dir,
+      encoding: 'utf8',
+    }).trim();
+  git('init', '-q');
+  project.write('check.sh', `! grep -l -e BROKEN -e '^<<<<<<<' *.txt\n`);
+  project.write('shared.txt', 'start\n');
+  git('add', 'check.sh', 'shared.txt');
+  git('commit', '-qm', 'Start');
+  return git;
+}
+
+onBothLedgers('a plan of 20 beads over one repository', (kind) => {
+  test(
+    "ends merged and checked, past a conflict and a failed check, with the user's checkout as it was",
+    { timeout: 300_000 },
+    async () => {
+      const project = createProject(kind);
+      const git = repositoryOf(project);
+      // The two that clash wait for each other, so that both start from the same commit.
+      const work = `set -e; name=$(sed -n "s/^# $ROUSE_BEAD_ID: //p" "$ROUSE_PROMPT_FILE")
+      case $name in
+        left|right) if grep -q '^<<<<<<<' shared.txt; then printf 'left\\nright\\n' > shared.txt; else
+          echo $name > shared.txt; touch "$HOME/$name"; until [ -e "$HOME/left" ] && [ -e "$HOME/right" ]; do sleep 0.05; done; fi ;;
+        sloppy) if grep -q 'failed with status' "$ROUSE_PROMPT_FILE"; then echo mended; else echo BROKEN; fi > sloppy.txt ;;
+        part*) n=\${name#part}; [ $n -lt 4 ] || test -e "part$((n - 4)).txt"; echo $name > $name.txt ;;
+      esac
+      bd close "$ROUSE_BEAD_ID" --reason "Wrote $name"`;
+      project.setMap({ dev: loggingAgents(project).entry({ ...IN_GIT, concurrency: 4 }, work) });
+      const parts = Array.from({ length: 17 }, (_, n) => `part${n}`);
+      const items = [
+        ...['left', 'right', 'sloppy'].map((name) => `${name} (priority: 0)`),
+        ...parts.map((name, n) => (n < 4 ? name : `${name} (after: part${n - 4})`)),
+      ];
+      await project.ok([
+        'plan',
+        project.write(
+          'plan.md',
+          `# Work (labels: dev)\n\n${items.map((item) => `- [ ] ${item}\n`).join('')}`,
+        ),
+      ]);
+      project.write('shared.txt', 'uncommitted\n');
+      project.write('.git/hooks/reference-transaction', '#!/bin/sh\nexit 1\n', 0o755);
+      const checkout = () => [
+        git('status', '--porcelain'),
+        git('diff'),
+        git('rev-parse', 'HEAD', '--symbolic-full-name', 'HEAD'),
+      ];
+      const before = checkout();
+
+      expect((await project.json(['drain'])).runs).toEqual({ done: 20, failed: 2 });
+      expect(checkout()).toEqual(before);
+      expect(git('ls-tree', '--name-only', 'rouse/integration').split('\n')).toEqual(
+        ['check.sh', 'shared.txt', 'sloppy.txt', ...parts.map((name) => `${name}.txt`)].sort(),
+      );
+      expect([
+        git('show', 'rouse/integration:shared.txt'),
+        git('show', 'rouse/integration:sloppy.txt'),
+      ]).toEqual(['left\nright', 'mended']);
+      const failed = await project.json(['runs', '--outcome', 'failed']);
+      expect(failed.map(({ failure }: { failure: { message: string } }) => failure.message).sort()).toEqual([
+        expect.stringContaining('sloppy.txt'),
+        expect.stringContaining('conflicts with newer work'),
+      ]);
+      for (const { id } of failed) {
+        expect(await project.evidence(id, 'changes.diff')).toContain('+++ b/');
+        expect(await project.evidence(id, 'verify.log')).toBeTypeOf('string');
+      }
+      await project.ok(['verify']);
+    },
+  );
+});
+
+test('a crash between the agent and the close does not run the agent again, and loses no work', async () => {
+  const project = createProject();
+  const git = repositoryOf(project);
+  const [agents, { wait, open }] = [loggingAgents(project), gate(project)];
+  project.env.ROUSE_LEASE_SECONDS = '4';
+  project.setMap({
+    dev: agents.entry(
+      { ...IN_GIT, verify: ['sh', '-c', `echo checking; ${wait}`] },
+      'echo work > work.txt; bd close "$ROUSE_BEAD_ID" --reason Written',
+    ),
+  });
+  const [id] = await project.seed([{ labels: ['dev'] }]);
+  const up = project.start(['up']);
+  await until(async () => (await project.ok(['logs', id!])).includes('checking'), 'the check');
+  await up.stop('SIGKILL');
+  expect(git('branch', '--list', `rouse/*${id}`)).not.toBe('');
+  open();
+
+  await project.ok(['drain']);
+  expect([agents.ids(), await statusOf(project, id!), git('show', 'rouse/integration:work.txt')]).toEqual([
+    [id],
+    'closed',
+    'work',
+  ]);
+});
+
+test('a crash between the merge and the close does not run the agent again', async () => {
+  const project = createProject();
+  const git = repositoryOf(project);
+  const [agents, { wait, open }] = [loggingAgents(project), gate(project)];
+  project.env.ROUSE_LEASE_SECONDS = '6';
+  project.setMap({ dev: agents.entry(IN_GIT, 'echo work > work.txt; bd close "$ROUSE_BEAD_ID"') });
+  // A git that hangs once the merge branch has the work.
+  const real = execFileSync('sh', ['-c', 'command -v git'], { encoding: 'utf8' }).trim();
+  const landed = `'${real}' --git-dir='${project.dir}/.git' cat-file -e rouse/integration:work.txt 2>/dev/null`;
+  project.write(
+    'bin/git',
+    `#!/bin/sh\n'${real}' "$@"; status=$?\nif ${landed}; then ${wait}; fi\nexit $status\n`,
+    0o755,
+  );
+  const [id] = await project.seed([{ labels: ['dev'] }]);
+  const up = project.start(['up'], { env: { PATH: `${project.dir}/bin:${project.env.PATH}` } });
+  await until(() => git('ls-tree', 'rouse/integration').includes('work.txt'), 'the merge');
+  const killed = up.stop('SIGKILL');
+  open();
+  await killed;
+  expect(await statusOf(project, id!)).toBe('in_progress');
+
+  await project.ok(['drain']);
+  expect([agents.ids(), await statusOf(project, id!)]).toEqual([[id], 'closed']);
+});
