@@ -52,7 +52,11 @@ const pages: Routes = async (app, parts) => {
       },
     },
   });
-  await app.register(swaggerUi, { routePrefix: DOCS_PATH, theme: { title: 'Rouse API' } });
+  await app.register(swaggerUi, {
+    routePrefix: DOCS_PATH,
+    theme: { title: 'Rouse API' },
+    uiConfig: { layout: 'BaseLayout' },
+  });
   for (const routes of [jobRoutes, dashboardRoutes]) await app.register(routes, parts);
 };
 

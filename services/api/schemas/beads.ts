@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { BEAD_STATES } from '../../../shared/ledger/bead.ts';
 import { MAX_LABEL_BYTES, MAX_TEXT_BYTES, MAX_TITLE_BYTES } from '../../../shared/ledger/rules.ts';
 import { WHY_CODES } from '../../../shared/reports/why.ts';
-import { fitsIn, paging, text, time } from './common.ts';
+import { fitsIn, listOf, paging, text, time } from './common.ts';
 
 export const card = z.object({
   id: z.string(),
@@ -52,9 +52,9 @@ export const newBead = z.strictObject({
     .string()
     .refine(...fitsIn(MAX_TEXT_BYTES))
     .optional(),
-  labels: z.array(text(MAX_LABEL_BYTES)).max(100).optional(),
+  labels: listOf(text(MAX_LABEL_BYTES), 100).optional(),
   priority: z.int().min(0).max(4).optional().describe('0 is the highest; 2 unless given'),
-  dependsOn: z.array(z.string().min(1).max(255)).max(500).optional(),
+  dependsOn: listOf(z.string().min(1).max(255), 500).optional(),
 });
 export type NewBead = z.infer<typeof newBead>;
 

@@ -42,3 +42,9 @@ export function text(maxBytes: number): z.ZodString {
 export function fitsIn(maxBytes: number): [(value: string) => boolean, string] {
   return [(value) => Buffer.byteLength(value) <= maxBytes, `It may be at most ${maxBytes} bytes`];
 }
+
+/** A list that is too long is refused without a look at its millions of items. */
+export function listOf<Item extends z.ZodType>(item: Item, max: number): z.ZodType<z.output<Item>[]> {
+  const head = (value: unknown): unknown => (Array.isArray(value) ? value.slice(0, max + 1) : value);
+  return z.preprocess(head, z.array(item).max(max));
+}

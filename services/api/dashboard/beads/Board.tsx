@@ -11,7 +11,7 @@ import {
   Title,
 } from '@mantine/core';
 import { useDebouncedValue, useMediaQuery } from '@mantine/hooks';
-import { Columns3, Search } from 'lucide-react';
+import { Search } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Card } from '../../schemas/beads.ts';
 import type { Status } from '../../schemas/fleet.ts';
@@ -20,9 +20,9 @@ import { idOf, useList, useStatus } from '../client/queries.ts';
 import { STATES } from '../parts/badges.tsx';
 import { count } from '../parts/format.ts';
 import { Page } from '../parts/layout.tsx';
-import { Empty, Loaded, More } from '../parts/states.tsx';
+import { Loaded, More } from '../parts/states.tsx';
 import { BeadCard } from './BeadCard.tsx';
-import { NewBeadButton } from './NewBead.tsx';
+import { NoBeads } from './NoBeads.tsx';
 
 const IN_ORDER = ['blocked', 'ready', 'claimed', 'done', 'other'] as const;
 
@@ -131,15 +131,7 @@ export function Board(): ReactNode {
     <Page title="Board" aside={query.data?.counts.total ? filters : undefined}>
       <Loaded query={query}>
         {(status) =>
-          status.counts.total > 0 ? (
-            <Columns status={status} filter={{ label, search }} />
-          ) : (
-            <Paper>
-              <Empty icon={Columns3} title="No beads yet" action={<NewBeadButton />}>
-                A bead is one piece of work. Its label decides which role wakes for it.
-              </Empty>
-            </Paper>
-          )
+          status.counts.total > 0 ? <Columns status={status} filter={{ label, search }} /> : <NoBeads />
         }
       </Loaded>
     </Page>

@@ -21,12 +21,11 @@ import { withQuery } from '../client/http.ts';
 import { useApi } from '../client/queries.ts';
 import { Page } from '../parts/layout.tsx';
 import { Empty, Loaded } from '../parts/states.tsx';
-import { flowOf, NODE, positionsOf } from './layout.ts';
+import { flowOf, NODE, openingView, positionsOf } from './layout.ts';
 
 type BeadNode = Node<{ bead: Card; isCentre: boolean }>;
 
 const UNSEEN = { opacity: 0 };
-const READABLE_ZOOM = 0.7;
 
 function BeadBox({ data: { bead, isCentre } }: NodeProps<BeadNode>): ReactNode {
   return (
@@ -80,8 +79,8 @@ function Canvas({ graph, around }: { graph: Graph; around: string | null }): Rea
         edges={edges}
         nodeTypes={NODE_TYPES}
         forceColorMode={useComputedColorScheme()}
-        fitView
-        fitViewOptions={{ minZoom: READABLE_ZOOM, maxZoom: 1, nodes: nodes.slice(0, 12) }}
+        defaultViewport={openingView(positions)}
+        fitViewOptions={{ maxZoom: 1 }}
         minZoom={0.1}
         nodesDraggable={false}
         nodesConnectable={false}

@@ -34,7 +34,7 @@ function Bars({ rows, range, series, measure }: BarsProps): ReactNode {
   const step = bucketMinutes * 60_000;
   const last = Math.max(Math.floor(Date.now() / step) * step, rows.at(-1)?.at ?? 0);
   const clock = new Intl.DateTimeFormat([], {
-    hour: '2-digit',
+    hour: 'numeric',
     minute: '2-digit',
     weekday: range === 'Week' ? 'short' : undefined,
   });
@@ -59,8 +59,8 @@ function Bars({ rows, range, series, measure }: BarsProps): ReactNode {
       withLegend
       legendProps={{ verticalAlign: 'bottom' }}
       xAxisProps={{ minTickGap: 48 }}
-      yAxisProps={{ width: 48, allowDecimals: measure === 'dollars' }}
-      barChartProps={{ barCategoryGap: 1 }}
+      yAxisProps={{ width: 48, interval: 0, allowDecimals: measure === 'dollars' }}
+      barChartProps={{ barCategoryGap: 1, margin: { top: 8 } }}
     />
   );
 }

@@ -4,6 +4,7 @@ import { lazy, Suspense, type ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { Status } from '../../schemas/fleet.ts';
 import type { Run } from '../../schemas/runs.ts';
+import { NoBeads } from '../beads/NoBeads.tsx';
 import { idOf, useList, useStatus } from '../client/queries.ts';
 import { BeadLink } from '../parts/BeadLink.tsx';
 import { cost, count, counted, short, sum } from '../parts/format.ts';
@@ -71,7 +72,8 @@ function Notices({ status: { unrouted, notices } }: { status: Status }): ReactNo
     <Alert color="yellow" icon={<Info size={18} />} py="xs" role="status">
       {unrouted > 0 && (
         <Text size="sm">
-          No role takes {counted(unrouted, 'ready bead')}: the agent map has no entry for the labels.
+          {counted(unrouted, 'ready bead')} cannot start: no role in the agent map takes{' '}
+          {unrouted === 1 ? 'its' : 'their'} labels.
         </Text>
       )}
       {notices.slice(-5).map(({ at, beadId, message }) => (
@@ -109,7 +111,7 @@ export function Overview(): ReactNode {
       <Loaded query={useStatus()}>
         {(status) => (
           <>
-            <Figures status={status} />
+            {status.counts.total === 0 ? <NoBeads /> : <Figures status={status} />}
             <Notices status={status} />
             <Roles roles={status.roles} />
             <Suspense fallback={<Skeleton h={280} />}>

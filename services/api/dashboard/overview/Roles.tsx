@@ -15,9 +15,15 @@ function conditionOf({ pause, replicas, running }: Role): [label: string, color:
   return running > 0 ? ['Working', 'violet'] : ['Idle', 'gray'];
 }
 
-function Measure({ note, children }: { note: string; children: ReactNode }): ReactNode {
+interface MeasureProps {
+  note: string; /** Twelfths of a narrow screen. */
+  width: number;
+  children: ReactNode;
+}
+
+function Measure({ note, width, children }: MeasureProps): ReactNode {
   return (
-    <Grid.Col span={{ base: 4, sm: 2.4 }} order={{ base: 3, sm: 1 }} className="figure">
+    <Grid.Col span={{ base: width, sm: width * 0.6 }} order={{ base: 3, sm: 1 }} className="figure">
       <Text size="sm" component="div">
         {children}
       </Text>
@@ -51,9 +57,9 @@ function RoleRow({ role, queued }: { role: Role; queued: number | undefined }): 
             {runner} · {role.labels.join(', ')}
           </Text>
         </Grid.Col>
-        <Measure note={counted(replicas, 'replica')}>
+        <Measure width={3.5} note={counted(replicas, 'replica')}>
           <Group gap="xs" wrap="nowrap">
-            {running} of {slots} busy
+            {`${running} of ${slots} busy`}
             <Progress
               value={slots && (100 * running) / slots}
               color="violet"
@@ -64,10 +70,10 @@ function RoleRow({ role, queued }: { role: Role; queued: number | undefined }): 
             />
           </Group>
         </Measure>
-        <Measure note={queued === undefined ? 'queue unknown' : `${count(queued)} queued`}>
+        <Measure width={3} note={queued === undefined ? 'queue unknown' : `${count(queued)} queued`}>
           {count(ready)} ready
         </Measure>
-        <Measure note={spend}>
+        <Measure width={5.5} note={spend}>
           {budget.runs === undefined
             ? counted(today.runs, 'run')
             : `${count(today.runs)} of ${counted(budget.runs, 'run')}`}{' '}

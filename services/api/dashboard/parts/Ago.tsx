@@ -1,9 +1,9 @@
-import { useForceUpdate, useInterval } from '@mantine/hooks';
 import type { ReactNode } from 'react';
+import { useClock } from './clock.ts';
 import { duration } from './format.ts';
 
 export function Ago({ time }: { time: string | number }): ReactNode {
-  useInterval(useForceUpdate(), 5000, { autoInvoke: true });
+  useClock(5000);
   const date = new Date(time);
   const ms = Date.now() - date.getTime();
   const text = Math.abs(ms) < 5000 ? 'just now' : ms > 0 ? `${duration(ms)} ago` : `in ${duration(-ms)}`;

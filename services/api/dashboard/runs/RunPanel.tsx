@@ -9,7 +9,7 @@ import { Fault, Loaded } from '../parts/states.tsx';
 import { Diff } from './Diff.tsx';
 import { EvidenceList } from './EvidenceList.tsx';
 import { LiveOutput } from './LiveOutput.tsx';
-import { lengthOf, usageOf } from './measures.ts';
+import { Length, usageOf } from './measures.tsx';
 
 function Steps({ runId }: { runId: string }): ReactNode {
   return (
@@ -34,6 +34,7 @@ function Steps({ runId }: { runId: string }): ReactNode {
 
 export function RunPanel({ run }: { run: Run }): ReactNode {
   const { id, role, attempt, failure } = run;
+  const usage = usageOf(run);
   const evidence = useApi<Evidence>(path`/api/runs/${id}/evidence`);
   const panels = {
     Output: <LiveOutput runId={id} />,
@@ -46,7 +47,8 @@ export function RunPanel({ run }: { run: Run }): ReactNode {
       <Group gap="xs">
         <RunBadge run={run} />
         <Text size="sm" mr="auto">
-          {[role, `attempt ${attempt}`, lengthOf(run), usageOf(run)].filter(Boolean).join(' · ')}
+          {role} · attempt {attempt} · <Length run={run} />
+          {usage && ` · ${usage}`}
         </Text>
         <Text size="xs" c="dimmed" title={run.worker}>
           {id} · <Ago time={run.createdAt} />

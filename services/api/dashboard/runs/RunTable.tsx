@@ -5,7 +5,7 @@ import type { Run } from '../../schemas/runs.ts';
 import { path, withQuery } from '../client/http.ts';
 import { Ago } from '../parts/Ago.tsx';
 import { RunBadge } from '../parts/badges.tsx';
-import { lengthOf, usageOf } from './measures.ts';
+import { Length, usageOf } from './measures.tsx';
 
 const hrefOf = ({ id, beadId }: Run): string =>
   beadId ? withQuery(path`/beads/${beadId}`, { run: id }) : path`/runs/${id}`;
@@ -16,7 +16,7 @@ export function RunTable({ runs }: { runs: Run[] }): ReactNode {
       <Table.Thead fz="xs" c="dimmed">
         <Table.Tr>
           <Table.Th>Work</Table.Th>
-          <Table.Th w={110}>Outcome</Table.Th>
+          <Table.Th w={110}>State</Table.Th>
           <Table.Th w={130} visibleFrom="sm">
             Role
           </Table.Th>
@@ -64,7 +64,7 @@ export function RunTable({ runs }: { runs: Run[] }): ReactNode {
               {usageOf(run) ?? '–'}
             </Table.Td>
             <Table.Td visibleFrom="sm" ta="right">
-              {lengthOf(run)}
+              <Length run={run} />
             </Table.Td>
             <Table.Td visibleFrom="xs" ta="right" c="dimmed">
               <Ago time={run.createdAt} />

@@ -16,9 +16,32 @@ export const theme = createTheme({
   },
 });
 
-/** Mantine's own dimmed text is too faint to read on a tinted page. */
+const TINTED = ['indigo', 'blue', 'violet', 'grape', 'teal', 'yellow', 'orange', 'red', 'gray'];
+
+function tints(ink: 'black' | 'white'): Record<string, string> {
+  return Object.fromEntries(
+    TINTED.flatMap((name) => {
+      const color = `--mantine-color-${name}`;
+      return [
+        [`${color}-light`, `color-mix(in srgb, var(${color}-6) 14%, transparent)`],
+        [`${color}-light-color`, `color-mix(in srgb, var(${color}-7) 58%, ${ink})`],
+      ];
+    }),
+  );
+}
+
+function scheme(ink: 'black' | 'white', dimmed: string, page: string): Record<string, string> {
+  return {
+    ...tints(ink),
+    '--mantine-color-dimmed': dimmed,
+    '--mantine-color-placeholder': dimmed,
+    '--page': page,
+  };
+}
+
+/** Mantine's own tints are louder, and its text on them fainter, than a page of badges can bear. */
 export const variables: CSSVariablesResolver = () => ({
   variables: {},
-  light: { '--mantine-color-dimmed': '#646c76', '--page': '#f6f7f9' },
-  dark: { '--mantine-color-dimmed': '#9fa3ab', '--page': 'var(--mantine-color-dark-8)' },
+  light: scheme('black', '#646c76', '#f6f7f9'),
+  dark: scheme('white', '#9fa3ab', '#181818'),
 });
