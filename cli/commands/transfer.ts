@@ -18,6 +18,11 @@ async function readExport(file: string): Promise<Snapshot> {
     import('../../shared/formats/jsonl.ts'),
   ]);
   const snapshot = parseJsonl(await readText(file), sourceOf(file));
+  const uncarried = snapshot.beads.filter((bead) => bead.comment_count && !bead.comments).length;
+  if (uncarried > 0)
+    tell(
+      `This export counts comments on ${plural(uncarried, 'bead')}, but bd left them out. 'rouse export' on that ledger includes them.`,
+    );
   if (process.stderr.isTTY && snapshot.beads.length > MANY)
     tell(`Read ${snapshot.beads.length} beads. Writing them…`);
   return snapshot;

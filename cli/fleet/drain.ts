@@ -18,7 +18,7 @@ const READ_TRIES = 3;
 async function readLedger(books: Books, signal: AbortSignal): Promise<void> {
   for (let tries = 1; ; tries++) {
     try {
-      return await current(books, { scope: 'unclosed', threads: true });
+      return await current(books, { scope: 'unclosed', threads: 'unclosed' });
     } catch (error) {
       if (tries === READ_TRIES || signal.aborted) throw error;
       await sleep(SECOND / 2, signal);

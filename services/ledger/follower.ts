@@ -33,7 +33,7 @@ export function followBd(books: Books, ledger: BdLedger, options: FollowerOption
     const took = await books.writer.alone(async () => {
       const started = performance.now();
       await ledger.sync(thorough ? 'all' : 'unclosed');
-      await ledger.loadThreads();
+      await ledger.loadThreads(first ? 'unclosed' : 'all');
       if (thorough)
         await ledger.renewClaims(
           books.runs

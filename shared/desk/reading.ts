@@ -18,7 +18,7 @@ export async function list(books: Books, filter: Filter): Promise<Standing[]> {
 
 /** The beads in full, with their comments. */
 export async function show(books: Books, { ids }: { ids: string[] }): Promise<Standing[]> {
-  await current(books, { ids, threads: true });
+  await current(books, { ids, threads: ids });
   return ids.map((id) => {
     const standing = demandStanding(books.view, id);
     const bead: Bead = {
@@ -30,7 +30,7 @@ export async function show(books: Books, { ids }: { ids: string[] }): Promise<St
 }
 
 export async function status(books: Books, { mine }: { mine?: boolean }, { actor }: Caller): Promise<Status> {
-  await current(books, { scope: 'all', threads: true });
+  await current(books, { scope: 'all', threads: 'unclosed' });
   return statusOf(books, await books.team(), mine ? actor : undefined);
 }
 
@@ -54,17 +54,17 @@ export async function overview(books: Books, input: { mine?: boolean }, caller: 
 }
 
 export async function why(books: Books, { id }: { id: string }): Promise<Why> {
-  await current(books, { scope: 'unclosed', ids: [id], threads: true });
+  await current(books, { scope: 'unclosed', ids: [id], threads: 'unclosed' });
   return whyOf(books, await books.team(), id);
 }
 
 export async function questions(books: Books, _: object): Promise<Question[]> {
-  await current(books, { scope: 'unclosed', threads: true });
+  await current(books, { scope: 'unclosed', threads: 'unclosed' });
   return questionsOf(books);
 }
 
 export async function prime(books: Books, { size }: { size?: number }, { actor }: Caller): Promise<Primer> {
-  await current(books, { scope: 'all', threads: true, memories: true });
+  await current(books, { scope: 'all', threads: 'all', memories: true });
   return primeOf(books, { actor, size });
 }
 
@@ -75,7 +75,7 @@ export async function memories(books: Books, _: object): Promise<Memory[]> {
 
 /** The comments on the beads that the actor has in progress, the oldest first. */
 export async function commentsOnClaims(books: Books, _: object, { actor }: Caller): Promise<Comment[]> {
-  await current(books, { scope: 'unclosed', threads: true });
+  await current(books, { scope: 'unclosed', threads: 'unclosed' });
   const claimed = books.view.list({ state: 'claimed', assignee: actor });
   const comments = claimed.flatMap(({ bead }) => books.view.thread(bead.id));
   return comments.sort((a, b) => Date.parse(a.created_at) - Date.parse(b.created_at));

@@ -1,6 +1,7 @@
 import type { Books } from '../books/books.ts';
 import { memorize, recall } from '../books/requests.ts';
 import { isOurs } from '../fleet/ownership.ts';
+import type { Threads } from '../ledger/view/view.ts';
 import { hasBead, type BeadRun } from '../runs/run.ts';
 import { RouseError } from '../support/errors.ts';
 import type { Caller } from './line.ts';
@@ -44,8 +45,7 @@ export function write<T>(
 export interface Needs {
   scope?: 'unclosed' | 'all';
   ids?: readonly string[];
-  /** Comments too: of `ids`, or else of all beads. */
-  threads?: boolean;
+  threads?: Threads;
   memories?: boolean;
 }
 
@@ -53,7 +53,7 @@ async function catchUp({ ledger }: Books, needs: Needs[]): Promise<undefined[]> 
   const scopes = needs.flatMap(({ scope }) => scope ?? []);
   if (scopes.length > 0) await ledger.sync(scopes.includes('all') ? 'all' : 'unclosed');
   await ledger.refresh(needs.flatMap(({ ids = [] }) => ids));
-  for (const { threads, ids } of needs) if (threads) await ledger.loadThreads(ids);
+  for (const { threads } of needs) if (threads) await ledger.loadThreads(threads);
   if (needs.some(({ memories }) => memories)) await ledger.loadMemories();
   return needs.map(() => undefined);
 }

@@ -57,10 +57,13 @@ export function parseJsonl(text: string, source: string): Snapshot {
   const memoryLines = new Map<string, number>();
   const now = new Date().toISOString();
 
+  const seen = new Set<string>();
   for (const [index, raw] of text.split(LINE_BREAK).entries()) {
     // Trimming also drops the byte order marks inside files that were joined with `cat`.
     const line = raw.trim();
-    if (line === '') continue;
+    // bd 0.62 exports each ephemeral bead twice.
+    if (line === '' || seen.has(line)) continue;
+    if (line.includes('"ephemeral":')) seen.add(line);
     try {
       const { _type: type, ...record } = parseRecord(line);
       if ('_schema' in record && !('id' in record)) continue;

@@ -1,5 +1,5 @@
 import type { Bead, Memory, Snapshot } from './bead.ts';
-import type { View } from './view/view.ts';
+import type { Threads, View } from './view/view.ts';
 
 export interface Link {
   target: string;
@@ -59,8 +59,8 @@ export interface Ledger {
   refreshChildren(id: string): Promise<void>;
   /** Makes the view current for the beads that carry this stamp. */
   refreshStamped(stamp: 'origin' | 'request', value: string): Promise<void>;
-  /** Makes the view's comments as current as its beads: for these ids, or for all. */
-  loadThreads(ids?: readonly string[]): Promise<void>;
+  /** Makes the view's comments as current as its beads. */
+  loadThreads(which: Threads): Promise<void>;
   loadMemories(maxAgeMs?: number): Promise<void>;
 
   /** The bead is never ready before its links are in place. A repeat of a draft adds no second bead. */

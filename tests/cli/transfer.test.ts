@@ -136,27 +136,33 @@ test.skipIf(!hasBd)("bd's export goes through Rouse and back into bd with nothin
   ]);
   source.ledger!.bd('comments', 'add', 'beads-plain', 'A "comment"');
   source.ledger!.bd('remember', 'A memory');
+  source.ledger!.bd('comments', 'add', 'beads-closed', 'Another');
   const recordsOf = (text: string) =>
-    text
-      .trim()
-      .split('\n')
+    [...new Set(text.trim().split('\n'))]
       .map((line) => JSON.parse(line))
       .sort((a, b) => String(a.id).localeCompare(b.id));
+  const uncommented = (text: string) =>
+    recordsOf(text).map(({ comment_count: _count, comments: _comments, ...bead }) => bead);
   const exported = source.ledger!.bd('export', '--all');
   expect(recordsOf(exported).length).toBeGreaterThanOrEqual(13);
 
   await rouse.ok(['import', '-'], { input: exported });
-  const passed = await rouse.ok(['export']);
-  expect(recordsOf(passed)).toEqual(recordsOf(exported));
-  target.ledger!.bd('import', target.write('in.jsonl', passed));
-  // bd itself gives imported comments and edges new ids and times.
-  const stable = (text: string) =>
-    recordsOf(text).map(({ comments, dependencies, ...bead }) => ({
-      ...bead,
-      comments: comments?.map(({ author, text }: Record<string, string>) => [author, text]),
-      dependencies: dependencies?.map(({ depends_on_id: to, type }: Record<string, string>) => [to, type]),
-    }));
-  expect(stable(target.ledger!.bd('export', '--all'))).toEqual(stable(exported));
+  expect(uncommented(await rouse.ok(['export']))).toEqual(uncommented(exported));
+  // Only Rouse's export of a bd ledger has the comments in every version.
+  await rouse.ok(['import', '-'], { input: await source.ok(['export']) });
+  target.ledger!.bd('import', target.write('in.jsonl', await rouse.ok(['export'])));
+  // bd gives imported comments new ids, and imported edges new authors.
+  const stable = async (project: Project) =>
+    JSON.stringify(
+      recordsOf(await project.ok(['export'])),
+      (key, value) =>
+        key === 'comments' || key === 'dependencies'
+          ? value.map(({ id: _id, created_by: _by, ...rest }: Record<string, unknown>) => rest)
+          : value,
+      1,
+    );
+  expect(await stable(target)).toEqual(await stable(source));
+  expect(await stable(target)).toContain('Another');
   expect(await titlesOf(rouse, 'ready')).toEqual(
     source
       .ledger!.json('ready', '--limit=0')

@@ -172,6 +172,9 @@ export function openFolder({ createLedger, redisUrl, map }: FolderOptions) {
         .split('\n')
         .filter(Boolean)
         .map((line) => JSON.parse(line));
+      // bd's export only counts comments.
+      for (const bead of records)
+        if (ledger && bead.comment_count) bead.comments ??= ledger.json('comments', bead.id);
       return new Map(records.filter(({ id }) => id).map((bead) => [bead.id as string, bead]));
     },
   };

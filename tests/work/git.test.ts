@@ -11,6 +11,7 @@ function repositoryOf(project: Project) {
     execFileSync('git', ['-c', 'user.name=user', '-c', 'user.email=user@example.invalid', ...args], {
       cwd: project.dir,
       encoding: 'utf8',
+      stdio: 'pipe',
     }).trim();
   git('init', '-q');
   project.write('check.sh', `! grep -l -e BROKEN -e '^<<<<<<<' *.txt\n`);

@@ -4,7 +4,7 @@ import { RouseError } from '../../support/errors.ts';
 import { groupBy } from '../../support/lists.ts';
 import { parentOf, STAMP, type Bead, type Memory, type Snapshot } from '../bead.ts';
 import type { Closing, Draft, Ledger, Link, Patch } from '../ledger.ts';
-import type { View } from '../view/view.ts';
+import type { Threads, View } from '../view/view.ts';
 import { beadsIn, Mirror, parseJson } from './mirror.ts';
 import { bdFailure, type BdCall, type BdProgram, type BdResult } from './program.ts';
 import { demandFeature, parseVersion, supports } from './versions.ts';
@@ -35,7 +35,7 @@ export class BdLedger implements Ledger {
     readonly view: View,
   ) {
     this.dir = bd.beadsDir;
-    this.#mirror = new Mirror(bd, view);
+    this.#mirror = new Mirror(bd, view, () => this.version());
   }
 
   get knownVersion(): string | undefined {
@@ -62,7 +62,7 @@ export class BdLedger implements Ledger {
   refreshChildren = (id: string): Promise<void> => this.#mirror.refreshChildren(id);
   refreshStamped = (stamp: 'origin' | 'request', value: string): Promise<void> =>
     this.#mirror.refreshStamped(stamp, value);
-  loadThreads = (ids?: readonly string[]): Promise<void> => this.#mirror.loadThreads(ids);
+  loadThreads = (which: Threads): Promise<void> => this.#mirror.loadThreads(which);
   loadMemories = (maxAgeMs?: number): Promise<void> => this.#mirror.loadMemories(maxAgeMs);
   export = (): Promise<Snapshot> => this.#mirror.export();
 
@@ -184,7 +184,7 @@ export class BdLedger implements Ledger {
       files,
       patience: 10 + snapshot.beads.length / 1000,
     });
-    await this.export();
+    await this.#mirror.readAll();
     if (result.status !== 0 || !snapshot.beads.every(({ id }) => this.view.bead(id)))
       throw bdFailure('import', result);
   }

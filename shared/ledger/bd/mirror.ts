@@ -4,8 +4,9 @@ import { chunks, unique } from '../../support/lists.ts';
 import { iso, MINUTE } from '../../support/time.ts';
 import { byAge, parentOf, prerequisitesOf, STAMP, type Bead, type Comment, type Snapshot } from '../bead.ts';
 import { ViewEditor } from '../view/editor.ts';
-import type { View } from '../view/view.ts';
+import type { Threads, View } from '../view/view.ts';
 import { bdFailure, type BdCall, type BdProgram, type BdResult } from './program.ts';
+import { supports } from './versions.ts';
 
 const LIST = [
   'list',
@@ -17,8 +18,7 @@ const LIST = [
   '--include-templates',
 ];
 const IDS_PER_CALL = 1000;
-/** Past this many, one export is cheaper than a call for each bead's comments. */
-const THREADS_PER_EXPORT = 30;
+const THREADS_PER_CALL = 100;
 const WHOLE_LEDGER = 10;
 
 export function parseJson(text: string): unknown {
@@ -51,6 +51,7 @@ export class Mirror {
   constructor(
     private readonly bd: BdProgram,
     private readonly view: View,
+    private readonly version: () => Promise<string>,
   ) {
     this.#history = new Fact(view.db, 'history', 'ledger.view_facts');
   }
@@ -105,11 +106,19 @@ export class Mirror {
     this.#store(beads.map((bead) => ({ ...bead, dependencies: this.view.bead(bead.id)?.dependencies })));
   }
 
-  async loadThreads(ids?: readonly string[]): Promise<void> {
-    const wanted = ids && new Set(ids);
-    const stale = this.view.staleThreads().filter((id) => wanted?.has(id) ?? true);
-    if (stale.length > THREADS_PER_EXPORT) await this.export();
-    else for (const id of stale) await this.loadThread(id);
+  async loadThreads(which: Threads): Promise<void> {
+    const stale = this.view.staleThreads(which);
+    if (stale.length === 1) return void (await this.loadThread(stale[0] as string));
+    for (const some of chunks(stale, THREADS_PER_CALL)) {
+      const flags = supports(await this.version(), 'commentsOnRequest') ? ['--include-comments'] : [];
+      const beads = await this.#read(
+        { args: ['show', '--json', ...flags, '--', ...some], patience: 2 },
+        beadsIn,
+      );
+      ViewEditor.edit(this.view, (editor) => {
+        for (const { id, comments = [] } of beads) editor.putThread(id, comments);
+      });
+    }
   }
 
   async loadThread(id: string): Promise<Comment[]> {
@@ -132,8 +141,17 @@ export class Mirror {
     this.#memoriesAt = Date.now();
   }
 
-  /** Reads the whole ledger, and makes the view equal to it. */
+  /** The whole ledger. Some versions count comments in an export, but leave them out. */
   async export(): Promise<Snapshot> {
+    const snapshot = await this.readAll();
+    await this.loadThreads('all');
+    for (const bead of snapshot.beads)
+      if (bead.comment_count && !bead.comments) bead.comments = this.view.thread(bead.id);
+    return snapshot;
+  }
+
+  /** Makes the view's beads equal to the ledger's. */
+  async readAll(): Promise<Snapshot> {
     const snapshot = await this.#read({ args: ['export', '--all'], patience: WHOLE_LEDGER }, ({ stdout }) => {
       try {
         return parseJsonl(stdout, 'bd export');
@@ -145,16 +163,12 @@ export class Mirror {
     const exported = new Set(snapshot.beads.map(({ id }) => id));
     const absent = this.view.ids('all').filter((id) => !exported.has(id));
     this.#store([...snapshot.beads, ...(await this.#byId(absent))], absent);
-    // Versions before 0.60 count comments in an export but leave them out.
-    for (const id of this.view.staleThreads()) await this.loadThread(id);
-    for (const bead of snapshot.beads)
-      if (bead.comment_count && !bead.comments) bead.comments = this.view.thread(bead.id);
     return snapshot;
   }
 
   async #reload(): Promise<void> {
     const at = Date.now();
-    const { beads } = await this.export();
+    const { beads } = await this.readAll();
     // Only a list tells an empty ledger from a bd that printed nothing.
     if (beads.length === 0) this.#store(await this.#list([]));
     this.#history.set({ at, unlisted: (await this.#countClosed()) - this.view.count('done') });

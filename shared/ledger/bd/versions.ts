@@ -7,6 +7,8 @@ const SINCE = {
   import: '0.61.0',
   /** `close` takes one `--reason` for each id. */
   reasonPerId: '1.0.5',
+  /** `show` leaves comments out without `--include-comments`. */
+  commentsOnRequest: '1.0.5',
   /** A claim lapses after five minutes unless `bd heartbeat` renews it. */
   leases: '1.3.0',
 } as const;

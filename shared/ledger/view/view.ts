@@ -34,6 +34,9 @@ export interface Filter {
   offset?: number;
 }
 
+/** Whose comments are meant: these beads', those of beads that are not closed, or all. */
+export type Threads = readonly string[] | 'unclosed' | 'all';
+
 export interface Tally {
   state: BeadState;
   labels: string[];
@@ -153,8 +156,11 @@ export class View {
   }
 
   /** Beads that have comments in bd which the view has not read yet. */
-  staleThreads(): string[] {
-    return this.db.all<string>('SELECT json_quote(id) FROM beads WHERE comments_stale = 1');
+  staleThreads(which: Threads): string[] {
+    const sql = `SELECT json_quote(id) FROM beads WHERE comments_stale = 1 AND (? OR +state != 'done')`;
+    const stale = this.db.all<string>(sql, Number(which !== 'unclosed'));
+    const wanted = new Set(typeof which === 'string' ? stale : which);
+    return stale.filter((id) => wanted.has(id));
   }
 
   memories(): Memory[] {

@@ -1,0 +1,71 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { judge } from '../../shared/fleet/outcome.ts';
+
+const maybe = <T>(value: T) => fc.constantFrom(undefined, value);
+const failure = { class: 'agent_blocker', message: 'It broke' } as const;
+const terms = {
+  maxAttempts: 3,
+  backoffSeconds: 5,
+  limits: { handoffs: 5, questions: 5, created: 50, depth: 3 },
+  perBead: {},
+};
+const claim = {
+  stamp: 's',
+  label: 'dev',
+  actor: 'a',
+  terms,
+  root: 'b',
+  depth: 0,
+  before: { labels: [], comments: 0 },
+};
+const flag = fc.boolean();
+
+const facts = fc.tuple(
+  fc.record({
+    id: fc.constant('r'),
+    beadId: fc.constant('b'),
+    claim: fc.constant(claim),
+    closeReason: maybe('Did it'),
+    cancelledBy: fc.constantFrom(undefined, undefined, 'ada'),
+    capped: maybe('Too many'),
+  }),
+  fc.record({
+    passed: flag,
+    interrupted: flag,
+    failure: fc.constantFrom(undefined, failure, { ...failure, pause: {} }),
+  }),
+  fc.record({
+    ours: fc.constantFrom(true, true, false),
+    blocked: flag,
+    children: fc.constantFrom('none', 'none', 'open', 'closed'),
+    asking: flag,
+    answered: flag,
+    relabelled: flag,
+  }),
+  fc.record({ beadId: fc.constant('b'), attempts: fc.nat(2), handoffs: fc.nat(4), questions: fc.nat(4) }),
+);
+
+test('whatever a run ends with, the promises about its bead hold', () => {
+  const outcomes = new Set<string>();
+  const promises = fc.property(facts, ([run, ending, bead, past]) => {
+    const { outcome, step, progress } = judge(run, ending, bead, past, 0);
+    outcomes.add(outcome);
+    const earned =
+      run.closeReason &&
+      ending.passed &&
+      !run.cancelledBy &&
+      bead.ours &&
+      !bead.asking &&
+      !bead.blocked &&
+      bead.children !== 'open';
+    expect(step.action === 'close').toBe(Boolean(earned));
+    expect(step.action === 'none').toBe(!bead.ours);
+    if (!progress) return;
+    expect(progress.attempts).toBe(past.attempts + Number(outcome === 'failed'));
+    if (progress.attempts === 3 || progress.questions === 5) expect(step.action).toBe('park');
+    if (step.action === 'park') expect(step.comment).toContain('rouse retry b');
+  });
+  fc.assert(promises, { seed: 1, numRuns: 5000 });
+  expect(outcomes.size).toBe(7);
+});
