@@ -90,7 +90,7 @@ function provideForStart() {
 function provideForTest() {
   if (![REDIS, GIT].every(provide)) return false;
   if ((has('bd') || has('micromamba')) && !has('dolt')) provide(MARIADB);
-  if ('playwright-core' in readJson('package.json').devDependencies) provide(CHROMIUM);
+  if (!process.env.CHROMIUM_PATH) provide(CHROMIUM);
   return true;
 }
 

@@ -26,7 +26,7 @@ export const jobRoutes: Routes = async (app, { queues, roster }) => {
   app.addHook('onClose', async () => void roster.off('change', follow));
 
   app.addHook('onRequest', (request, reply, done) => {
-    if (request.method !== 'GET')
+    if (!['GET', 'HEAD'].includes(request.method))
       return sendError(reply, { code: 'refused', message: 'The jobs are read-only.' });
     if (!request.routeOptions.url?.startsWith(`${JOBS_PATH}/api`)) return done();
     queues.ping().then(

@@ -6,6 +6,8 @@ import { queryClient, STATUS } from './queries.ts';
 const EVENTS = '/api/events';
 const RECONNECT_MS = 1000;
 const REST_MS = 300;
+/** A page whose reads are slow, such as a search of a huge ledger, rests this many times as long as they took. */
+const REST_FACTOR = 4;
 
 let changes = 0;
 
@@ -14,8 +16,10 @@ async function refresh(): Promise<void> {
   if (changes++ > 0) return;
   for (let seen = 0; seen < changes;) {
     seen = changes;
+    const started = performance.now();
     await queryClient.invalidateQueries({ predicate: ({ queryKey }) => queryKey[0] !== STATUS });
-    await new Promise((resolve) => setTimeout(resolve, REST_MS));
+    const restMs = Math.max(REST_MS, REST_FACTOR * (performance.now() - started));
+    await new Promise((resolve) => setTimeout(resolve, restMs));
   }
   changes = 0;
 }

@@ -89,7 +89,7 @@ function Canvas({ graph, around }: { graph: Graph; around: string | null }): Rea
         elementsSelectable={false}
       >
         <Background />
-        <Controls showInteractive={false} />
+        <Controls showInteractive={false} position="top-right" orientation="horizontal" />
       </ReactFlow>
     </Paper>
   );

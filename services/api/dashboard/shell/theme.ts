@@ -24,7 +24,7 @@ function tints(ink: 'black' | 'white'): Record<string, string> {
       const color = `--mantine-color-${name}`;
       return [
         [`${color}-light`, `color-mix(in srgb, var(${color}-6) 14%, transparent)`],
-        [`${color}-light-color`, `color-mix(in srgb, var(${color}-7) 58%, ${ink})`],
+        [`${color}-light-color`, `color-mix(in srgb, var(${color}-${ink === 'black' ? 7 : 5}) 58%, ${ink})`],
       ];
     }),
   );
