@@ -8,6 +8,9 @@ COPY . .
 RUN npm run build && npm prune --omit=dev --ignore-scripts --no-audit --no-fund
 
 FROM ${NODE_IMAGE}
+# The agent programs that the map names, such as @anthropic-ai/claude-code.
+ARG AGENT_PACKAGES
+RUN [ -z "$AGENT_PACKAGES" ] || npm install --global --no-audit --no-fund $AGENT_PACKAGES
 WORKDIR /opt/rouse
 COPY --from=build /opt/rouse/node_modules node_modules
 COPY --from=build /opt/rouse/package.json ./

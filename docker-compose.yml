@@ -62,7 +62,9 @@ services:
   # Builds the image, and lays out the demo the first time.
   setup:
     image: rouse
-    build: .
+    build:
+      context: .
+      args: { AGENT_PACKAGES: '${ROUSE_AGENT_PACKAGES:-}' }
     user: ${ROUSE_USER:-1000:1000}
     command: [demo, --prepare, /project]
     volumes: [project:/project, state:/state]

@@ -48,7 +48,7 @@ describe.each([
     }
     for (const [title, id] of ids) {
       const word = title.split(' ')[1];
-      expect(await project.json('show', id)).toMatchObject({
+      expect((await project.json('show', id))[0]).toMatchObject({
         status: 'closed',
         close_reason: `Wrote ${word}`,
       });
@@ -72,6 +72,6 @@ describe.each([
     expect(stdout + stderr).toMatch(/401|Invalid API key/);
     expect(status).toBe(1);
     expect(await project.json('runs')).toMatchObject([{ outcome: 'paused' }]);
-    expect(await project.json('show', id)).toMatchObject({ status: 'open' });
+    expect(await project.json('show', id)).toMatchObject([{ status: 'open' }]);
   });
 });

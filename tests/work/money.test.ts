@@ -55,7 +55,9 @@ onBothLedgers('a first start', (kind) => {
 test('a used-up quota pauses the role until its reset time, and spends no attempt', async () => {
   const project = createProject('embedded', { dev: { runner: 'claude', maxAttempts: 1 } });
   const reset = join(project.base, 'reset');
-  const limited = `at=$(($(date +%s) + 3)); echo $at > '${reset}'; echo '{"type":"result","subtype":"success","is_error":true,"result":"Claude AI usage limit reached|'$at'"}'; exit 1`;
+  const limited = `at=$(($(date +%s) + 3)); echo $at > '${reset}'; 
+    echo '{"type":"rate_limit_event","rate_limit_info":{"status":"rejected","resetsAt":'$at'}}'
+    echo '{"type":"result","subtype":"success","is_error":true,"result":"Weekly usage limit reached"}'; exit 1`;
   const starts = install(
     project,
     'claude',
