@@ -1,0 +1,51 @@
+// `npm run bench [-- PART...]` measures Rouse beside its baselines, and prints a Markdown table for each part.
+import { cpus } from 'node:os';
+import { Argument, Command } from 'commander';
+import { startBdFixture } from '../tests/support/bd-fixture.ts';
+import { startRedis } from '../tests/support/redis-server.ts';
+import { benchApi } from './api.ts';
+import { commands } from './commands.ts';
+import { chains, growth, parallel, replicas, throughput } from './drains.ts';
+import type { Row } from './measure.ts';
+import { memory } from './memory.ts';
+import { shapes } from './shapes.ts';
+import type { Site } from './site.ts';
+import { idle, recovery, wake } from './waking.ts';
+
+async function* api({ redisUrl }: Site): AsyncGenerator<Row> {
+  yield* await benchApi(redisUrl);
+}
+
+const PARTS = {
+  throughput,
+  parallel,
+  chains,
+  replicas,
+  growth,
+  wake,
+  idle,
+  recovery,
+  memory,
+  shapes,
+  commands,
+  api,
+};
+
+const { args } = new Command('npm run bench --')
+  .addArgument(new Argument('[part...]', 'default: all').choices(Object.keys(PARTS)))
+  .parse();
+const [redis, bd] = await Promise.all([startRedis(), startBdFixture()]);
+try {
+  const store = bd.site.server?.standIn ? 'MariaDB in place of Dolt' : 'Dolt';
+  console.log(
+    `${cpus().length} × ${cpus()[0]?.model ?? ''}, Node ${process.versions.node}, bd ${bd.site.version} on ${store}`,
+  );
+  for (const [name, part] of Object.entries(PARTS)) {
+    if (args.length > 0 && !args.includes(name)) continue;
+    console.log(`\n### ${name}\n\n| Work | Result | Target |\n| --- | --- | --- |`);
+    for await (const { work, result, target, met } of part({ redisUrl: redis.url, bd }))
+      console.log(`| ${work} | ${result} | ${target ? `${target}: ${met ? 'met' : '**missed**'}` : ''} |`);
+  }
+} finally {
+  await Promise.all([redis.stop(), bd.stop()]);
+}
