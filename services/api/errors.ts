@@ -36,6 +36,8 @@ export function answerError(error: FastifyError, reply: FastifyReply, log: Log):
   if (error instanceof RouseError) return sendError(reply, { code: error.code, message });
   if (error.validation) return sendError(reply, invalidField(error));
   if (statusCode === 413) {
+    // Closing would break the pipe of a client that is still sending, and it would never see why.
+    reply.removeHeader('connection');
     const limit = `body: It may be at most ${MAX_BODY_MIB} MiB`;
     return sendError(reply, { code: 'too_large', message: limit, field: 'body' });
   }
