@@ -3,6 +3,8 @@
 
 x-rouse: &rouse
   image: rouse
+  # `setup` builds it. An image of this name in a registry is somebody else's.
+  pull_policy: never
   init: true
   restart: unless-stopped
   user: ${ROUSE_USER:-1000:1000}
@@ -62,6 +64,7 @@ services:
   # Builds the image, and lays out the demo the first time.
   setup:
     image: rouse
+    pull_policy: build
     build:
       context: .
       args: { AGENT_PACKAGES: '${ROUSE_AGENT_PACKAGES:-}' }

@@ -3,6 +3,7 @@
 services:
   worker:
     image: rouse
+    pull_policy: build
     build:
       context: ..
       args: { AGENT_PACKAGES: '${ROUSE_AGENT_PACKAGES:-}' }

@@ -10,8 +10,14 @@ export const run = promisify(execFile);
 
 /** The address of this machine that containers can reach. */
 export async function bridgeAddress() {
-  const format = '{{(index .IPAM.Config 0).Gateway}}';
-  return (await run('docker', ['network', 'inspect', 'bridge', '--format', format])).stdout.trim();
+  const { stdout } = await run('docker', [
+    'network',
+    'inspect',
+    'bridge',
+    '--format',
+    '{{(index .IPAM.Config 0).Subnet}}',
+  ]);
+  return stdout.trim().replace(/0\/\d+$/, '1');
 }
 
 /** A Compose project of its own, which is removed with its volumes after the test. */
