@@ -38,11 +38,11 @@ x-worker: &worker
     ledger: { condition: service_started }
 
 services:
+  # The image's own entrypoint drops root.
   redis:
     image: redis:8
     init: true
     restart: unless-stopped
-    user: redis
     command:
       [
         redis-server,

@@ -87,7 +87,6 @@ export class AgentRun {
       return { passed: false, failure: paused(messageOf(error)) };
     }
     await this.#reporter.flush();
-    this.lease.enforce();
     const failure = launch && (await this.#launch(launch));
     await this.#saveWork();
 

@@ -22,6 +22,8 @@ export interface ProgramOptions {
 /** Runs a program in the run's workspace until it ends, times out or loses its lease. Nothing that it started survives. */
 export async function runProgram(options: ProgramOptions): Promise<Exit & { timedOut: boolean }> {
   const { command, job, lease, masker } = options;
+  // At the last moment, since this process may have been frozen at any earlier one.
+  lease.enforce();
   lease.signal.throwIfAborted();
   const stdin = openSync(options.stdinFile, 'r');
   let program;

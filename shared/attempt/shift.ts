@@ -43,6 +43,7 @@ export class Lease {
 
   /** From here on a process may be running, which must not outlast the lease. */
   enforce(): void {
+    clearTimeout(this.#timer);
     const left = this.#safeUntil - performance.now();
     if (left > 0) this.#timer = setTimeout(() => this.enforce(), left);
     else this.stop('lapsed');

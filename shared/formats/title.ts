@@ -1,5 +1,4 @@
-/** bd's own limit. */
-const MAX_TITLE_BYTES = 500;
+import { MAX_TITLE_BYTES } from '../ledger/rules.ts';
 
 /** Why no bead can have this title, if none can. */
 export function titleFault(title: string): string | undefined {

@@ -5,6 +5,7 @@ import type { Bead } from './bead.ts';
 import type { Link } from './ledger.ts';
 import type { Standing, View } from './view/view.ts';
 
+/** bd's own limit. */
 export const MAX_TITLE_BYTES = 500;
 export const MAX_TEXT_BYTES = 4 * 2 ** 20;
 /** Close reasons and memories reach bd as arguments. */

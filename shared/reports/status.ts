@@ -54,7 +54,7 @@ const noCounts = (): Counts => ({ total: 0, done: 0, claimed: 0, ready: 0, block
 export function ledgerStatus({ source: { kind, dir }, health }: Records): LedgerStatus {
   const last = health.get();
   const alive = last && last.aliveUntil > Date.now() ? last : undefined;
-  const syncedAt = kind === 'embedded' ? iso() : last && iso(last.syncedAt);
+  const syncedAt = kind === 'embedded' ? iso() : last?.syncedAt ? iso(last.syncedAt) : undefined;
   return { kind, dir, holder: alive?.holder, syncedAt, error: alive?.error, bdVersion: last?.bdVersion };
 }
 
