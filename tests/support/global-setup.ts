@@ -17,7 +17,7 @@ async function startSharedRedis(): Promise<{ url: string; stop(): Promise<unknow
   if (spawnSync('docker', ['info'], { stdio: 'ignore', timeout: 5000 }).status !== 0) return startRedis();
   try {
     const { RedisContainer } = await import('@testcontainers/redis');
-    const container = await new RedisContainer('redis:7-alpine').start();
+    const container = await new RedisContainer('redis:8').start();
     return { url: container.getConnectionUrl(), stop: () => container.stop() };
   } catch (error) {
     console.warn(`Docker could not start Redis, so a private redis-server is used: ${error}`);
