@@ -11,13 +11,7 @@ import { startUp } from '../tests/api/client.ts';
 import { browserPath, launchBrowser } from '../tests/support/browser.ts';
 import { openFolder, ROOT, script } from '../tests/support/folder.ts';
 import { until } from '../tests/support/wait.ts';
-
-interface Row {
-  work: string;
-  result: string;
-  target?: string;
-  met?: boolean;
-}
+import { median, type Row } from './measure.ts';
 
 type Site = Awaited<ReturnType<typeof startUp>> & { names: Record<string, string>; agent: Agent };
 type Call = [method: 'GET' | 'POST', path: string, body?: object];
@@ -62,7 +56,6 @@ const EMPTY_SERVER = `
   app.listen({ host: '127.0.0.1', port: 0 }).then(console.log);
   process.stdin.resume().on('end', () => process.exit());`;
 
-const median = (values: number[]): number => values.toSorted((a, b) => a - b)[values.length >> 1] ?? NaN;
 const whole = (value: number): string => Math.round(value).toLocaleString('en');
 
 /** Four beads in five are closed. The rest wait, in chains of two, for a role that is paused. */

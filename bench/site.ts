@@ -120,8 +120,8 @@ export async function timeDrain(
     fleet.records.db.close();
   }
   const records = openServedRecords(project.stateDir);
-  const [done, bdCalls = NaN] = [records?.view.count('done'), records?.health.get()?.bdCalls];
+  const [left, bdCalls = NaN] = [records?.view.ids('unclosed').length, records?.health.get()?.bdCalls];
   records?.db.close();
-  if (done !== total) throw new Error(`Only ${done} of ${total} beads were closed.`);
+  if (left !== 0) throw new Error(`${left} of ${total} beads were left open.`);
   return { ms, bdCalls };
 }

@@ -9,6 +9,7 @@ import { findPlaces, setting, type PlaceFlags, type Places } from '../shared/set
 import { Stack } from '../shared/support/loop.ts';
 import type { Team } from '../shared/team/team.ts';
 import { currentActor } from './actor.ts';
+import { tell } from './output/print.ts';
 
 export interface Reach {
   desk: Desk;
@@ -19,8 +20,8 @@ export interface Reach {
 }
 
 export interface ReachOptions extends PlaceFlags {
-  /** Start an embedded ledger if there is none. Only `true` also makes a state directory beside a bd ledger. */
-  create?: boolean | 'ledger';
+  /** What to make if it is missing: an embedded ledger where there is none, or a state directory beside bd's. */
+  create?: 'ledger' | 'state';
 }
 
 /** Loaded only when it is needed, since checking a map is slow beside most commands. */
@@ -47,6 +48,10 @@ async function connect(
     ]);
     return { line: stack.add(await redisLine(stack.add(await Hub.connect(redisUrl, project)))).line };
   }
+  if (redisUrl && create && !hasLedger(places))
+    tell(
+      `Starting a ledger in ${places.stateDir}. To reach a fleet at REDIS_URL instead, remove it and set ROUSE_PROJECT.`,
+    );
   const books = await openBooks(places, { create, team: lazyTeam(places) });
   stack.defer(() => books.close());
   nudgeOnChange(books);
@@ -57,7 +62,7 @@ export async function withDesk<T>(options: ReachOptions, use: (reach: Reach) => 
   const places = findPlaces(options);
   const stack = new Stack();
   try {
-    const create = options.create === 'ledger' ? !places.beadsDir : (options.create ?? false);
+    const create = options.create === (places.beadsDir ? 'state' : 'ledger');
     const { line, books } = await connect(stack, places, create);
     return await use({ desk: deskOver(line, { actor: currentActor() }), line, places, books });
   } finally {

@@ -12,10 +12,12 @@ import { findPlaces, type Places } from '../shared/settings/places.ts';
 import { loadSettings } from '../shared/settings/settings.ts';
 import { messageOf } from '../shared/support/errors.ts';
 import { Stack, within } from '../shared/support/loop.ts';
+import { isVersionAtLeast, withoutCredentials } from '../shared/support/text.ts';
 import { SECOND } from '../shared/support/time.ts';
 import type { Agent } from '../shared/team/entry.ts';
 import { loadTeam } from '../shared/team/map.ts';
-import { startsProcess, type Team } from '../shared/team/team.ts';
+import { startsProcess } from '../shared/runners/catalog.ts';
+import type { Team } from '../shared/team/team.ts';
 import { foldersOf } from '../shared/workspace/workspace.ts';
 import type { Flags } from './commands/define.ts';
 import { printLines, inline, report } from './output/print.ts';
@@ -33,7 +35,7 @@ type Check = (name: string, look: () => string | Promise<string>) => Promise<voi
 
 function node(): string {
   const { node: version } = process.versions;
-  if (version.localeCompare(OLDEST_NODE, 'en', { numeric: true }) >= 0) return version;
+  if (isVersionAtLeast(version, OLDEST_NODE)) return version;
   throw new Error(`${version} is too old. Rouse needs ${OLDEST_NODE} or later.`);
 }
 
@@ -51,7 +53,7 @@ async function agentProgram(agent: Agent): Promise<string> {
   const fault = missingProgram(job, command);
   if (fault) throw new Error(fault);
   if (agent.repo) await Origin.locate(agent.repo, job.env);
-  return `runs ${command[0] ?? ''}${agent.repo ? ` in a checkout of ${agent.repo}` : ''}`;
+  return `runs ${command[0] ?? ''}${agent.repo ? ` in a checkout of ${withoutCredentials(agent.repo)}` : ''}`;
 }
 
 async function checkLedger(check: Check, places: Places, stack: Stack): Promise<void> {

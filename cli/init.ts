@@ -2,7 +2,7 @@ import { relative } from 'node:path';
 import { openBooks } from '../shared/books/books.ts';
 import { topLevel } from '../shared/git/top-level.ts';
 import { scaffold } from '../shared/init/scaffold.ts';
-import type { AgentProgram } from '../shared/init/setups.ts';
+import type { AgentProgram } from '../shared/runners/catalog.ts';
 import { findPlaces, type PlaceFlags } from '../shared/settings/places.ts';
 import { packagePath } from '../shared/support/package.ts';
 import { print } from './output/print.ts';

@@ -1,5 +1,5 @@
 // Builds the commands into dist/. Each loads only the chunks that it uses, so that short ones start quickly.
-import { chmodSync, existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
+import { chmodSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { build } from 'esbuild';
 import { buildDashboard } from './build-dashboard.mjs';
@@ -9,7 +9,7 @@ const COMMANDS = ['rouse', 'agent-bd', 'hwlab-agent-mgr', 'hwlab-agent-worker'];
 
 const { outputFiles } = await build({
   absWorkingDir: root,
-  entryPoints: COMMANDS.map((name) => `cli/${name}.ts`).filter((file) => existsSync(join(root, file))),
+  entryPoints: COMMANDS.map((name) => `cli/${name}.ts`),
   outdir: 'dist',
   chunkNames: 'chunks/[name]-[hash]',
   bundle: true,

@@ -1,7 +1,7 @@
 // What the definitions of commands share.
 import { InvalidArgumentError, type Command } from 'commander';
 import type { PlaceFlags } from '../../shared/settings/places.ts';
-import type { Reach } from '../desk.ts';
+import type { Reach, ReachOptions } from '../desk.ts';
 
 export interface Flags extends PlaceFlags {
   json?: boolean;
@@ -24,12 +24,12 @@ export function withExamples(command: Command, ...examples: string[]): Command {
 /** An action that works at the desk. `work` gets the flags, global ones too, and then the arguments. */
 export function atDesk<F extends Flags, Args extends unknown[]>(
   work: (reach: Reach, flags: F, ...args: Args) => Promise<void>,
-  { create = false } = {},
+  create?: ReachOptions['create'],
 ): (this: Command) => Promise<void> {
   return async function () {
     const flags = this.optsWithGlobals<F>();
     const { withDesk } = await import('../desk.ts');
-    await withDesk({ stateDir: flags.stateDir, map: flags.map, create: create && 'ledger' }, (reach) =>
+    await withDesk({ stateDir: flags.stateDir, map: flags.map, create }, (reach) =>
       work(reach, flags, ...(this.processedArgs as Args)),
     );
   };

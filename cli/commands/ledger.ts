@@ -80,7 +80,7 @@ export function addLedgerCommands(program: Command): void {
     .option('--parent <id>', 'the bead that this is a part of', word)
     .option('-t, --type <type>', "one of bd's types (default: task)", word)
     .option('-a, --assignee <actor>', 'who alone may claim it', word)
-    .action(atDesk(add, { create: true }));
+    .action(atDesk(add, 'ledger'));
 
   withFilters(define(program, 'list', 'list beads, the newest first', 'rouse list --state claimed'))
     .addOption(new Option('--state <state>', 'only beads that stand so').choices(BEAD_STATES))

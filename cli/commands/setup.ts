@@ -1,5 +1,5 @@
 import { Option, type Command } from 'commander';
-import { SETUPS } from '../../shared/init/setups.ts';
+import { SETUPS } from '../../shared/runners/catalog.ts';
 import type { InitFlags } from '../init.ts';
 import { define, withExamples, type Flags } from './define.ts';
 

@@ -37,12 +37,12 @@ export function addSteeringCommands(program: Command): void {
   define(program, 'why <id>', 'say why a bead is not running, and what to do next').action(atDesk(why));
   define(program, 'retry <id>', 'reopen a parked bead, or end its backoff').action(atDesk(retry));
   define(program, 'cancel <id>', 'stop a run, or the run on a bead, and park the bead').action(
-    atDesk(cancel),
+    atDesk(cancel, 'state'),
   );
   define(program, 'pause [role]', 'start no more runs in a role, or in any', 'rouse pause dev').action(
-    atDesk(pause),
+    atDesk(pause, 'state'),
   );
   define(program, 'resume [role]', 'let a paused role, or all, start runs again')
     .addHelpText('after', '\nOnly a role that is named gets a spent budget afresh.')
-    .action(atDesk(resume));
+    .action(atDesk(resume, 'state'));
 }

@@ -28,8 +28,14 @@ async function readExport(file: string): Promise<Snapshot> {
   return snapshot;
 }
 
-async function importFile({ desk }: Reach, flags: Flags, file: string): Promise<void> {
-  const result = await desk.importAll(await readExport(file));
+async function importFile(
+  { desk }: Reach,
+  flags: Flags & { replace?: boolean },
+  file: string,
+): Promise<void> {
+  const result = await desk.importAll({ ...(await readExport(file)), replace: flags.replace });
+  if (result.kept > 0)
+    tell(`Kept ${plural(result.kept, 'bead')} with newer changes here. --replace overwrites them.`);
   await report(flags, result, `Imported ${plural(result.beads, 'bead')}.`);
 }
 
@@ -95,13 +101,13 @@ export function addTransferCommands(program: Command): void {
     'rouse plan ROADMAP.md --dry-run',
   )
     .option('--dry-run', 'show the graph, and change nothing')
-    .action(atDesk(plan, { create: true }));
+    .action(atDesk(plan, 'ledger'));
   define(program, 'merge <file>', "unite another copy's export with this ledger").action(
-    atDesk(merge, { create: true }),
+    atDesk(merge, 'ledger'),
   );
-  define(program, 'import <file>', "read Beads' JSONL from a file, or from - for stdin").action(
-    atDesk(importFile, { create: true }),
-  );
+  define(program, 'import <file>', "read Beads' JSONL from a file, or from - for stdin")
+    .option('--replace', 'also overwrite beads that have changed here since the export')
+    .action(atDesk(importFile, 'ledger'));
   withExamples(program.command('export'), 'rouse export > beads.jsonl')
     .description("print the whole ledger as Beads' JSONL")
     .action(atDesk(exportAll));

@@ -17,6 +17,7 @@ const OWN_ECHO_MS = 30;
 
 export interface FollowerOptions {
   pollMs: number;
+  isIdle(): boolean;
   onSynced(): void;
   onError(error: unknown): void;
 }
@@ -24,27 +25,25 @@ export interface FollowerOptions {
 export function followBd(books: Books, ledger: BdLedger, options: FollowerOptions): Loop {
   const stack = new Stack();
   let pauseMs = 0;
-  let lastMinuteAt = -Infinity;
+  let thoroughAt = performance.now();
+  let hasHistory = false;
 
+  /** The first reading of the closed beads is slow on a long ledger, so it gives way to work for a minute. */
+  const beThorough = async (): Promise<void> => {
+    await current(books, { scope: 'all', threads: 'all' });
+    const claims = books.runs
+      .list({ live: true })
+      .filter(hasBead)
+      .map((run) => ({ id: run.beadId, actor: run.claim.actor }));
+    await books.writer.alone(() => ledger.renewClaims(claims));
+    [thoroughAt, hasHistory] = [performance.now(), true];
+  };
   const poll = async (): Promise<void> => {
     pauseMs = Math.min(options.pollMs, 2 * SECOND);
-    const thorough = performance.now() - lastMinuteAt > MINUTE;
-    const first = lastMinuteAt === -Infinity;
-    const took = await books.writer.alone(async () => {
-      const started = performance.now();
-      await ledger.sync(thorough ? 'all' : 'unclosed');
-      await ledger.loadThreads(first ? 'unclosed' : 'all');
-      if (thorough)
-        await ledger.renewClaims(
-          books.runs
-            .list({ live: true })
-            .filter(hasBead)
-            .map((run) => ({ id: run.beadId, actor: run.claim.actor })),
-        );
-      return performance.now() - started;
-    });
-    if (thorough) lastMinuteAt = performance.now();
-    pauseMs = Math.max(options.pollMs, first ? 0 : took / POLL_SHARE);
+    const due = performance.now() - thoroughAt > MINUTE;
+    if (!due) await current(books, { scope: 'unclosed', threads: 'unclosed' });
+    if (due || (!hasHistory && options.isIdle())) await beThorough();
+    pauseMs = Math.max(options.pollMs, ledger.listMs / POLL_SHARE);
     options.onSynced();
   };
   const polling = stack.add(

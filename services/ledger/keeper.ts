@@ -1,10 +1,11 @@
 // The work of the one active ledger service, apart from answering requests.
-import { readFileSync, watch, writeFileSync } from 'node:fs';
+import { readFile, watch, writeFileSync } from 'node:fs';
 import type { Books } from '../../shared/books/books.ts';
 import { nudgeFile } from '../../shared/books/nudge.ts';
 import { forgetOldRequests } from '../../shared/books/requests.ts';
 import { greetRoles } from '../../shared/fleet/consent.ts';
 import type { ServiceContext } from '../../shared/fleet/context.ts';
+import { canMove } from '../../shared/fleet/outlook.ts';
 import { endBackoffs, reap, tend } from '../../shared/fleet/tend.ts';
 import { BdLedger } from '../../shared/ledger/bd/ledger.ts';
 import { ViewEditor } from '../../shared/ledger/view/editor.ts';
@@ -103,6 +104,7 @@ export function keepBooks(books: Books, context: Context, health: HealthReporter
       ? stack.add(
           followBd(books, ledger, {
             pollMs: settings.pollMs,
+            isIdle: () => !canMove(books, roster.team),
             onSynced: greet,
             onError: (error) => health.failed(error),
           }),
@@ -114,9 +116,8 @@ export function keepBooks(books: Books, context: Context, health: HealthReporter
   const file = nudgeFile(books);
   writeFileSync(file, '', { flag: 'a' });
   const nudges = watch(file, () => {
-    const word = readFileSync(file, { encoding: 'utf8', flag: 'a+' });
-    if (word && word !== books.db.path) follower?.wake();
     wake();
+    readFile(file, 'utf8', (_, word) => word && word !== books.db.path && follower?.wake());
   }).on('error', () => undefined);
   events.on('turn', onTurn).on('change', repair);
   roster.on('change', repair);

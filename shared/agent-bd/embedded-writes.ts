@@ -1,17 +1,15 @@
 // bd's everyday changes, on the embedded ledger.
 import { add, link, unlink, update } from '../desk/beads.ts';
-import { remember } from '../desk/talk.ts';
+import { keepMemory } from '../desk/talk.ts';
 import type { Bead } from '../ledger/bead.ts';
 import type { Patch } from '../ledger/ledger.ts';
-import { demandStanding } from '../ledger/rules.ts';
+import { demandBead } from '../ledger/rules.ts';
 import { RouseError } from '../support/errors.ts';
 import type { Call, Printed } from './call.ts';
 import { printUpdated } from './claims.ts';
 import type { Change } from './grammar.ts';
 
 const STATUSES = ['open', 'in_progress', 'blocked', 'deferred'];
-
-const beadOf = ({ books }: Call, id: string): Bead => demandStanding(books.view, id).bead;
 
 export function printCreated(call: Call, bead: Bead): Printed {
   const { id, title, priority, status } = bead;
@@ -43,12 +41,14 @@ async function create(call: Call): Promise<Printed> {
     priority: call.priority(),
     type: call.flag('type'),
     assignee: call.flag('assignee'),
-    labels: inherits ? beadOf(call, parent).labels : given,
+    labels: inherits ? demandBead(call.books.view, parent).labels : given,
     links: deps.filter(({ reverse }) => !reverse),
     parent,
   };
   call.refuseUnread('silent', 'no-inherit-labels');
-  const blocked = deps.filter(({ reverse }) => reverse).map(({ target }) => beadOf(call, target));
+  const blocked = deps
+    .filter(({ reverse }) => reverse)
+    .map(({ target }) => demandBead(call.books.view, target));
   let bead = await add(books, draft, call.step());
   for (const { id } of blocked) await link(books, { id, target: bead.id, type: 'blocks' }, call.step());
   if (Object.values(patch).some(Boolean)) bead = await update(books, { id: bead.id, patch }, call.step());
@@ -71,7 +71,7 @@ async function change(call: Call): Promise<Printed> {
   if (patch.status !== undefined && !STATUSES.includes(patch.status))
     throw new RouseError('invalid', `The status must be one of ${STATUSES.join(', ')} and closed.`);
   const changed: Bead[] = [];
-  for (const { id, labels = [], notes } of call.words.map((word) => beadOf(call, word))) {
+  for (const { id, labels = [], notes } of call.words.map((word) => demandBead(call.books.view, word))) {
     const own = { ...patch };
     if (call.flags.has('set-labels'))
       own.removeLabels = labels.filter((label) => !patch.addLabels?.includes(label));
@@ -117,7 +117,7 @@ export const EMBEDDED_WRITES: Record<Change, (call: Call) => Promise<Printed>> =
 
   async remember(call) {
     const value = call.demand(1, '"text"').join(' ');
-    const memory = await remember(call.books, { key: call.flag('key') ?? '', value }, call.step());
+    const memory = await keepMemory(call.books, { key: call.flag('key') ?? '', value }, call.step());
     return call.print({ ...memory, action: 'remembered' }, `Remembered [${memory.key}]: ${value}`);
   },
 };

@@ -1,11 +1,11 @@
 // On a bd ledger the user's own bd does the work, and its output is the answer.
 import type { Books } from '../books/books.ts';
-import { demandRoomToCreate, refuseReassigning } from '../desk/agent-rules.ts';
+import { demandRoomToCreate, madeBefore, refuseReassigning } from '../desk/agent-rules.ts';
 import type { Caller } from '../desk/line.ts';
 import { write } from '../desk/turn.ts';
 import type { BdLedger } from '../ledger/bd/ledger.ts';
 import { STAMP } from '../ledger/bead.ts';
-import { demandStanding } from '../ledger/rules.ts';
+import { checkDraftLinks, demandStanding } from '../ledger/rules.ts';
 import type { Call, Printed } from './call.ts';
 import { printCreated } from './embedded-writes.ts';
 import type { Change } from './grammar.ts';
@@ -62,7 +62,10 @@ export function passWrite(ledger: BdLedger, name: Change, call: Call): Promise<P
     }
     if (name === 'create') {
       if (repeat) await ledger.refreshStamped('request', caller.request);
-      const earlier = books.view.madeByRequest(caller.request);
+      const parent = call.flag('parent');
+      checkDraftLinks([...call.deps(), ...(parent ? [{ target: parent, type: 'parent-child' }] : [])]);
+      const title = call.flag('title') ?? call.words.join(' ');
+      const earlier = books.view.madeByRequest(caller.request) ?? madeBefore(books, run, title);
       if (earlier) return printCreated(call, earlier);
       if (run) demandRoomToCreate(books, run);
       flags.set('metadata', [JSON.stringify({ [STAMP.request]: caller.request, [STAMP.origin]: run?.id })]);

@@ -2,13 +2,14 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import type { Briefing } from '../fleet/briefing.ts';
 import { decodeText } from '../formats/text.ts';
 import { Checkout } from '../git/checkout.ts';
+import { CheckedOut } from '../git/origin.ts';
 import { failed, paused } from '../runners/failure.ts';
 import { runnerOf } from '../runners/index.ts';
 import type { Job, Launch, Reading, Runner } from '../runners/runner.ts';
 import { WORKSPACE_FILES, type Ending, type Failure } from '../runs/run.ts';
 import { codeOf, messageOf, RouseError } from '../support/errors.ts';
 import { clip, oneLine, shellWord } from '../support/text.ts';
-import { collectFiles, restoreFile } from '../workspace/files.ts';
+import { restoreFile } from '../workspace/files.ts';
 import { Masker } from '../workspace/mask.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { openAgentSocket } from './agent-socket.ts';
@@ -17,10 +18,10 @@ import { baseEnvironment, grantedVariables, missingProgram } from './environment
 import { runProgram } from './program.ts';
 import { buildPrompt } from './prompt.ts';
 import { Reporter } from './reporter.ts';
+import { saveCheckout, saveFiles } from './save.ts';
 import type { Lease, Shift } from './shift.ts';
 
 const MAX_FINAL_TEXT = 20_000;
-const SKIPS_TRACED = 20;
 
 /** One run of an agent program, from an empty workspace to its last report. */
 export class AgentRun {
@@ -51,7 +52,7 @@ export class AgentRun {
     try {
       verdict = await this.#work();
     } catch (error) {
-      verdict = { passed: false, failure: { class: 'environment_blocker', message: messageOf(error) } };
+      verdict = { passed: false, failure: this.#obstacle(error, false) };
     }
     const { reason } = this.lease;
     const stopped = reason !== undefined;
@@ -82,18 +83,26 @@ export class AgentRun {
     try {
       launch = await this.#prepare();
     } catch (error) {
-      // Nothing has been done yet, and any bead would fail alike.
+      // Nothing has been done yet.
       this.workspace.tag.work = 'saved';
-      return { passed: false, failure: paused(messageOf(error)) };
+      return { passed: false, failure: this.#obstacle(error, true) };
     }
     await this.#reporter.flush();
     const failure = launch && (await this.#launch(launch));
-    await this.#saveWork();
+    // Only the bead's live run may move its branch, and the report is refused for any other.
+    if (this.#checkout) await this.#reporter.flush(this.#said());
+    const { workspace, briefing } = this;
+    const saved = await (this.#checkout
+      ? saveCheckout(this.#checkout, workspace, briefing.bead, this.#reporter)
+      : saveFiles(workspace, this.#reporter));
+    if (saved.failure) return { passed: false, failure: saved.failure };
 
     if (agent.closeOnSuccess && !failure) this.#closeReason = 'Done';
     if (!agent.verify && !agent.merge) return { passed: true, failure };
-    const { mayClose } = await this.#reporter.flush(this.#said());
-    if (!mayClose) return { passed: false, failure };
+    const prospect = await this.#reporter.flush(this.#said());
+    // The children of a split start from the merge branch, so the work that led up to it goes there.
+    const lands = prospect === 'close' || (prospect === 'split' && saved.changed && !failure);
+    if (!lands) return { passed: false, failure };
     if (this.#checkout) await this.#reporter.flush({ checkpoint: true });
     const { job, lease, shift } = this;
     const checks = await runChecks({
@@ -105,6 +114,13 @@ export class AgentRun {
       checkout: this.#checkout,
     });
     return { passed: !checks, failure: checks };
+  }
+
+  /** The role pauses for what would stop any bead alike. A bead's own branch stops only that bead. */
+  #obstacle(error: unknown, stopsAnyBead: boolean): Failure {
+    const message = messageOf(error);
+    const general = error instanceof CheckedOut ? error.branch === this.job.agent.merge : stopsAnyBead;
+    return general ? paused(message) : { class: 'environment_blocker', message };
   }
 
   #said(): Pick<Ending, 'text' | 'usage' | 'closeReason'> {
@@ -204,34 +220,5 @@ export class AgentRun {
     if (exit.timedOut && !failure?.pause) return failed(`The agent timed out after ${job.timeoutSeconds} s.`);
     // A script that exits 0 on being stopped has not succeeded.
     return failure ?? (lease.reason ? failed('The agent was stopped.') : undefined);
-  }
-
-  async #saveWork(): Promise<void> {
-    const { workspace, briefing } = this;
-    const reporter = this.#reporter;
-    if (this.#checkout) {
-      // Only the bead's live run may move its branch, and the report is refused for any other.
-      await reporter.flush(this.#said());
-      const { commit, diff } = await this.#checkout.save(
-        `${oneLine(briefing.bead.title)}\n\nBead: ${briefing.bead.id}\nRun: ${this.job.runId}`,
-        this.#masker,
-      );
-      workspace.tag.work = 'saved';
-      workspace.writeTag();
-      if (diff) await reporter.upload('changes.diff', Buffer.from(diff));
-      reporter.trace(
-        diff
-          ? `Saved the work as ${commit.slice(0, 12)} on ${this.#checkout.branch}`
-          : 'The checkout has no changes',
-      );
-      return;
-    }
-    const { skipped, complete } = await collectFiles(workspace.dir, (path, bytes, executable) =>
-      reporter.upload(WORKSPACE_FILES + path, bytes, executable),
-    );
-    for (const { path, why } of skipped.slice(0, SKIPS_TRACED))
-      reporter.trace(`Did not collect ${path}: ${why}`);
-    // Noted in memory alone, since the files are safe only once the run is sealed.
-    workspace.tag.work = complete ? 'saved' : 'kept';
   }
 }

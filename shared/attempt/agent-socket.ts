@@ -8,7 +8,7 @@ import { RUN_SOCKET } from '../desk/socket-line.ts';
 import { newId } from '../support/ids.ts';
 import { persist, type Service } from '../support/loop.ts';
 import { packagePath } from '../support/package.ts';
-import { shellWord } from '../support/text.ts';
+import { shellWord, tryJson } from '../support/text.ts';
 import { MINUTE } from '../support/time.ts';
 import type { Masker } from '../workspace/mask.ts';
 
@@ -42,14 +42,8 @@ export async function openAgentSocket(options: AgentSocketOptions): Promise<Serv
 
   const answer = async (text: string): Promise<Reply> => {
     if (text.length > MAX_REQUEST_LENGTH) return refusal('The request is larger than 16 MiB.');
-    let request: Request;
-    try {
-      request = JSON.parse(text, (_, value: unknown) =>
-        typeof value === 'string' ? masker.text(value) : value,
-      ) as Request;
-    } catch {
-      return refusal('The request is not JSON.');
-    }
+    const request = masker.deep(tryJson(text)) as Request | undefined;
+    if (!request) return refusal('The request is not JSON.');
     const deadline = Date.now() + PATIENCE_MS;
     const patient: Line = (asked) => persist(() => line(asked), closed.signal, deadline);
     return replyTo(patient, { ...request, caller: { ...caller, request: newId('req') } });

@@ -28,7 +28,7 @@ async function salvage(desk: Desk, workspace: Workspace): Promise<string | undef
       env: baseEnvironment({ env }),
     });
     const { diff } = await checkout.save(`Unfinished work on ${beadId}`, masker);
-    workspace.tag.work = 'saved';
+    workspace.tag.work = (await checkout.leftovers()).submodules.length > 0 ? 'kept' : 'saved';
     return diff ? `on the branch ${checkout.branch}` : undefined;
   }
   let uploads: Upload[] = [];
@@ -56,7 +56,7 @@ export async function cleanUp(desk: Desk, workspace: Workspace): Promise<void> {
   const fate =
     work === 'saved'
       ? 'Removed the workspace'
-      : `Kept ${workspace.dir}, which holds more than evidence takes`;
+      : `Kept ${workspace.dir}, which holds work that could not be saved`;
   await desk.cleanRun({ runId, message: salvaged ? `${fate}. What was left in it is ${salvaged}` : fate });
 }
 

@@ -1,5 +1,5 @@
 import type { Desk } from '../desk/line.ts';
-import type { Report, Upload } from '../desk/work.ts';
+import type { Prospect, Report, Upload } from '../desk/work.ts';
 import { traceEvent, type TraceEvent } from '../runs/run.ts';
 import { codeOf } from '../support/errors.ts';
 import type { Masker } from '../workspace/mask.ts';
@@ -29,7 +29,7 @@ export class Reporter {
     private readonly desk: Desk,
     private readonly runId: string,
     private readonly lease: Lease,
-    private readonly masker: Masker,
+    readonly masker: Masker,
   ) {}
 
   trace(message: string): void {
@@ -53,7 +53,7 @@ export class Reporter {
   }
 
   /** Resolves once the desk has all that was given so far. An `ending` makes it the last report. */
-  flush(fields: Fields = {}): Promise<{ mayClose: boolean }> {
+  flush(fields: Fields = {}): Promise<Prospect> {
     clearTimeout(this.#timer);
     this.#timer = undefined;
     const output = this.#output + (fields.ending ? this.#endOfOutput() : '');

@@ -9,7 +9,11 @@ export function nudgeFile({ lockDir }: Books): string {
 
 /** The word is the path of the database whose view already shows the change, if any does. */
 export function nudge(books: Books, viewShowsIt = true): void {
-  writeFileSync(nudgeFile(books), viewShowsIt ? books.db.path : 'elsewhere');
+  try {
+    writeFileSync(nudgeFile(books), viewShowsIt ? books.db.path : 'elsewhere');
+  } catch {
+    // The change is made, and the fleet's poll will find it.
+  }
 }
 
 /** For a process that writes the books beside a fleet. */

@@ -1,6 +1,7 @@
 // What an agent may do beyond its own bead, whichever command it comes by.
 import type { Books } from '../books/books.ts';
 import { creationLimit } from '../fleet/lineage.ts';
+import type { Bead } from '../ledger/bead.ts';
 import type { BeadRun } from '../runs/run.ts';
 import { RouseError } from '../support/errors.ts';
 
@@ -31,4 +32,11 @@ export function demandRoomToCreate(books: Books, run: BeadRun): void {
   if (!capped) return;
   books.runs.amend(run.id, { capped });
   throw new RouseError('refused', capped);
+}
+
+/** What a failed attempt at the same bead has made under this title, so that a retry does not make it again. */
+export function madeBefore({ runs, view }: Books, run: BeadRun | undefined, title: string): Bead | undefined {
+  const twin =
+    run && runs.madeOn(run.beadId).find((made) => made.outcome === 'failed' && made.title === title.trim());
+  return twin && view.bead(twin.id);
 }

@@ -3,17 +3,19 @@ import type { Books } from '../books/books.ts';
 import { STAMP, type Bead } from '../ledger/bead.ts';
 import type { Link, Patch } from '../ledger/ledger.ts';
 import {
+  checkDraftLinks,
   checkFields,
   checkLink,
   checkText,
   claimObstacle,
   closeObstacle,
+  demandBead,
   demandStanding,
   MAX_REASON_BYTES,
 } from '../ledger/rules.ts';
 import { RouseError } from '../support/errors.ts';
 import { unique } from '../support/lists.ts';
-import { demandOwnBead, demandRoomToCreate, refuseReassigning } from './agent-rules.ts';
+import { demandOwnBead, demandRoomToCreate, madeBefore, refuseReassigning } from './agent-rules.ts';
 import type { Caller } from './line.ts';
 import { write } from './turn.ts';
 
@@ -30,8 +32,6 @@ export interface NewBead {
   links?: Link[];
 }
 
-const beadOf = (books: Books, id: string): Bead => demandStanding(books.view, id).bead;
-
 export function add(books: Books, input: NewBead, caller: Caller): Promise<Bead> {
   const { description, priority = 2, type = 'task', assignee, parent } = input;
   const title = input.title.trim();
@@ -42,17 +42,14 @@ export function add(books: Books, input: NewBead, caller: Caller): Promise<Bead>
     ...(parent ? [{ target: parent, type: 'parent-child' }] : []),
     ...(input.links ?? []),
   ];
-  if (parent && input.dependsOn?.includes(parent)) {
-    throw new RouseError(
-      'invalid',
-      `A child cannot depend on its parent ${parent}, which waits for it: that would make a cycle.`,
-    );
-  }
+  checkDraftLinks(links);
   return write(
     books,
     caller,
     links.map(({ target }) => target),
     async ({ run, repeat }) => {
+      const twin = madeBefore(books, run, title);
+      if (twin) return twin;
       if (repeat) await books.ledger.refreshStamped('request', caller.request);
       for (const link of links) checkLink(books.view, { issue_type: type }, link);
       if (run && !books.view.madeByRequest(caller.request)) demandRoomToCreate(books, run);
@@ -70,7 +67,7 @@ async function take(books: Books, id: string, actor: string): Promise<Bead> {
   const obstacle = refusal();
   if (obstacle) throw new RouseError('conflict', `${obstacle}.`);
   await books.ledger.claim([id], actor);
-  const bead = beadOf(books, id);
+  const bead = demandBead(books.view, id);
   if (bead.status !== 'in_progress' || bead.assignee !== actor)
     throw new RouseError('conflict', `${refusal() ?? `${id} was taken`}.`);
   return bead;
@@ -79,7 +76,7 @@ async function take(books: Books, id: string, actor: string): Promise<Bead> {
 export function claim(books: Books, { id }: { id: string }, caller: Caller): Promise<Bead> {
   return write(books, caller, [id], async ({ run, repeat }) => {
     if (run) demandOwnBead(run, id, 'claim');
-    const bead = beadOf(books, id);
+    const bead = demandBead(books.view, id);
     const landed = repeat && bead.status === 'in_progress' && bead.assignee === caller.actor;
     return run || landed ? bead : take(books, id, caller.actor);
   });
@@ -88,7 +85,7 @@ export function claim(books: Books, { id }: { id: string }, caller: Caller): Pro
 /** Null when nothing is ready. An agent gets its own bead. */
 export function claimNext(books: Books, { label }: { label?: string }, caller: Caller): Promise<Bead | null> {
   return write(books, caller, [], async ({ run }) => {
-    if (run) return run.closeReason === undefined ? beadOf(books, run.beadId) : null;
+    if (run) return run.closeReason === undefined ? demandBead(books.view, run.beadId) : null;
     await books.ledger.sync('unclosed');
     const [best] = books.view.list({ state: 'ready', label, takeableBy: caller.actor, limit: 1 });
     return best ? take(books, best.bead.id, caller.actor) : null;
@@ -106,7 +103,7 @@ export function close(
     if (run) {
       demandOwnBead(run, id, 'close');
       books.runs.amend(run.id, { closeReason: reason });
-      return { bead: beadOf(books, id), effect: 'requested' };
+      return { bead: demandBead(books.view, id), effect: 'requested' };
     }
     await books.ledger.refreshChildren(id);
     const standing = demandStanding(books.view, id);
@@ -114,7 +111,7 @@ export function close(
     const obstacle = closeObstacle(books.view, standing, caller.actor);
     if (obstacle) throw new RouseError('conflict', `${obstacle}.`);
     await books.ledger.close([{ id, reason }], caller.actor);
-    return { bead: beadOf(books, id), effect: 'closed' };
+    return { bead: demandBead(books.view, id), effect: 'closed' };
   });
 }
 
@@ -125,20 +122,20 @@ export function update(
 ): Promise<Bead> {
   checkFields({ ...patch, labels: patch.addLabels });
   return write(books, caller, [id], async ({ run }) => {
-    beadOf(books, id);
+    demandBead(books.view, id);
     if (run) refuseReassigning(run, id, patch);
     if (patch.status === 'closed')
       throw new RouseError('invalid', `Close ${id} with 'rouse done', which checks that it may close.`);
     await books.ledger.update([id], { ...patch, unstamp: false }, caller.actor);
-    return beadOf(books, id);
+    return demandBead(books.view, id);
   });
 }
 
 export function link(books: Books, { id, ...edge }: Link & { id: string }, caller: Caller): Promise<Bead> {
   return write(books, caller, [id, edge.target], async () => {
-    checkLink(books.view, beadOf(books, id), edge);
+    checkLink(books.view, demandBead(books.view, id), edge);
     await books.ledger.link(id, edge, caller.actor);
-    return beadOf(books, id);
+    return demandBead(books.view, id);
   });
 }
 
@@ -148,9 +145,9 @@ export function unlink(
   caller: Caller,
 ): Promise<Bead> {
   return write(books, caller, [id], async ({ repeat }) => {
-    const linked = beadOf(books, id).dependencies?.some((edge) => edge.depends_on_id === target);
+    const linked = demandBead(books.view, id).dependencies?.some((edge) => edge.depends_on_id === target);
     if (linked) await books.ledger.unlink(id, target, caller.actor);
     else if (!repeat) throw new RouseError('not_found', `${id} does not depend on ${target}.`);
-    return beadOf(books, id);
+    return demandBead(books.view, id);
   });
 }

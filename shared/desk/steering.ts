@@ -3,14 +3,13 @@ import type { Books } from '../books/books.ts';
 import { finishBatch } from '../fleet/finish.ts';
 import { isOurs } from '../fleet/ownership.ts';
 import { park } from '../fleet/park.ts';
-import { freshProgress } from '../fleet/progress.ts';
+import { afterRetry } from '../fleet/progress.ts';
 import { demandStanding } from '../ledger/rules.ts';
 import { ViewEditor } from '../ledger/view/editor.ts';
 import { parkedOf, type Parked } from '../reports/inbox.ts';
 import { whyOf } from '../reports/why.ts';
 import { isLive } from '../runs/run.ts';
 import { RouseError } from '../support/errors.ts';
-import { iso } from '../support/time.ts';
 import type { Team } from '../team/team.ts';
 import type { Caller } from './line.ts';
 import { current, write } from './turn.ts';
@@ -32,10 +31,13 @@ export function retry(books: Books, { id }: { id: string }, caller: Caller): Pro
   return write(books, caller, [id], async () => {
     const { view, progress, ledger, runs } = books;
     const { status } = demandStanding(view, id).bead;
-    if (runs.openOn(id) || !['open', 'blocked', 'deferred'].includes(status))
+    if (
+      runs.openOn(id) ||
+      progress.get(id).hold === 'split' ||
+      !['open', 'blocked', 'deferred'].includes(status)
+    )
       throw await refusal(books, id, 'retry');
-    const { lastFailure, filesFrom } = progress.get(id);
-    progress.set({ ...freshProgress(id), lastFailure, filesFrom, retriedAt: iso() });
+    progress.set(afterRetry(progress.get(id)));
     if (status === 'open') ViewEditor.edit(view, (editor) => editor.touch([id]));
     else await ledger.update([id], { status: 'open' }, caller.actor);
     return { beadId: id };

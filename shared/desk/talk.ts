@@ -61,7 +61,7 @@ export async function note(
 }
 
 /** A memory belongs to the ledger, not to a bead. */
-export function remember(books: Books, memory: Memory, caller: Caller): Promise<Memory> {
+export function keepMemory(books: Books, memory: Memory, caller: Caller): Promise<Memory> {
   checkText('memory', memory.value, MAX_REASON_BYTES);
   return write(books, caller, [], async () => {
     await books.ledger.remember(memory, caller.actor);

@@ -1,7 +1,7 @@
 // Whole ledgers, in and out.
 import type { Books } from '../books/books.ts';
-import type { Snapshot } from '../ledger/bead.ts';
-import { unite } from '../ledger/unite.ts';
+import type { Bead, Snapshot } from '../ledger/bead.ts';
+import { unite, withoutStale } from '../ledger/unite.ts';
 import type { Caller } from './line.ts';
 import { write } from './turn.ts';
 
@@ -9,14 +9,23 @@ export function exportAll(books: Books, _: object): Promise<Snapshot> {
   return books.writer.alone(() => books.ledger.export());
 }
 
+/** A bead that has changed here since the export is kept as it is, unless `replace` is set. */
 export function importAll(
   books: Books,
-  snapshot: Snapshot,
+  { beads: given, memories, replace }: Snapshot & { replace?: boolean },
   caller: Caller,
-): Promise<{ beads: number; memories: number }> {
-  return write(books, caller, [], async () => {
-    await books.ledger.import(snapshot, caller.actor);
-    return { beads: snapshot.beads.length, memories: snapshot.memories.length };
+): Promise<{ beads: number; memories: number; kept: number }> {
+  const { ledger, view } = books;
+  const ids = given.map(({ id }) => id);
+  const here = (id: string): Bead | undefined => {
+    const bead = view.bead(id);
+    return bead && { ...bead, comments: view.thread(id) };
+  };
+  return write(books, caller, ids, async () => {
+    await ledger.loadThreads(ids);
+    const beads = replace ? given : withoutStale(given, here);
+    if (beads.length + memories.length > 0) await ledger.import({ beads, memories }, caller.actor);
+    return { beads: beads.length, memories: memories.length, kept: given.length - beads.length };
   });
 }
 

@@ -6,7 +6,7 @@ import { hasBead, type BeadRun } from '../runs/run.ts';
 import { RouseError } from '../support/errors.ts';
 import type { Caller } from './line.ts';
 
-export interface Turn {
+interface WriteContext {
   /** The calling agent's run, which is live and still holds its bead. */
   run?: BeadRun;
   /** An earlier try of this request may have done part of the work. */
@@ -28,7 +28,7 @@ export function write<T>(
   books: Books,
   caller: Caller,
   ids: readonly string[],
-  work: (turn: Turn) => Promise<T>,
+  work: (context: WriteContext) => Promise<T>,
 ): Promise<T> {
   return books.writer.alone(async () => {
     const earlier = recall<{ answer?: { result: T } }>(books.db, caller.request);

@@ -4,12 +4,13 @@ import { runEntry } from '../evidence/chain.ts';
 import { aftermathOf } from '../fleet/aftermath.ts';
 import { claimBatch, type ClaimRequest, type Grant, type Refusal } from '../fleet/claim.ts';
 import { finishBatch, type Finished } from '../fleet/finish.ts';
-import { mayClose } from '../fleet/outcome.ts';
+import { prospectOf } from '../fleet/outcome.ts';
 import { isOurs } from '../fleet/ownership.ts';
 import type { WorkerInfo } from '../fleet/presence.ts';
 import { changesSince, type Changes } from '../fleet/wakes.ts';
 import { hasBead, isLive, traceEvent, type Ending, type Run, type TraceEvent } from '../runs/run.ts';
 import { Fact } from '../store/facts.ts';
+import { current } from './turn.ts';
 
 export interface Upload {
   name: string;
@@ -26,7 +27,11 @@ export interface Report extends Partial<
   events?: TraceEvent[];
   output?: string;
   uploads?: Upload[];
+  /** A merge hangs on the answer, so the bead is read afresh. */
+  beforeMerge?: boolean;
 }
+
+export type Prospect = ReturnType<typeof prospectOf>;
 
 export interface StopOrder {
   runId: string;
@@ -84,11 +89,13 @@ function keepUploads({ evidence }: Books, uploads: Upload[] = []): Run['artifact
   );
 }
 
-/** Adds to a live run, and says whether its bead would close if the checks pass. */
-export async function report(books: Books, input: Report): Promise<{ mayClose: boolean }> {
-  const { runId, sequence, events = [], output, uploads, ...fields } = input;
+/** Adds to a live run, and says how it would end if the checks pass. */
+export async function report(books: Books, input: Report): Promise<Prospect> {
+  const { runId, sequence, events = [], output, uploads, beforeMerge, ...fields } = input;
   const { db, runs } = books;
   const team = await books.team();
+  const ids = beforeMerge ? runs.openBeads([runId]) : undefined;
+  if (ids) await current(books, { ids, threads: ids });
   // A checkpoint is on disk before the merge that it covers.
   return (fields.checkpoint ? db.durably.bind(db) : db.transaction.bind(db))(() => {
     let run = runs.demandLive(runId);
@@ -107,7 +114,7 @@ export async function report(books: Books, input: Report): Promise<{ mayClose: b
       if (output) runs.addOutput(runId, sequence, output);
     }
     runs.renew([runId]);
-    return { mayClose: hasBead(run) && mayClose(run, aftermathOf(books, team, run)) };
+    return hasBead(run) ? prospectOf(run, aftermathOf(books, team, run)) : undefined;
   });
 }
 

@@ -4,7 +4,7 @@ import { Fact } from '../store/facts.ts';
 import { sha256 } from '../support/ids.ts';
 import { iso } from '../support/time.ts';
 
-export const EVIDENCE_FORMAT = 1;
+const EVIDENCE_FORMAT = 1;
 
 export interface ChainLink {
   seq: number;

@@ -3,6 +3,7 @@ import { setImmediate } from 'node:timers/promises';
 import type { Records } from '../books/records.ts';
 import type { Run } from '../runs/run.ts';
 import { sha256 } from '../support/ids.ts';
+import { tryJson } from '../support/text.ts';
 import { runEntry, type ChainLink, type EvidenceChain, type EvidenceRecord } from './chain.ts';
 
 const PAGE = 500;
@@ -25,14 +26,6 @@ export interface Verification {
 /** As hex, since a damaged record need not be text. */
 const RECORDS = `SELECT json_array(seq, sha256, run, hex(body)) FROM evidence WHERE seq > ? AND seq <= ? ORDER BY seq LIMIT ${PAGE}`;
 const RUNS = `SELECT json_array(ordinal, id, hex(doc)) FROM runs WHERE ordinal > ? ORDER BY ordinal LIMIT ${PAGE}`;
-
-function parsed<T>(bytes: Buffer): T | undefined {
-  try {
-    return JSON.parse(bytes.toString()) as T;
-  } catch {
-    return undefined;
-  }
-}
 
 export function faultOfFile(evidence: EvidenceChain, digest: string): 'removed' | 'altered' | undefined {
   const bytes = evidence.bytes(digest);
@@ -62,7 +55,8 @@ class Audit {
   record(seq: number, stated: string, runId: string | undefined, body: Buffer): void {
     const fault = (message: string): void =>
       void this.faults.push({ runId, seq, message: `Record ${seq} ${message}.` });
-    const record = sha256(body) === stated ? parsed<EvidenceRecord>(body) : undefined;
+    const record =
+      sha256(body) === stated ? (tryJson(body.toString()) as EvidenceRecord | undefined) : undefined;
     const expected = (this.last?.seq ?? 0) + 1;
     if (seq > expected) this.gap(expected, seq - 1);
     if (!record) fault('was altered');
@@ -152,7 +146,7 @@ export async function verifyEvidence({ db, evidence }: Records, anchor?: string)
     await setImmediate()
   ) {
     for (const [ordinal, id, hex] of page) {
-      audit.run(id, parsed<Run>(Buffer.from(hex, 'hex')), sealedSince);
+      audit.run(id, tryJson(Buffer.from(hex, 'hex').toString()) as Run | undefined, sealedSince);
       after = ordinal;
     }
   }

@@ -33,7 +33,7 @@ export function aftermathOf({ view }: Records, team: Team | undefined, run: Bead
   return {
     ours: isOurs(bead, run.claim),
     blocked: Boolean(held),
-    children: family,
+    children: family === 'closed' && run.claim.before.split ? 'none' : family,
     asking: Boolean(asking),
     answered: comments > seen && answeredSince(view.thread(bead.id), seen),
     relabelled: team !== undefined && callsForAnotherRole(team, run, bead.labels ?? []),

@@ -13,15 +13,15 @@ import {
 } from '../runs/run.ts';
 import { newId } from '../support/ids.ts';
 import { groupBy, unique } from '../support/lists.ts';
-import { iso } from '../support/time.ts';
 import type { Agent } from '../team/entry.ts';
-import { startsProcess, type Team } from '../team/team.ts';
+import { startsProcess } from '../runners/catalog.ts';
+import type { Team } from '../team/team.ts';
 import { briefingFor, type Briefing } from './briefing.ts';
 import { exhausted, tighter } from './budget.ts';
 import { greetRoles, strangers } from './consent.ts';
 import { isOurs } from './ownership.ts';
 import { park } from './park.ts';
-import { freshProgress, type Progress } from './progress.ts';
+import { afterRetry, type Progress } from './progress.ts';
 import { agentsToWake, candidate } from './wakes.ts';
 
 export interface ClaimRequest {
@@ -125,8 +125,7 @@ class ClaimTurn {
     if (pause) return { refused: `${role} is paused. ${pause.reason}` };
 
     let past = progress.get(beadId);
-    if (past.hold === 'parked')
-      progress.set((past = { ...freshProgress(beadId), lastFailure: past.lastFailure, retriedAt: iso() }));
+    if (past.hold === 'parked') progress.set((past = afterRetry(past)));
     const claim = this.#claimOn(standing, agent, startable.asker === null ? undefined : past.claim);
     const limit = this.#spentLimit(claim, past);
     if (limit) {
@@ -143,7 +142,7 @@ class ClaimTurn {
   }
 
   /** `kept` is the claim that the bead has been under while it waited for an answer. */
-  #claimOn({ bead, comments }: Standing, agent: Agent, kept?: Claim): Claim {
+  #claimOn({ bead, comments, family }: Standing, agent: Agent, kept?: Claim): Claim {
     const origin = stampOf(bead, 'origin');
     const maker = origin ? this.books.runs.get(origin)?.claim : undefined;
     const { label, actor, maxAttempts, backoffSeconds, limits, answeredBy } = agent;
@@ -160,7 +159,12 @@ class ClaimTurn {
       },
       root: maker?.root ?? bead.id,
       depth: maker ? maker.depth + 1 : 0,
-      before: { assignee: kept ? kept.before.assignee : bead.assignee, labels: bead.labels ?? [], comments },
+      before: {
+        assignee: kept ? kept.before.assignee : bead.assignee,
+        labels: bead.labels ?? [],
+        comments,
+        split: family === 'closed' || undefined,
+      },
     };
   }
 

@@ -1,7 +1,8 @@
 import type { Records } from '../books/records.ts';
 import { plural } from '../support/text.ts';
 import type { Agent } from '../team/entry.ts';
-import { isModel, type Team } from '../team/team.ts';
+import { isModel } from '../runners/catalog.ts';
+import type { Team } from '../team/team.ts';
 import { agentsToWake, changesSince } from './wakes.ts';
 
 const READY_WITHOUT_ASKING = 10;

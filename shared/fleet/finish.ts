@@ -72,7 +72,7 @@ function judged(
   );
   if (progress) books.progress.set(progress);
   else books.progress.drop(run.beadId);
-  if (verdict.outcome === 'paused' && verdict.failure) books.roles.fault(run.role, verdict.failure);
+  if (verdict.failure?.pause) books.roles.fault(run.role, verdict.failure);
   if (verdict.outcome === 'done' && run.capped) {
     const notice = { at: iso(), beadId: run.beadId, message: run.capped };
     books.notices.update((notices = []) => [notice, ...notices].slice(0, MAX_NOTICES));

@@ -13,6 +13,7 @@ export interface Aftermath {
   /** It is still under the run's claim: nobody has closed or taken it. */
   ours: boolean;
   blocked: boolean;
+  /** Those that had all closed before the run began do not count. */
   children: 'none' | 'open' | 'closed';
   /** It has an open question. */
   asking: boolean;
@@ -40,17 +41,21 @@ const NO_CLOSE: Failure = {
   message: 'The agent ended without closing the bead, handing it on or asking a question.',
 };
 
-/** Whether the bead would close, if the checks pass. */
-export function mayClose(run: Judged, bead: Aftermath): boolean {
+const UNFINISHED =
+  'The run that split this bead did not end well. Its children have closed; finish what is left.';
+
+/** How the run would end if its work passes the checks, where it is one of the two ways that merge work. */
+export function prospectOf(run: Judged, bead: Aftermath): 'close' | 'split' | undefined {
+  if (run.cancelledBy !== undefined || !bead.ours) return undefined;
   const free = !bead.asking && !bead.blocked && bead.children !== 'open';
-  return run.closeReason !== undefined && run.cancelledBy === undefined && bead.ours && free;
+  return run.closeReason !== undefined && free ? 'close' : bead.children === 'none' ? undefined : 'split';
 }
 
 /** The first line that fits wins. */
-export function outcomeOf(run: Judged, ending: Ending, bead: Aftermath): Outcome {
+function outcomeOf(run: Judged, ending: Ending, bead: Aftermath): Outcome {
   const closing = run.closeReason !== undefined;
   if (run.cancelledBy !== undefined || !bead.ours) return 'cancelled';
-  if (mayClose(run, bead) && ending.passed) return 'done';
+  if (prospectOf(run, bead) === 'close' && ending.passed) return 'done';
   if (bead.blocked || bead.children !== 'none' || (bead.relabelled && !closing)) return 'handed-off';
   if (bead.asking || (bead.answered && !(closing && ending.failure))) return 'waiting';
   if (ending.failure?.pause) return 'paused';
@@ -63,9 +68,22 @@ export function judge(run: Judged, ending: Ending, bead: Aftermath, past: Progre
   const { maxAttempts, backoffSeconds, limits } = claim.terms;
   const outcome = outcomeOf(run, ending, bead);
   const failure =
-    outcome === 'failed' ? (ending.failure ?? NO_CLOSE) : outcome === 'paused' ? ending.failure : undefined;
-  const { attempts, handoffs, questions, lastFailure, filesFrom, retriedAt } = past;
-  const kept: Progress = { beadId, attempts, handoffs, questions, lastFailure, filesFrom, retriedAt };
+    outcome === 'failed'
+      ? (ending.failure ?? NO_CLOSE)
+      : ['paused', 'handed-off'].includes(outcome)
+        ? ending.failure
+        : undefined;
+  const { attempts, handoffs, questions, lastFailure, filesFrom, retriedAt, unfinished } = past;
+  const kept: Progress = {
+    beadId,
+    attempts,
+    handoffs,
+    questions,
+    lastFailure,
+    filesFrom,
+    retriedAt,
+    unfinished,
+  };
   const assignee = bead.relabelled ? undefined : claim.before.assignee;
   // Only a run that was cut short may leave its checks to the next. One that failed them goes back to the agent.
   const checkpoint = run.checkpoint && (ending.lost ?? outcome !== 'failed') ? run.closeReason : undefined;
@@ -88,9 +106,14 @@ export function judge(run: Judged, ending: Ending, bead: Aftermath, past: Progre
     case 'done':
       return verdict({ action: 'close', comment: run.capped });
     case 'handed-off': {
-      const next = { ...kept, handoffs: handoffs + 1, lastFailure: undefined, filesFrom: run.id };
+      const next: Progress = { ...kept, handoffs: handoffs + 1, lastFailure: undefined, filesFrom: run.id };
+      if (bead.children !== 'none') {
+        const fault =
+          run.capped ?? failure?.message ?? (ending.interrupted ? 'The run was interrupted.' : undefined);
+        if (!fault) return release({ ...next, hold: 'split', claim, unfinished: undefined });
+        Object.assign(next, { unfinished: true, lastFailure: clip(`${UNFINISHED} ${fault}`, MAX_REASON) });
+      }
       if (run.capped) return park(run.capped, next);
-      if (bead.children !== 'none') return release({ ...next, hold: 'split', claim });
       return next.handoffs < limits.handoffs
         ? release(next)
         : park(`It has been handed on ${plural(next.handoffs, 'time')}.`, next);

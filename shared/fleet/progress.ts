@@ -1,5 +1,6 @@
 import type { Claim } from '../runs/run.ts';
 import type { Database } from '../store/database.ts';
+import { iso } from '../support/time.ts';
 
 /** Why the fleet is leaving a bead alone for now. A `split` bead closes with its last child. */
 export type Hold = 'backoff' | 'parked' | 'waiting' | 'split';
@@ -24,12 +25,19 @@ export interface Progress {
   filesFrom?: string;
   /** The agent had finished with this reason, so the next run only checks and merges. */
   checkpoint?: string;
+  /** The run that split it did not end well, so its agent gets it back once the children have closed. */
+  unfinished?: true;
   /** Its budget counts from a person's last retry. */
   retriedAt?: string;
 }
 
-export function freshProgress(beadId: string): Progress {
+function freshProgress(beadId: string): Progress {
   return { beadId, attempts: 0, handoffs: 0, questions: 0 };
+}
+
+/** A person's retry starts the counts afresh, and keeps what the next run needs. */
+export function afterRetry({ beadId, lastFailure, filesFrom, unfinished }: Progress): Progress {
+  return { ...freshProgress(beadId), lastFailure, filesFrom, unfinished, retriedAt: iso() };
 }
 
 export class ProgressStore {

@@ -58,9 +58,9 @@ export async function settle(books: Books, sealed: Run[]): Promise<Set<string>> 
   ViewEditor.edit(view, (editor) => {
     runs.settle(settled.map(({ id }) => id));
     // These could not start while the run was open.
-    for (const { id, beadId, outcome, reports } of settled) {
+    for (const { beadId, outcome, reports } of settled) {
       if (beadId && outcome !== 'done') editor.touch([beadId]);
-      if (reports > 0) editor.touch(view.madeByRun(id));
+      if (beadId && reports > 0) editor.touch(runs.madeOn(beadId).map((made) => made.id));
     }
   });
   return unsettled;

@@ -25,12 +25,17 @@ export interface Changes {
 
 const FROM = 'beads b LEFT JOIN progress p ON p.bead = b.id';
 
+/** A bead that an agent made waits for that run to end and, if it failed, for the attempts that follow. */
+const MAKER_AT_WORK = `SELECT r.bead FROM runs r WHERE r.id = b.origin AND (r.open = 1 OR r.doc ->> 'outcome' = 'failed' AND EXISTS (
+  SELECT 1 FROM progress q CROSS JOIN beads m ON m.id = q.bead WHERE q.bead = r.bead AND m.family = 'none'
+    AND m.state IN ('ready', 'claimed') AND q.hold IS NOT 'waiting' AND q.doc ->> 'lastFailure' IS NOT NULL))`;
+
 const mayStart = (unlessHeld: string): string => `
   CASE b.state
-    WHEN 'ready' THEN b.family = 'none' AND p.hold IS NOT '${unlessHeld}'
-      AND NOT (b.origin IS NOT NULL AND EXISTS (SELECT 1 FROM runs WHERE id = b.origin AND open = 1))
-    WHEN 'claimed' THEN p.hold IS 'waiting' AND NOT b.asking AND b.assignee IS p.doc ->> '$.claim.actor'
-      AND b.doc ->> '$.metadata.${STAMP.claim}' IS p.doc ->> '$.claim.stamp'
+    WHEN 'ready' THEN (b.family = 'none' OR b.family = 'closed' AND p.doc ->> 'unfinished' IS true)
+      AND p.hold IS NOT '${unlessHeld}' AND NOT (b.origin IS NOT NULL AND EXISTS (${MAKER_AT_WORK}))
+    WHEN 'claimed' THEN p.hold IS 'waiting' AND NOT b.asking AND NOT b.held AND b.family != 'open'
+      AND b.assignee IS p.doc ->> '$.claim.actor' AND b.doc ->> '$.metadata.${STAMP.claim}' IS p.doc ->> '$.claim.stamp'
     ELSE false END`;
 const IDLE = 'NOT EXISTS (SELECT 1 FROM runs WHERE bead = b.id AND open = 1)';
 const STARTABLE = `(${mayStart('backoff')} AND ${IDLE})`;
@@ -58,6 +63,11 @@ export function changesSince({ db, view }: Records, seq?: number): Changes {
 
 export function candidate({ db }: Records, id: string, despiteBackoff = false): Candidate | undefined {
   return db.one<Candidate>(despiteBackoff ? ONE_DESPITE_BACKOFF : ONE, id);
+}
+
+/** The bead whose agent made this one, for as long as that keeps this one from starting. */
+export function makerAtWork({ db }: Records, id: string): string | undefined {
+  return db.value<string>(`SELECT (${MAKER_AT_WORK}) FROM beads b WHERE b.id = ?`, id);
 }
 
 export function agentsToWake(team: Team, bead: Candidate): Agent[] {

@@ -6,8 +6,9 @@ import { Clone, type CloneState } from './clone.ts';
 import { commitWork } from './commit-work.ts';
 import { diffOfWork } from './diff.ts';
 import type { Environment, Git } from './git.ts';
+import { leftoversOf, type Leftovers } from './leftovers.ts';
 import { contains, filesWithMarkers, merge, mergeRegardless } from './merge.ts';
-import { checkedOutError, Origin } from './origin.ts';
+import { CheckedOut, Origin } from './origin.ts';
 import { scrub } from './scrub.ts';
 
 const MAX_PUSHES = 5;
@@ -67,8 +68,8 @@ export class Checkout {
     return checkout;
   }
 
-  /** Commits whatever the agent left, and pushes the bead's branch if there is any work. */
-  async save(message: string, masker: Masker): Promise<{ commit: string; diff: string }> {
+  /** Commits whatever the agent left, and pushes the bead's branch if there is any work. `masked`: that changed files. */
+  async save(message: string, masker: Masker): Promise<{ commit: string; diff: string; masked?: boolean }> {
     const state = await this.state();
     const git = this.clone.git();
     this.saved = this.merged = undefined;
@@ -79,9 +80,15 @@ export class Checkout {
       return { commit: work, diff: '' };
     }
     const known = [state.base, ...(state.pushed ? [state.pushed] : [])].map((commit) => `^${commit}`);
-    const commit = await this.push(git, state, await scrub(git, masker, state.base, [work, ...known]));
+    const clean = await scrub(git, masker, state.base, [work, ...known]);
+    const masked = clean !== work && !(await git.attempt(['diff', '--quiet', work, clean])).ok;
+    const commit = await this.push(git, state, clean);
     this.saved = commit;
-    return { commit, diff: await diffOfWork(git, state.base, commit, masker) };
+    return { commit, diff: await diffOfWork(git, state.base, commit, masker), masked };
+  }
+
+  leftovers(): Promise<Leftovers> {
+    return leftoversOf(this.clone.git());
   }
 
   /**
@@ -138,7 +145,7 @@ export class Checkout {
     for (const [index, branch] of branches.entries()) {
       // Found now, this costs nothing; found at the end, it costs the agent's whole run.
       const worktree = tips[index]?.worktree;
-      if (worktree && forAgent) throw checkedOutError(branch, worktree);
+      if (worktree && forAgent) throw new CheckedOut(branch, worktree);
     }
 
     const pushed = tips[0]?.commit;

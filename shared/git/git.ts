@@ -1,7 +1,9 @@
 import { spawn } from 'node:child_process';
 import type { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
+import { signalGroup } from '../process/signals.ts';
 import { RouseError } from '../support/errors.ts';
+import { withoutCredentials } from '../support/text.ts';
 
 const DEADLINE_MINUTES = 10;
 
@@ -38,10 +40,6 @@ export interface GitResult {
   ok: boolean;
   stdout: string;
   stderr: string;
-}
-
-export function withoutCredentials(text: string): string {
-  return text.replace(/:\/\/[^/\s]*@/g, '://');
 }
 
 export function gitFailure(args: string[], detail: string): RouseError {
@@ -111,14 +109,8 @@ export class Git {
     // If git stops reading, its exit status says why.
     child.stdin.on('error', () => {}).end(input);
 
-    const stop = (): void => {
-      try {
-        // Not SIGKILL: git must remove the lock files that it holds in the user's repository.
-        if (child.pid) process.kill(-child.pid, 'SIGTERM');
-      } catch {
-        // It has ended already.
-      }
-    };
+    // Not SIGKILL: git must remove the lock files that it holds in the user's repository.
+    const stop = (): void => signalGroup(child, 'SIGTERM');
     let timer: NodeJS.Timeout | undefined;
     const exit = new Promise<number>((resolve, reject) => {
       timer = setTimeout(() => {

@@ -2,11 +2,9 @@ import { realpath, stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { RouseError } from '../support/errors.ts';
-import { Git, gitFailure, SETTINGS, withoutCredentials, type Environment } from './git.ts';
+import { isUrl, withoutCredentials } from '../support/text.ts';
+import { Git, gitFailure, SETTINGS, type Environment } from './git.ts';
 import { handToOwner } from './ownership.ts';
-
-/** By git's rule, a colon before any slash makes a URL. */
-const URL_LIKE = /^[^/]+:/;
 
 export interface LocalRepo {
   /** The path that the user gave, whose HEAD may be a linked worktree's. */
@@ -23,12 +21,17 @@ export interface Tip {
   worktree?: string;
 }
 
-export function checkedOutError(branch: string, worktree: string): RouseError {
-  return new RouseError(
-    'unavailable',
-    `The branch ${branch} is checked out in ${withoutCredentials(worktree)}, and Rouse moves no branch that is ` +
-      'checked out. Switch to another branch there, or run `git switch --detach`.',
-  );
+export class CheckedOut extends RouseError {
+  constructor(
+    readonly branch: string,
+    worktree: string,
+  ) {
+    super(
+      'unavailable',
+      `The branch ${branch} is checked out in ${withoutCredentials(worktree)}, and Rouse moves no branch that is ` +
+        'checked out. Switch to another branch there, or run `git switch --detach`.',
+    );
+  }
 }
 
 /** The user's repository. A local one lends its objects to the clone; one at a URL is fetched from. */
@@ -40,7 +43,7 @@ export class Origin {
   ) {}
 
   static async locate(repo: string, env: Environment): Promise<Origin> {
-    if (URL_LIKE.test(repo) && !repo.startsWith('file://')) return new Origin(repo, env);
+    if (isUrl(repo) && !repo.startsWith('file://')) return new Origin(repo, env);
     const path = repo.startsWith('file://') ? fileURLToPath(repo) : resolve(repo);
     const isFolder = (await stat(path).catch(() => undefined))?.isDirectory();
     const found =
@@ -107,7 +110,7 @@ export class Origin {
     const [tip] = await this.tips(clone, [branch]);
     if (tip?.commit !== expected) return tip?.commit;
     if (stdout.includes('currently checked out')) {
-      throw checkedOutError(branch, tip?.worktree ?? this.local?.path ?? this.address);
+      throw new CheckedOut(branch, tip?.worktree ?? this.local?.path ?? this.address);
     }
     throw gitFailure(args, `${stdout}\n${stderr}`);
   }

@@ -18,6 +18,10 @@ export function demandStanding(view: View, id: string): Standing {
   return standing;
 }
 
+export function demandBead(view: View, id: string): Bead {
+  return demandStanding(view, id).bead;
+}
+
 export function claimedSince(bead: Bead): string {
   return bead.started_at ?? bead.updated_at ?? bead.created_at;
 }
@@ -76,17 +80,35 @@ export function reaches(
   return false;
 }
 
-export function isOrdering(type: string): boolean {
+function isOrdering(type: string): boolean {
   return type === 'blocks' || type === 'conditional-blocks' || type === 'parent-child';
+}
+
+/** A ledger keeps one edge between two beads. A child that waited for its parent would never start. */
+export function checkDraftLinks(links: Link[]): void {
+  const twice = links.find((link) =>
+    links.some(({ target, type }) => target === link.target && type !== link.type),
+  );
+  if (twice)
+    throw new RouseError(
+      'invalid',
+      `A bead can have only one kind of link to ${twice.target}. A child cannot also wait for its parent: that would make a cycle.`,
+    );
 }
 
 /** `source` has no id while it is only a draft. */
 export function checkLink(
   view: View,
-  source: { id?: string; issue_type: string },
+  source: Pick<Bead, 'issue_type' | 'dependencies'> & { id?: string },
   { target, type }: Link,
 ): void {
   const other = demandStanding(view, target).bead;
+  const edge = source.dependencies?.find(({ depends_on_id: id }) => id === target);
+  if (edge)
+    checkDraftLinks([
+      { target, type },
+      { target, type: edge.type },
+    ]);
   if (type === 'blocks' && (source.issue_type === 'epic') !== (other.issue_type === 'epic')) {
     throw new RouseError(
       'invalid',

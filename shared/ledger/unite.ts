@@ -77,3 +77,14 @@ export function unite(
   }
   return { added, changed, memories: theirs.memories.filter(({ key }) => !keys.has(key)) };
 }
+
+/** The beads of an import that would undo nothing here, each with the comments that it has here too. */
+export function withoutStale(beads: Bead[], here: (id: string) => Bead | undefined): Bead[] {
+  return beads.flatMap((bead) => {
+    const own = here(bead.id);
+    if (!own) return bead;
+    return bead.updated_at && timeOf(own) > timeOf(bead)
+      ? []
+      : { ...bead, comments: threadOf(own.comments, bead.comments) };
+  });
+}

@@ -3,6 +3,7 @@ import { messageOf, RouseError } from '../support/errors.ts';
 import { newId } from '../support/ids.ts';
 import type { Log } from '../support/log.ts';
 import type { Service } from '../support/loop.ts';
+import { withoutCredentials } from '../support/text.ts';
 import { MINUTE, SECOND } from '../support/time.ts';
 
 /** Redis drops a subscriber that falls 32 MB behind, so a large message waits in a key of its own. */
@@ -10,10 +11,6 @@ const LARGEST_INLINE = 256 * 1024;
 const PARCEL = 'parcel:';
 
 type Listener = (message: unknown) => void;
-
-function withoutPassword(url: string): string {
-  return url.replace(/\/\/.*@/, '//');
-}
 
 /** One project's corner of Redis: a connection for commands, and one for messages. */
 export class Hub implements Service {
@@ -55,7 +52,7 @@ export class Hub implements Service {
         const why = messageOf(cause ?? error) || String((cause as NodeJS.ErrnoException).code);
         throw new RouseError(
           'unavailable',
-          `Cannot reach Redis at ${withoutPassword(url)} (REDIS_URL): ${why}.`,
+          `Cannot reach Redis at ${withoutCredentials(url)} (REDIS_URL): ${why}.`,
         );
       }
     };

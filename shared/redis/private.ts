@@ -12,7 +12,7 @@ import { SECOND, sleep } from '../support/time.ts';
 /** The kernel's limit on the path of a socket is 104 bytes on macOS. */
 const LONGEST_SOCKET = 100;
 
-export function findRedisServer(): string | undefined {
+function findRedisServer(): string | undefined {
   return (
     ['redis-server', 'valkey-server'].map((name) => which.sync(name, { nothrow: true })).find(Boolean) ??
     undefined

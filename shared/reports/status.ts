@@ -5,7 +5,8 @@ import type { BeadState } from '../ledger/bead.ts';
 import { NO_SPEND, type Spend } from '../runs/activity.ts';
 import { groupBy } from '../support/lists.ts';
 import { DAY, iso } from '../support/time.ts';
-import type { Allowance, RunnerName } from '../team/entry.ts';
+import type { RunnerName } from '../runners/catalog.ts';
+import type { Allowance } from '../team/entry.ts';
 import type { Team } from '../team/team.ts';
 
 const NOTICE_AGE_MS = 3 * DAY;

@@ -2,7 +2,7 @@
 import type { Records } from '../books/records.ts';
 import { isOurs } from '../fleet/ownership.ts';
 import type { Progress } from '../fleet/progress.ts';
-import { stampOf } from '../ledger/bead.ts';
+import { makerAtWork } from '../fleet/wakes.ts';
 import { claimedSince, demandStanding } from '../ledger/rules.ts';
 import { bodyOf, openQuestions } from '../ledger/thread.ts';
 import type { Standing } from '../ledger/view/view.ts';
@@ -120,17 +120,23 @@ class Explainer {
         ? { code: 'blocked', summary: `${id} is in a cycle of dependencies.`, next: 'Remove one of them.' }
         : { code: 'deferred', summary: `${id} is deferred until ${bead.defer_until ?? 'later'}.` };
     }
-    if (family !== 'none') return this.#parent(id, progress);
+    if (family === 'open' || (family === 'closed' && !progress.unfinished)) return this.#parent(id, progress);
     return this.#ready(standing, progress);
   }
 
-  #claimed({ bead, asking }: Standing, { claim, hold, questionBead }: Progress): Why {
+  #claimed({ bead, asking, held, family }: Standing, { claim, hold, questionBead }: Progress): Why {
     const { id } = bead;
     if (hold !== 'waiting' || !claim || !isOurs(bead, claim)) {
       const holder = bead.assignee ?? 'someone';
       const summary = `${id} was claimed by ${holder} ${ago(claimedSince(bead))} ago. The fleet leaves other people's claims alone.`;
       return { code: 'claimed', summary, next: `Ask ${holder} to finish or release it.` };
     }
+    if (!asking && (held || family === 'open'))
+      return {
+        code: 'blocked',
+        summary: `${id} has its answer, but has since been given blockers or children.`,
+        next: `See them: rouse show ${id}`,
+      };
     if (!asking) return this.#queued(id, [this.team?.agent(claim.label)?.role ?? claim.label]);
     const question = sentence(openQuestions(this.records.view.thread(id)).map(bodyOf).join(' '));
     const forwarded = questionBead
@@ -143,7 +149,7 @@ class Explainer {
     };
   }
 
-  #parent(id: string, { hold }: Progress): Why {
+  #parent(id: string, { hold, unfinished }: Progress): Why {
     const open = this.records.view
       .list({ parent: id })
       .filter(({ state }) => state !== 'done')
@@ -151,7 +157,9 @@ class Explainer {
     const ending =
       hold === 'split'
         ? 'It closes with the last of them.'
-        : 'A bead with children is not work, and is left for you to close.';
+        : unfinished
+          ? 'Its agent then gets it back, since the run that split it did not end well.'
+          : 'A bead with children is not work, and is left for you to close.';
     const children =
       open.length > 0
         ? `waits for its open children: ${oneLine(open.reverse().join(', '))}`
@@ -190,13 +198,9 @@ class Explainer {
         next: 'Add an entry to the map, or relabel the bead.',
       };
     }
-    const maker = this.records.runs.get(stampOf(bead, 'origin') ?? '');
-    if (maker && this.records.runs.openAmong([maker.id]).size > 0) {
-      return {
-        code: 'held',
-        summary: `${id} starts when the run that created it, on ${maker.beadId ?? ''}, has ended.`,
-      };
-    }
+    const maker = makerAtWork(this.records, id);
+    if (maker)
+      return { code: 'held', summary: `${id} starts when the agent that created it has done with ${maker}.` };
     if (progress.hold === 'backoff' && (progress.dueAt ?? 0) > Date.now()) {
       const summary = `${id} is tried again in ${span((progress.dueAt ?? 0) - Date.now())}. Attempt ${progress.attempts} failed: ${sentence(progress.reason ?? '')}`;
       return { code: 'backoff', summary, next: `Try it now: rouse retry ${id}` };

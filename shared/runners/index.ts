@@ -1,4 +1,4 @@
-import type { RunnerName } from '../team/entry.ts';
+import type { RunnerName } from './catalog.ts';
 import { claude } from './claude.ts';
 import { codex } from './codex.ts';
 import { command } from './command.ts';

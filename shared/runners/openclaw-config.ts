@@ -17,13 +17,13 @@ const DENIED_TOOLS = [
 ];
 
 const entrySchema = z.object({ workspace: z.string().optional(), default: z.boolean().optional() });
-const rosterSchema = z.object({
+const agentsSchema = z.object({
   defaults: z.object({ workspace: z.string().optional() }).optional(),
   entries: z.record(z.string(), entrySchema).optional(),
   /** The older form of `entries`. A config cannot have both. */
   list: z.array(entrySchema.extend({ id: z.string() })).optional(),
 });
-type Roster = z.infer<typeof rosterSchema>;
+type Agents = z.infer<typeof agentsSchema>;
 
 const idOf = (job: Job): string => job.agent.agentId.toLowerCase();
 
@@ -46,9 +46,9 @@ function userConfigFile(job: Job): string {
 }
 
 /** A fault in the file is left for OpenClaw to report, which knows its whole format. */
-function userRoster(job: Job): Roster {
+function userAgents(job: Job): Agents {
   try {
-    return rosterSchema.parse(
+    return agentsSchema.parse(
       JSON5.parse<{ agents?: unknown }>(readFileSync(userConfigFile(job), 'utf8')).agents,
     );
   } catch {
@@ -56,18 +56,18 @@ function userRoster(job: Job): Roster {
   }
 }
 
-function entriesOf({ entries, list }: Roster): Map<string, z.infer<typeof entrySchema>> {
+function entriesOf({ entries, list }: Agents): Map<string, z.infer<typeof entrySchema>> {
   const pairs = list?.map((entry) => [entry.id, entry] as const) ?? Object.entries(entries ?? {});
   return new Map(pairs.map(([id, entry]) => [id.toLowerCase(), entry]));
 }
 
-/** What the roster needs in order to hold this agent, in the form that the user's config has. */
-function enrolment(roster: Roster, id: string): object {
-  const known = entriesOf(roster);
+/** What the list of agents needs in order to hold this agent, in the form that the user's config has. */
+function enrolment(agents: Agents, id: string): object {
+  const known = entriesOf(agents);
   if (known.has(id)) return {};
   // Several agents need either one marked as the default or explicit ownership, and never both.
   const ownership = [...known.values()].some((entry) => entry.default) ? undefined : 'explicit';
-  return { ownership, ...(roster.list ? { list: [{ id }] } : { entries: { [id]: {} } }) };
+  return { ownership, ...(agents.list ? { list: [{ id }] } : { entries: { [id]: {} } }) };
 }
 
 export const runConfigFile = (job: Job): string => join(job.scratch, 'openclaw.json');
@@ -99,7 +99,7 @@ export async function writeRunConfig(job: Job): Promise<void> {
   const firstFile = join(job.scratch, 'openclaw-path.json');
   const config = {
     $include: exists ? [firstFile, userFile] : [firstFile],
-    agents: { ...enrolment(userRoster(job), idOf(job)), defaults: { systemAgent: { agentId: idOf(job) } } },
+    agents: { ...enrolment(userAgents(job), idOf(job)), defaults: { systemAgent: { agentId: idOf(job) } } },
     tools: { profile: 'coding', deny: DENIED_TOOLS },
   };
   await mkdir(runStateDir(job), { recursive: true });
@@ -110,10 +110,10 @@ export async function writeRunConfig(job: Job): Promise<void> {
 /** Whether the SOUL.md that the gateway loads for this agent says what the role's does. */
 export function gatewayHasSoul(job: Job): boolean {
   const id = idOf(job);
-  const roster = userRoster(job);
-  const shared = roster.defaults?.workspace;
+  const agents = userAgents(job);
+  const shared = agents.defaults?.workspace;
   const workspace =
-    entriesOf(roster).get(id)?.workspace ??
+    entriesOf(agents).get(id)?.workspace ??
     (shared ? join(shared, id) : join(userStateDir(job), `workspace-${id}`));
   const textOf = (file: string): string => readFileSync(file, 'utf8').trim();
   try {

@@ -48,9 +48,9 @@ export class Activity {
     );
   }
 
-  /** A run that only found its role unable to work is not counted as one. */
+  /** A run that only found its role unable to work, and used no tokens, is not counted as one. */
   spendByRole(since: number): Map<string, Spend> {
-    const sql = `SELECT json_array(role, json_object(${SUMS.replace('sum(runs)', `sum(runs * (outcome != 'paused'))`)}))
+    const sql = `SELECT json_array(role, json_object(${SUMS.replace('sum(runs)', `sum(runs * (outcome != 'paused' OR tokens > 0))`)}))
       FROM activity WHERE minute >= ? GROUP BY role`;
     return new Map(this.db.all<[string, Spend]>(sql, Math.floor(since / MINUTE)));
   }

@@ -1,5 +1,6 @@
 import { iso } from '../support/time.ts';
-import type { Agent, Allowance, RunnerName } from '../team/entry.ts';
+import type { RunnerName } from '../runners/catalog.ts';
+import type { Agent, Allowance } from '../team/entry.ts';
 
 export const OUTCOMES = [
   'cancelled',
@@ -92,7 +93,7 @@ export interface Claim {
   root: string;
   depth: number;
   /** The bead as the run found it. */
-  before: { assignee?: string; labels: string[]; comments: number };
+  before: { assignee?: string; labels: string[]; comments: number; split?: boolean };
 }
 
 /** What an outcome does to the bead. */

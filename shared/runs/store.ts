@@ -110,8 +110,16 @@ export class RunStore {
   /** What each run under an original bead has used, of those that began after `since`. */
   usageUnder(root: string, since: string): Partial<Usage>[] {
     const sql = `SELECT coalesce(doc -> 'usage', '{}') FROM runs
-      WHERE ${FAMILY} AND doc ->> 'createdAt' >= ?2 AND doc ->> 'outcome' IS NOT 'paused'`;
+      WHERE ${FAMILY} AND doc ->> 'createdAt' >= ?2 
+        AND (doc ->> 'outcome' IS NOT 'paused' OR doc ->> 'usage' IS NOT NULL)`;
     return this.db.all(sql, root, since);
+  }
+
+  /** The unclosed beads that the runs on a bead have made, each with the outcome of its run. */
+  madeOn(beadId: string): { id: string; title: string; outcome: Outcome | null }[] {
+    const sql = `SELECT json_object('id', b.id, 'title', b.doc ->> 'title', 'outcome', r.doc ->> 'outcome')
+      FROM runs r CROSS JOIN beads b ON b.origin = r.id WHERE r.bead = ? AND b.status != 'closed'`;
+    return this.db.all(sql, beadId);
   }
 
   /** How many beads agents have created under an original bead. */

@@ -21,3 +21,25 @@ export function plural(count: number, noun: string): string {
 export function shellWord(text: string): string {
   return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
 }
+
+/** By git's rule, a colon before any slash makes a URL. */
+export function isUrl(text: string): boolean {
+  return /^[^/]+:/.test(text);
+}
+
+export function withoutCredentials(text: string): string {
+  return text.replace(/:\/\/\S*@/g, '://');
+}
+
+/** Undefined for what is not JSON. */
+export function tryJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+export function isVersionAtLeast(version: string, other: string): boolean {
+  return version.localeCompare(other, 'en', { numeric: true }) >= 0;
+}

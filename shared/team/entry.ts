@@ -1,7 +1,5 @@
 import { z } from 'zod';
-
-export const RUNNER_NAMES = ['openclaw', 'claude', 'codex', 'command', 'hwlab', 'sim'] as const;
-export type RunnerName = (typeof RUNNER_NAMES)[number];
+import { RUNNER_NAMES, startsProcess } from '../runners/catalog.ts';
 
 const name = z.string().trim().min(1);
 const count = z.int().min(1);
@@ -54,14 +52,13 @@ export const entrySchema = z
       if (!holds) issues.push({ code: 'custom', input: value, path: [field], message });
     };
     const { runner } = value;
-    const startsProcess = runner !== 'sim' && runner !== 'hwlab';
     demand(runner !== 'command' || value.command, 'command', 'the command runner needs it');
     demand(runner === 'command' || !value.command, 'command', 'it needs "runner": "command"');
     demand(runner === 'command' || !value.closeOnSuccess, 'closeOnSuccess', 'it needs "runner": "command"');
     demand(runner === 'openclaw' || !value.gateway, 'gateway', 'it needs "runner": "openclaw"');
     demand(value.repo ?? !value.merge, 'merge', 'it needs "repo"');
-    demand(startsProcess || !value.repo, 'repo', `the ${runner} runner has no checkout`);
-    demand(startsProcess || !value.verify, 'verify', `the ${runner} runner runs no check`);
+    demand(startsProcess(value) || !value.repo, 'repo', `the ${runner} runner has no checkout`);
+    demand(startsProcess(value) || !value.verify, 'verify', `the ${runner} runner runs no check`);
   });
 
 /** An entry with its key and role filled in, and its paths made absolute. */

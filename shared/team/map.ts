@@ -4,6 +4,7 @@ import parseJson from 'parse-json';
 import { z } from 'zod';
 import { decodeText } from '../formats/text.ts';
 import { messageOf, RouseError } from '../support/errors.ts';
+import { isUrl } from '../support/text.ts';
 import { entrySchema, type Agent } from './entry.ts';
 import { Team } from './team.ts';
 
@@ -13,10 +14,6 @@ const mapSchema = z.record(z.string().trim().min(1), entrySchema, {
   error: (issue) =>
     issue.code === 'invalid_type' ? 'expected an object that maps labels to agents' : undefined,
 });
-
-function isRemote(repo: string): boolean {
-  return /^[^/]+:/.test(repo);
-}
 
 /** Only what starts with `./` or `../` can be told to be a path. `verify` runs from the workspace instead. */
 function resolveArgs(mapDir: string, argv: string[]): string[] {
@@ -36,7 +33,7 @@ function agentsOf(entries: z.infer<typeof mapSchema>, mapDir: string): Agent[] {
       role,
       mapDir,
       soul: resolve(mapDir, entry.soul ?? `${role}/SOUL.md`),
-      repo: entry.repo && !isRemote(entry.repo) ? resolve(mapDir, entry.repo) : entry.repo,
+      repo: entry.repo && !isUrl(entry.repo) ? resolve(mapDir, entry.repo) : entry.repo,
       command: entry.command && resolveArgs(mapDir, entry.command),
     };
   });

@@ -1,17 +1,6 @@
 import { sameLabel, TRIAGE_LABEL } from '../formats/wake.ts';
 import { groupBy, unique } from '../support/lists.ts';
-import type { Agent, RunnerName } from './entry.ts';
-
-const MODEL_RUNNERS: readonly RunnerName[] = ['openclaw', 'claude', 'codex'];
-
-/** Whether the agent costs money each time that it runs. */
-export function isModel({ runner }: { runner: RunnerName }): boolean {
-  return MODEL_RUNNERS.includes(runner);
-}
-
-export function startsProcess({ runner }: { runner: RunnerName }): boolean {
-  return runner !== 'sim' && runner !== 'hwlab';
-}
+import type { Agent } from './entry.ts';
 
 export interface Routable {
   labels?: readonly string[];

@@ -5,8 +5,9 @@ import { messageOf, RouseError } from '../support/errors.ts';
 
 const MIB = 1024 * 1024;
 const MAX_FILE_BYTES = 16 * MIB;
-const MAX_TOTAL_BYTES = 256 * MIB;
-const MAX_FILES = 5_000;
+const LIMITS = { files: 5000, bytes: 256 * MIB };
+/** Taken last, so that what can be installed again does not crowd out the work. */
+const INSTALLED = new Set(['node_modules', '.venv', 'venv', 'vendor', 'target', '.git', '.cache']);
 
 export interface Collection {
   skipped: { path: string; why: string }[];
@@ -21,7 +22,7 @@ async function readRegularFile(file: string, room: number): Promise<{ bytes: Buf
     const stats = await handle.stat();
     if (!stats.isFile()) throw new Error('not a regular file');
     if (stats.size > MAX_FILE_BYTES) throw new Error(`larger than ${MAX_FILE_BYTES / MIB} MiB`);
-    if (stats.size > room) throw new Error(`past the limit of ${MAX_TOTAL_BYTES / MIB} MiB in all`);
+    if (stats.size > room) throw new Error('past the limit on the size of all files');
     return { bytes: await handle.readFile(), executable: (stats.mode & constants.S_IXUSR) !== 0 };
   } finally {
     await handle.close();
@@ -32,13 +33,14 @@ async function readRegularFile(file: string, room: number): Promise<{ bytes: Buf
 export async function collectFiles(
   dir: string,
   each: (path: string, bytes: Buffer, executable: boolean) => Promise<void>,
+  limits = LIMITS,
 ): Promise<Collection> {
   const result: Collection = { skipped: [], complete: true };
   const leaveBehind = (path: string, cause: unknown): undefined => {
     result.skipped.push({ path, why: messageOf(cause) });
     result.complete = false;
   };
-  let room = MAX_TOTAL_BYTES;
+  let room = limits.bytes;
   let files = 0;
 
   const pending = ['.'];
@@ -49,9 +51,10 @@ export async function collectFiles(
     try {
       const stats = await lstat(full);
       if (stats.isDirectory()) {
-        for (const name of (await readdir(full)).sort().reverse()) pending.push(join(parent, name));
-      } else if (++files > MAX_FILES) {
-        leaveBehind(path, `this and all that follow are past the limit of ${MAX_FILES} files`);
+        for (const name of (await readdir(full)).sort().reverse())
+          pending[INSTALLED.has(name) ? 'unshift' : 'push'](join(parent, name));
+      } else if (++files > limits.files) {
+        leaveBehind(path, `this and all that follow are past the limit of ${limits.files} files`);
         break;
       } else if (stats.isFile()) {
         file = await readRegularFile(full, room);

@@ -1,12 +1,16 @@
 const SECRET_NAME = /key|token|secret|pass|pwd|credential|auth/i;
 const SETTING = /^(?:true|false|null|none|enabled|disabled|production|development|localhost)$/i;
+/** A path, or a server's address with nothing after it but a version. */
+const PLACE = /^(?:\/[\w./-]*|https?:\/\/[\w.:-]+(?:\/(?:api|v\d+))*\/?)$/;
 
 /**
  * Granted variables hold settings as well as secrets, and masking `1` or `true` would shred the
  * output. So a value needs 8 characters, or 4 if its name suggests a secret, and is no common setting.
+ * Under any other name, a place is no secret.
  */
 function couldBeSecret(name: string, value: string): boolean {
-  return value.length >= (SECRET_NAME.test(name) ? 4 : 8) && !SETTING.test(value);
+  const suspect = SECRET_NAME.test(name) ? value.length >= 4 : value.length >= 8 && !PLACE.test(value);
+  return suspect && !SETTING.test(value);
 }
 
 /** An agent's output is JSON, and often holds a tool's JSON in a string, so two escapings count. */

@@ -178,3 +178,23 @@ test('an edge to a bead that is missing is kept, and blocks nothing', async () =
     { id, dependencies: [{ depends_on_id: 'beads-gone' }] },
   ]);
 });
+
+onBothLedgers('rouse import', (kind) => {
+  test('of an older export undoes nothing, unless it is told to', async () => {
+    const project = createProject(kind);
+    const [closed, discussed] = (await project.seed(
+      [1, 2].map(() => ({ updated_at: '2026-01-01T00:00:00Z' })),
+    )) as [string, string];
+    await project.ok(['ask', discussed, 'Before']);
+    const input = await project.ok(['export']);
+    await project.ok(['done', closed]);
+    await project.ok(['answer', discussed, 'After']);
+    expect((await project.run(['import', '-'], { input })).stderr).toContain(
+      'Kept 1 bead with newer changes',
+    );
+    const beads = await project.beads();
+    expect([beads.get(closed).status, beads.get(discussed).comments.length]).toEqual(['closed', 2]);
+    await project.ok(['import', '--replace', '-'], { input });
+    expect((await project.beads()).get(closed).status).toBe('open');
+  });
+});

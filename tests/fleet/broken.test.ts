@@ -67,7 +67,7 @@ describe.skipIf(!hasBd)('a broken bd is an error, never a ledger without work', 
     const [id] = await project.seed([{ labels: ['dev'] }]);
     const wrapper = wrapBd(project.ledger!);
     Object.assign(project.env, wrapper.env);
-    wrapper.setFault({ ...fault, only: ['list', 'export', 'count', 'update', 'close'] });
+    wrapper.setFault({ ...fault, only: ['list', 'export', 'status', 'update', 'close'] });
     const env = { ROUSE_BD_TIMEOUT_SECONDS: fault.kind === 'hang' ? '0.1' : '60' };
 
     const drain = await project.run(['drain'], { env });

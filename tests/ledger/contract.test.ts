@@ -107,7 +107,7 @@ onBothLedgers('a ledger', (kind) => {
       description: 'text',
       labels: ['qa', 'x'],
     });
-    await desk.remember({ key: 'tabs', value: '-use tabs' });
+    await desk.keepMemory({ key: 'tabs', value: '-use tabs' });
     expect(await desk.memories({})).toEqual([{ key: 'tabs', value: '-use tabs' }]);
   });
 

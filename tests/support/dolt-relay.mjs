@@ -19,19 +19,18 @@ function defuse(packet) {
   return packet;
 }
 
-async function* defuseAll(chunks) {
+createServer({ noDelay: true }, (bd) => {
+  const server = connect(socket);
   let rest = Buffer.alloc(0);
   const nextEnd = () => (rest.length < HEADER ? Infinity : HEADER + rest.readUIntLE(0, 3));
-  for await (const chunk of chunks) {
-    rest = Buffer.concat([rest, chunk]);
+  bd.on('data', (chunk) => {
+    rest = rest.length > 0 ? Buffer.concat([rest, chunk]) : chunk;
     for (let end = nextEnd(); end <= rest.length; end = nextEnd()) {
-      yield defuse(rest.subarray(0, end));
+      server.write(defuse(rest.subarray(0, end)));
       rest = rest.subarray(end);
     }
-  }
-}
-
-createServer({ noDelay: true }, (bd) => {
-  // A killed bd resets its connection; the pipeline then closes both ends, which is all there is to do.
-  pipeline(bd, defuseAll, connect(socket), bd, () => {});
+  });
+  // A killed bd resets its connection; closing both ends is all there is to do.
+  bd.on('close', () => server.destroy());
+  pipeline(server, bd, () => {});
 }).listen(Number(port), '127.0.0.1', () => console.log('listening'));

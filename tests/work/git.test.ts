@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { gate, loggingAgents, statusOf } from '../fleet/agents.ts';
 import { createProject, onBothLedgers, type Project } from '../support/project.ts';
@@ -132,4 +133,75 @@ test('a crash between the merge and the close does not run the agent again', asy
 
   await project.ok(['drain']);
   expect([agents.ids(), await statusOf(project, id!)]).toEqual([[id], 'closed']);
+});
+
+async function inRepository(work: string, more: object = {}) {
+  const project = createProject();
+  const git = repositoryOf(project);
+  const agents = loggingAgents(project);
+  const entry = (text: string) => agents.entry({ ...IN_GIT, ...more }, `id=$ROUSE_BEAD_ID; ${text}`);
+  project.setMap({ dev: entry(work), qa: entry('test -e work.txt && bd close $id') });
+  const [id] = await project.seed([{ labels: ['dev'] }]);
+  return { project, git, agents, id: id! };
+}
+
+test('the work that leads up to a split is checked and merged before the children start', async () => {
+  const { project, git } = await inRepository(
+    'echo work > work.txt; bd create Check --parent $id -l qa; bd close $id',
+  );
+  expect(await project.json(['drain'])).toMatchObject({
+    runs: { 'handed-off': 1, done: 1 },
+    counts: { done: 2 },
+  });
+  expect(git('show', 'rouse/integration:work.txt')).toBe('work');
+});
+
+test('a follow-up of an attempt that failed its check is made once, and waits for the work', async () => {
+  const work = `if [ -e work.txt ]; then echo work; else echo BROKEN; fi > next; mv next work.txt; rouse delegate $id qa Check; bd close $id`;
+  const { project, agents } = await inRepository(work, { backoffSeconds: 1 });
+  expect((await project.json(['drain'])).runs).toEqual({ failed: 1, done: 2 });
+  expect(agents.starts().map(({ actor }) => actor)).toEqual(['dev-agent', 'dev-agent', 'qa-agent']);
+});
+
+test('a setting stays in the code, and code in which a secret was masked is not merged', async () => {
+  const work =
+    'echo "$BASE_URL" > work.txt; grep -q "masked NAME" "$ROUSE_PROMPT_FILE" || echo "$API_KEY" >> work.txt; bd close $id';
+  const { project, git } = await inRepository(work, { env: ['BASE_URL', 'API_KEY'] });
+  await project.ok(['drain'], { env: { BASE_URL: 'https://models.example/v1', API_KEY: 'dummy-0123' } });
+  expect(await project.json(['runs'])).toMatchObject([
+    { outcome: 'done' },
+    { failure: { class: 'safety_blocker' } },
+  ]);
+  expect(git('show', 'rouse/integration:work.txt')).toBe('https://models.example/v1');
+  expect(git('log', '--all', '-p')).not.toContain('dummy-0123');
+});
+
+test('a report that git ignores is kept as evidence, and work in a submodule keeps its workspace', async () => {
+  const work =
+    'echo out > .gitignore; mkdir out; echo figures > out/report; echo fix > lib/fix.txt; bd close $id';
+  const { project, git, id } = await inRepository(work, { maxAttempts: 1 });
+  git('update-index', '--add', '--cacheinfo', `160000,${git('rev-parse', 'HEAD')},lib`);
+  git('commit', '-qm', 'Add a submodule');
+  const { stdout } = await project.run(['drain']);
+  expect(await project.evidence(id, 'ignored/out/report')).toBe('figures\n');
+  expect(
+    readFileSync(
+      `${/kept in (\S+)/.exec(await project.ok(['why', id]))?.[1]?.replace(/\.$/, '')}/lib/fix.txt`,
+      'utf8',
+    ),
+    stdout,
+  ).toBe('fix\n');
+});
+
+test('checking the merge branch out during a run pauses the role, and the agent does not run again', async () => {
+  const { project, git, agents, id } = await inRepository(
+    'echo work > work.txt; git -C "$HOME/project" switch -q rouse/integration; bd close $id',
+  );
+  expect((await project.run(['drain'])).stdout).toContain(
+    'dev is paused: The branch rouse/integration is checked out',
+  );
+  git('switch', '-q', '--detach');
+  await project.ok(['resume']);
+  await project.ok(['drain']);
+  expect([agents.ids(), git('show', 'rouse/integration:work.txt')]).toEqual([[id], 'work']);
 });

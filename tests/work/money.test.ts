@@ -98,3 +98,19 @@ test("a bead's budget in dollars covers all that it delegates", async () => {
   );
   expect(await project.json(['runs'])).toHaveLength(2);
 });
+
+test('a run that spent money before it met a limit counts against the budget', async () => {
+  const project = createProject('embedded', { dev: { runner: 'claude', budget: { perDay: { runs: 1 } } } });
+  const reply = {
+    type: 'result',
+    subtype: 'success',
+    is_error: true,
+    result: 'Overloaded',
+    total_cost_usd: 9,
+    modelUsage: { m: { inputTokens: 9 } },
+  };
+  const starts = install(project, 'claude', `echo '${JSON.stringify(reply)}'; exit 1`);
+  await project.seed(beadsFor(1));
+  for (const command of ['drain', 'resume', 'drain']) await project.run([command]);
+  expect(starts()).toBe(1);
+});

@@ -139,3 +139,41 @@ test.each([
   expect((await project.run(['drain'])).stdout).toMatch(told);
   expect((await project.beads()).size).toBe(total);
 });
+
+onBothLedgers('a bead with children', (kind) => {
+  test('goes back to an agent that crashed while splitting it, once they have closed', async () => {
+    const project = createProject(kind);
+    const split = `if grep -q 'did not end well' "$ROUSE_PROMPT_FILE"; then bd close $id --reason Rest; else bd create 'Part 1 of 5' --parent $id -l qa --deps $id || bd create 'Part 1 of 5' --parent $id -l qa; exit 1; fi`;
+    const agents = team(project, { dev: split, qa: 'bd close $id' });
+    const [id] = await project.seed([DEV]);
+    await project.ok(['drain']);
+    expect(agents.starts().map(({ actor }) => actor)).toEqual(['dev-agent', 'qa-agent', 'dev-agent']);
+    expect((await project.beads()).get(id!).close_reason).toBe('Rest');
+  });
+
+  test('that a person made is not work, even when they have all closed', async () => {
+    const project = createProject(kind);
+    const agents = team(project, { dev: 'bd close $id' });
+    const closed = { status: 'closed', closed_at: '2026-01-01T00:00:00Z' };
+    await project.seed([
+      { id: 'beads-epic', issue_type: 'epic', ...DEV },
+      { parent: 'beads-epic', ...closed },
+      { id: 'beads-task', ...DEV },
+      { id: 'beads-task.1', parent: 'beads-task', ...closed },
+    ]);
+    expect(await project.ok(['watch'])).toBe('');
+    await project.ok(['drain']);
+    expect(agents.ids()).toEqual([]);
+  });
+});
+
+test('an answer does not start a bead that has since been blocked', async () => {
+  const project = createProject();
+  const agents = team(project, { dev: `if ${ANSWERED}; then bd close $id; else rouse ask $id Well; fi` });
+  const [id, blocker] = (await project.seed([DEV, { labels: ['design'] }])) as [string, string];
+  for (const command of [['drain'], ['bd', 'dep', 'add', id, blocker], ['answer', id, 'Yes'], ['drain']])
+    await project.ok(command);
+  expect(agents.ids()).toEqual([id]);
+  for (const command of [['done', blocker], ['drain']]) await project.ok(command);
+  expect(await statusOf(project, id)).toBe('closed');
+});

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { BEAD_STATES } from '../../../shared/ledger/bead.ts';
 import { OUTCOMES } from '../../../shared/runs/run.ts';
-import { RUNNER_NAMES } from '../../../shared/team/entry.ts';
+import { RUNNER_NAMES } from '../../../shared/runners/catalog.ts';
 import { paging, time } from './common.ts';
 import { skills } from './runs.ts';
 

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { MAX_TEXT_BYTES, MAX_TITLE_BYTES } from '../../../shared/ledger/rules.ts';
 import { FAILURE_CLASSES, OUTCOMES } from '../../../shared/runs/run.ts';
-import { RUNNER_NAMES } from '../../../shared/team/entry.ts';
+import { RUNNER_NAMES } from '../../../shared/runners/catalog.ts';
 import { paging, text, time } from './common.ts';
 
 export const digest = z.string().regex(/^[0-9a-f]{64}$/, 'It must be a SHA-256 in lower-case hex');

@@ -2,10 +2,11 @@ import { formatJsonl } from '../../formats/jsonl.ts';
 import { Fact } from '../../store/facts.ts';
 import { RouseError } from '../../support/errors.ts';
 import { groupBy } from '../../support/lists.ts';
+import { tryJson } from '../../support/text.ts';
 import { parentOf, STAMP, type Bead, type Memory, type Snapshot } from '../bead.ts';
 import type { Closing, Draft, Ledger, Link, Patch } from '../ledger.ts';
 import type { Threads, View } from '../view/view.ts';
-import { beadsIn, Mirror, parseJson } from './mirror.ts';
+import { beadsIn, Mirror } from './mirror.ts';
 import { bdFailure, type BdCall, type BdProgram, type BdResult } from './program.ts';
 import { demandFeature, parseVersion, supports } from './versions.ts';
 
@@ -40,6 +41,10 @@ export class BdLedger implements Ledger {
 
   get knownVersion(): string | undefined {
     return this.#version?.number;
+  }
+
+  get listMs(): number {
+    return this.#mirror.listMs;
   }
 
   /** Asked once for each binary. Throws for a version that is too old to be safe. */
@@ -170,7 +175,7 @@ export class BdLedger implements Ledger {
 
   async prefix(): Promise<string> {
     const result = await this.bd.call({ args: ['config', 'get', 'issue_prefix', '--json'] });
-    const prefix = (parseJson(result.stdout) as { value?: string } | undefined)?.value;
+    const prefix = (tryJson(result.stdout) as { value?: string } | undefined)?.value;
     if (!prefix) throw bdFailure('config get', result);
     return prefix;
   }
@@ -219,7 +224,7 @@ export class BdLedger implements Ledger {
       ...(links.length > 0 ? [`--defer=${NOT_YET}`] : []),
     ];
     const result = await this.bd.call({ args, actor, stdin: description });
-    const id = (parseJson(result.stdout) as Partial<Bead> | undefined)?.id;
+    const id = (tryJson(result.stdout) as Partial<Bead> | undefined)?.id;
     await (id ? this.refresh([id]) : this.refreshStamped('request', request));
     const bead = this.view.madeByRequest(request);
     if (bead) return bead;

@@ -1,6 +1,7 @@
 import { parseJsonl } from '../../formats/jsonl.ts';
 import { Fact } from '../../store/facts.ts';
 import { chunks, unique } from '../../support/lists.ts';
+import { tryJson } from '../../support/text.ts';
 import { iso, MINUTE } from '../../support/time.ts';
 import { byAge, parentOf, prerequisitesOf, STAMP, type Bead, type Comment, type Snapshot } from '../bead.ts';
 import { ViewEditor } from '../view/editor.ts';
@@ -21,13 +22,8 @@ const IDS_PER_CALL = 1000;
 const THREADS_PER_CALL = 100;
 const WHOLE_LEDGER = 10;
 
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
+/** The id that bd gives a bead's first child. Asking for it costs no call; only its edge makes it a child. */
+const firstChildOf = (id: string): string => `${id}.1`;
 
 function listOf<T>(value: unknown, ...textFields: (keyof T & string)[]): T[] | undefined {
   const fits = (item: Record<string, unknown> | null): boolean =>
@@ -36,7 +32,7 @@ function listOf<T>(value: unknown, ...textFields: (keyof T & string)[]): T[] | u
 }
 
 export function beadsIn({ stdout }: BdResult): Bead[] | undefined {
-  return listOf<Bead>(parseJson(stdout), 'id', 'title', 'status')?.map((bead) => ({
+  return listOf<Bead>(tryJson(stdout), 'id', 'title', 'status')?.map((bead) => ({
     ...{ priority: 0, issue_type: 'task' },
     ...bead,
   }));
@@ -47,6 +43,8 @@ export class Mirror {
   /** When closed beads were last all accounted for, and how many more bd counts than it exports. */
   readonly #history: Fact<{ at: number; unlisted: number }>;
   #memoriesAt = 0;
+  /** How long it last took to list the beads that are not closed. */
+  listMs = 0;
 
   constructor(
     private readonly bd: BdProgram,
@@ -60,13 +58,24 @@ export class Mirror {
     const history = this.#history.get();
     if (scope === 'all' && !history) return this.#reload();
 
+    const started = performance.now();
     const listed = await this.#list([], WHOLE_LEDGER);
+    this.listMs = performance.now() - started;
     const seen = new Set(listed.map(({ id }) => id));
     const hidden = (bead: Bead | undefined): boolean =>
       bead?.status === 'pinned' || Boolean(bead?.pinned ?? bead?.ephemeral);
     const gone = this.view.ids('unclosed').filter((id) => !seen.has(id) && !hidden(this.view.bead(id)));
+    // A bead whose children have all closed is not work, and the list does not show them.
+    const parents = new Set(listed.map(parentOf));
+    const strangers = listed.filter(({ id }) => !parents.has(id) && !this.view.bead(id));
+    const found = await this.#byId([
+      ...gone,
+      ...(history ? [] : strangers.map(({ id }) => firstChildOf(id))),
+    ]);
+    for (const { id } of strangers.filter((bead) => bead.issue_type === 'epic'))
+      found.push(...(await this.#childrenOf(id)));
     // Stored together, so that no reader sees the view half changed.
-    this.#store([...listed, ...(await this.#byId(gone))], gone);
+    this.#store([...listed, ...found], gone);
     if (scope === 'unclosed' || !history) return;
 
     const at = Date.now();
@@ -94,7 +103,7 @@ export class Mirror {
   }
 
   async refreshChildren(id: string): Promise<void> {
-    if (this.view.bead(id)) this.#store(await this.#list(['--all', `--parent=${id}`]));
+    if (this.view.bead(id)) this.#store(await this.#childrenOf(id));
   }
 
   async refreshStamped(stamp: 'origin' | 'request', value: string): Promise<void> {
@@ -123,7 +132,7 @@ export class Mirror {
 
   async loadThread(id: string): Promise<Comment[]> {
     const thread = await this.#read({ args: ['comments', '--json', '--', id] }, ({ stdout }) => {
-      const value = parseJson(stdout);
+      const value = tryJson(stdout);
       return value === null ? [] : listOf<Comment>(value, 'author', 'text');
     });
     ViewEditor.edit(this.view, (editor) => editor.putThread(id, thread));
@@ -132,7 +141,7 @@ export class Mirror {
 
   async loadMemories(maxAgeMs = 0): Promise<void> {
     if (Date.now() - this.#memoriesAt < maxAgeMs) return;
-    const found = await this.#read({ args: ['memories', '--json'] }, ({ stdout }) => parseJson(stdout));
+    const found = await this.#read({ args: ['memories', '--json'] }, ({ stdout }) => tryJson(stdout));
     // Later versions add a numeric `schema_version` to the map.
     const memories = Object.entries(found ?? {}).flatMap(([key, value]) =>
       typeof value === 'string' ? [{ key, value }] : [],
@@ -174,7 +183,7 @@ export class Mirror {
     this.#history.set({ at, unlisted: (await this.#countClosed()) - this.view.count('done') });
   }
 
-  /** The given beads, their ancestors, and what any of those waits for, as far as is known. */
+  /** The given beads, their ancestors, what any of those waits for, and their first children, as far as is known. */
   #bearingOn(ids: readonly string[], fetched: ReadonlyMap<string, Bead | undefined>): string[] {
     const line = new Set(ids);
     const prerequisites: string[] = [];
@@ -184,7 +193,7 @@ export class Mirror {
       line.add(parentOf(bead) ?? id);
       prerequisites.push(...prerequisitesOf(bead));
     }
-    return unique([...line, ...prerequisites]);
+    return unique([...line, ...prerequisites, ...ids.map(firstChildOf)]);
   }
 
   async #byId(ids: readonly string[]): Promise<Bead[]> {
@@ -199,14 +208,20 @@ export class Mirror {
     return beads;
   }
 
+  #childrenOf(id: string): Promise<Bead[]> {
+    return this.#list(['--all', `--parent=${id}`]);
+  }
+
   #list(filters: string[], patience = 1): Promise<Bead[]> {
     return this.#read({ args: [...LIST, ...filters], patience }, beadsIn);
   }
 
+  /** `bd count` would read every one of them. */
   #countClosed(): Promise<number> {
     return this.#read(
-      { args: ['count', '--json', '--status=closed'] },
-      ({ stdout }) => (parseJson(stdout) as { count?: number } | undefined)?.count,
+      { args: ['status', '--json', '--no-activity'] },
+      ({ stdout }) =>
+        (tryJson(stdout) as { summary?: { closed_issues?: number } } | undefined)?.summary?.closed_issues,
     );
   }
 

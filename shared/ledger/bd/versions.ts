@@ -1,4 +1,5 @@
 import { RouseError } from '../../support/errors.ts';
+import { isVersionAtLeast } from '../../support/text.ts';
 
 const OLDEST = '0.59.0';
 
@@ -15,12 +16,8 @@ const SINCE = {
 
 export type Feature = keyof typeof SINCE;
 
-function atLeast(version: string, other: string): boolean {
-  return version.localeCompare(other, 'en', { numeric: true }) >= 0;
-}
-
 export function supports(version: string, feature: Feature): boolean {
-  return atLeast(version, SINCE[feature]);
+  return isVersionAtLeast(version, SINCE[feature]);
 }
 
 export function demandFeature(version: string, feature: Feature): void {
@@ -37,7 +34,7 @@ export function parseVersion(output: string): string {
   const version = /\d+\.\d+\.\d+/.exec(output)?.[0];
   if (!version)
     throw new RouseError('unavailable', `'bd version' printed no version: ${output.slice(0, 200).trim()}`);
-  if (!atLeast(version, OLDEST)) {
+  if (!isVersionAtLeast(version, OLDEST)) {
     throw new RouseError(
       'invalid',
       `bd ${version} is too old: overlapping calls can corrupt its ledger. Upgrade to ${OLDEST} or later.`,

@@ -105,7 +105,8 @@ export function reassess(db: Database, ids: ReadonlySet<string>): string[] {
   for (const [id, survey] of surveys) {
     const blocked = Boolean(survey.held) || (Boolean(survey.isChild) && heldAncestor(db, id) !== undefined);
     const state = stateOf(survey.status, Boolean(survey.offered), blocked);
-    if (state === survey.state && survey.family === survey.wasFamily) continue;
+    if (state === survey.state && survey.family === survey.wasFamily && survey.held === survey.wasHeld)
+      continue;
     db.run('UPDATE beads SET state = ?, family = ? WHERE id = ?', state, survey.family, id);
     changed.push(id);
   }

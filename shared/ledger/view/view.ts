@@ -124,10 +124,6 @@ export class View {
     return this.db.one<Bead>('SELECT doc FROM beads WHERE request = ?', request);
   }
 
-  madeByRun(runId: string): string[] {
-    return this.db.all<string>('SELECT json_quote(id) FROM beads WHERE origin = ?', runId);
-  }
-
   /** The open beads that hold this one back. */
   blockers(id: string): string[] {
     return blockers(this.db, id);

@@ -1,4 +1,4 @@
-export type AgentProgram = 'openclaw' | 'claude' | 'codex';
+// Every runner's name and kind. Kept apart from the adapters, which a short command need not load.
 
 interface Setup {
   /** The variables through which the program finds its login, its settings and its model. */
@@ -6,7 +6,8 @@ interface Setup {
   advice: string[];
 }
 
-export const SETUPS: Record<AgentProgram, Setup> = {
+/** The programs that run a model, and so cost money. */
+export const SETUPS = {
   openclaw: {
     env: [
       'ANTHROPIC_API_KEY',
@@ -36,4 +37,22 @@ export const SETUPS: Record<AgentProgram, Setup> = {
     env: ['CODEX_API_KEY', 'CODEX_HOME'],
     advice: ["The agents run Codex. Log in with 'codex login', or set CODEX_API_KEY."],
   },
-};
+} satisfies Record<string, Setup>;
+
+export type AgentProgram = keyof typeof SETUPS;
+
+const WITHOUT_PROCESS = ['hwlab', 'sim'] as const;
+export const RUNNER_NAMES = [
+  ...(Object.keys(SETUPS) as AgentProgram[]),
+  'command',
+  ...WITHOUT_PROCESS,
+] as const;
+export type RunnerName = (typeof RUNNER_NAMES)[number];
+
+export function isModel({ runner }: { runner: RunnerName }): boolean {
+  return Object.hasOwn(SETUPS, runner);
+}
+
+export function startsProcess({ runner }: { runner: RunnerName }): boolean {
+  return !WITHOUT_PROCESS.some((name) => name === runner);
+}
