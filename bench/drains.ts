@@ -96,7 +96,7 @@ export async function* chains(site: Site): AsyncGenerator<Row> {
 }
 
 export async function* replicas(site: Site): AsyncGenerator<Row> {
-  const rounds = 20;
+  const rounds = 30;
   for (const count of [1, 2, 4, 8]) {
     const seeds = beads(count * 8 * rounds);
     const { ms } = await inProject(site, 'embedded', commandMap(['sleep', '1'], 8), seeds, (project) =>

@@ -57,6 +57,7 @@ export function drain(flags: FleetFlags): Promise<void> {
     // Printed once the workers have stopped, and before the books close.
     lifetime.stack.defer(() => report.print({ json: flags.json, still }));
     await seekConsent(fleet, lifetime, flags.yes);
+    await readLedger(fleet.books, lifetime.signal);
     startFleet(fleet, lifetime);
     await untilStill(fleet, lifetime.signal, report).catch((error: unknown) => {
       lifetime.emit('hurry');

@@ -26,7 +26,8 @@ export function followBd(books: Books, ledger: BdLedger, options: FollowerOption
   const stack = new Stack();
   let pauseMs = 0;
   let thoroughAt = performance.now();
-  let hasHistory = false;
+  let [hasHistory, wasIdle] = [false, true];
+  let justRead = performance.now() - ledger.listing.at < SECOND;
 
   /** The first reading of the closed beads is slow on a long ledger, so it gives way to work for a minute. */
   const beThorough = async (): Promise<void> => {
@@ -41,9 +42,12 @@ export function followBd(books: Books, ledger: BdLedger, options: FollowerOption
   const poll = async (): Promise<void> => {
     pauseMs = Math.min(options.pollMs, 2 * SECOND);
     const due = performance.now() - thoroughAt > MINUTE;
-    if (!due) await current(books, { scope: 'unclosed', threads: 'unclosed' });
-    if (due || (!hasHistory && options.isIdle())) await beThorough();
-    pauseMs = Math.max(options.pollMs, ledger.listMs / POLL_SHARE);
+    if (!due && !justRead) await current(books, { scope: 'unclosed', threads: 'unclosed' });
+    justRead = false;
+    const idle = !hasHistory && options.isIdle();
+    if (due || (idle && wasIdle)) await beThorough();
+    wasIdle = idle;
+    pauseMs = Math.max(options.pollMs, ledger.listing.ms / POLL_SHARE);
     options.onSynced();
   };
   const polling = stack.add(

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { EmbeddedLedger } from '../ledger/embedded.ts';
 import type { Ledger } from '../ledger/ledger.ts';
 import { LedgerLock } from '../ledger/lock.ts';
-import { Writer, type Batch } from '../ledger/writer.ts';
+import { Writer, type Batch, type Pace } from '../ledger/writer.ts';
 import { keptValue, makeHiddenDir, numberSetting, type Places } from '../settings/places.ts';
 import { RouseError } from '../support/errors.ts';
 import { newId } from '../support/ids.ts';
@@ -13,7 +13,7 @@ import type { Team } from '../team/team.ts';
 import { openRecords, type Records } from './records.ts';
 
 const EMBEDDED_FILE = 'ledger.db';
-const BD_LINGER_MS = 4;
+const BD_LINGER_MS = 25;
 
 interface BookEvents {
   /** A turn at the lock has ended, with its error if it failed. */
@@ -39,6 +39,7 @@ export interface Books extends Records {
   together<Input, Result>(
     batch: (books: Books, inputs: Input[]) => Promise<Result[]>,
     input: Input,
+    pace?: Pace,
   ): Promise<Result>;
   close(): Promise<void>;
 }
@@ -112,9 +113,13 @@ export async function openBooks(places: Places, { create, team }: BookOptions): 
     writer,
     events,
     team,
-    together<Input, Result>(batch: (books: Books, inputs: Input[]) => Promise<Result[]>, input: Input) {
+    together<Input, Result>(
+      batch: (books: Books, inputs: Input[]) => Promise<Result[]>,
+      input: Input,
+      pace?: Pace,
+    ) {
       if (!batches.has(batch)) batches.set(batch, (inputs) => batch(books, inputs));
-      return writer.together(batches.get(batch) as Batch<Input, Result>, input);
+      return writer.together(batches.get(batch) as Batch<Input, Result>, input, pace);
     },
     async close() {
       await writer.idle();

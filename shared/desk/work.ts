@@ -8,6 +8,8 @@ import { prospectOf } from '../fleet/outcome.ts';
 import { isOurs } from '../fleet/ownership.ts';
 import type { WorkerInfo } from '../fleet/presence.ts';
 import { changesSince, type Changes } from '../fleet/wakes.ts';
+import type { Pace } from '../ledger/writer.ts';
+import { startsProcess } from '../runners/catalog.ts';
 import { hasBead, isLive, traceEvent, type Ending, type Run, type TraceEvent } from '../runs/run.ts';
 import { Fact } from '../store/facts.ts';
 import { current } from './turn.ts';
@@ -58,8 +60,15 @@ export async function feed(books: Books, { after }: { after?: number }): Promise
   };
 }
 
-export function startRun(books: Books, request: ClaimRequest): Promise<Grant | Refusal> {
-  return books.together(claimBatch, request);
+/** bd takes its time over each bead, so the first agents start while the rest are claimed. A free slot goes before a close. */
+const FOR_AGENTS: Pace = { most: 25, urgent: true };
+const claimForAgents: typeof claimBatch = (books, requests) => claimBatch(books, requests);
+
+export async function startRun(books: Books, request: ClaimRequest): Promise<Grant | Refusal> {
+  const agent = (await books.team())?.lead(request.role);
+  return agent && startsProcess(agent)
+    ? books.together(claimForAgents, request, FOR_AGENTS)
+    : books.together(claimBatch, request);
 }
 
 /** Renews the runs' leases, and answers with those that must stop. */

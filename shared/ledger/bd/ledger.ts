@@ -43,8 +43,8 @@ export class BdLedger implements Ledger {
     return this.#version?.number;
   }
 
-  get listMs(): number {
-    return this.#mirror.listMs;
+  get listing(): Mirror['listing'] {
+    return this.#mirror.listing;
   }
 
   /** Asked once for each binary. Throws for a version that is too old to be safe. */

@@ -43,8 +43,8 @@ export class Mirror {
   /** When closed beads were last all accounted for, and how many more bd counts than it exports. */
   readonly #history: Fact<{ at: number; unlisted: number }>;
   #memoriesAt = 0;
-  /** How long it last took to list the beads that are not closed. */
-  listMs = 0;
+  /** When the beads that are not closed were last listed, on the monotonic clock, and how long that took. */
+  listing = { at: -Infinity, ms: 0 };
 
   constructor(
     private readonly bd: BdProgram,
@@ -60,7 +60,7 @@ export class Mirror {
 
     const started = performance.now();
     const listed = await this.#list([], WHOLE_LEDGER);
-    this.listMs = performance.now() - started;
+    this.listing = { at: performance.now(), ms: performance.now() - started };
     const seen = new Set(listed.map(({ id }) => id));
     const hidden = (bead: Bead | undefined): boolean =>
       bead?.status === 'pinned' || Boolean(bead?.pinned ?? bead?.ephemeral);
