@@ -19,7 +19,7 @@ COPY --from=build /opt/rouse/dist dist
 
 # A new volume takes the mode of the folder that it covers. These are open, so that the containers
 # can run as whichever user owns the project; what Rouse makes inside them is private.
-RUN for name in rouse hwlab-agent-mgr hwlab-agent-worker; do ln -s "/opt/rouse/dist/$name.js" "/usr/local/bin/$name"; done \
+RUN for name in rouse hwlab-agent-mgr hwlab-agent-worker; do ln -s "/opt/rouse/dist/$name.cjs" "/usr/local/bin/$name"; done \
   && install -d -m 1777 /state /project /work /home/rouse
 
 ENV HOME=/home/rouse \

@@ -47,7 +47,9 @@ const AGENT_CALLS = [
 ];
 
 async function bareNode(): Promise<number> {
-  return median(await sample(21, () => timed(() => execFileSync(process.execPath, ['-e', '0']))));
+  return median(
+    await sample(21, () => timed(() => execFileSync(process.execPath, ['-e', '0'], { env: {} }))),
+  );
 }
 
 /** As the agent's own shell times them. */

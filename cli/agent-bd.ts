@@ -7,10 +7,9 @@ import { sendBd } from './bd-client.ts';
 import { quietOnClosedPipe } from './output/pipe.ts';
 
 quietOnClosedPipe();
-try {
-  // The worker says who is calling.
-  await sendBd(deskOver(socketLine(process.env[RUN_SOCKET] ?? ''), { actor: '' }), process.argv.slice(2));
-} catch (error) {
+// The worker says who is calling.
+const desk = deskOver(socketLine(process.env[RUN_SOCKET] ?? ''), { actor: '' });
+sendBd(desk, process.argv.slice(2)).catch((error: unknown) => {
   process.stderr.write(`Error: ${messageOf(error)}\n`);
   process.exitCode = 1;
-}
+});

@@ -64,7 +64,12 @@ export async function withDesk<T>(options: ReachOptions, use: (reach: Reach) => 
   try {
     const create = options.create === (places.beadsDir ? 'state' : 'ledger');
     const { line, books } = await connect(stack, places, create);
-    return await use({ desk: deskOver(line, { actor: currentActor() }), line, places, books });
+    return await use({
+      desk: deskOver(line, { actor: currentActor(), once: books !== undefined }),
+      line,
+      places,
+      books,
+    });
   } finally {
     await stack.stop();
   }

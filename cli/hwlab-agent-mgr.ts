@@ -58,7 +58,7 @@ async function cleanup({ books, desk, workDir, session }: Bench): Promise<void> 
   await cleanSession(desk, id);
 }
 
-await runHwlabProgram('hwlab-agent-mgr', 'Creates and inspects local HWLAB agent sessions.', (program) => {
+void runHwlabProgram('hwlab-agent-mgr', 'Creates and inspects local HWLAB agent sessions.', (program) => {
   withSkills(sessionCommand(program, 'create', create))
     .description('create a session')
     .requiredOption('--project-id <id>', 'prj_ and then letters, digits, dashes and underscores')

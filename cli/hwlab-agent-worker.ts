@@ -27,7 +27,7 @@ async function run({ desk, workDir, session }: Bench, flags: SessionFlags): Prom
   if (failure) throw new Blocker(failure);
 }
 
-await runHwlabProgram(NAME, 'Does the dry run of a local HWLAB agent session.', (program) => {
+void runHwlabProgram(NAME, 'Does the dry run of a local HWLAB agent session.', (program) => {
   withSkills(sessionCommand(program, 'dry-run', run)).description(
     'claim a session, and leave a trace and evidence; it runs no agent and deploys nothing',
   );

@@ -48,8 +48,6 @@ if (
   program.enablePositionalOptions();
 
 quietOnClosedPipe();
-try {
-  await program.parseAsync();
-} catch (error) {
-  fail(messageOf(error));
-}
+// With all work done and printed, Node's orderly teardown would only take time.
+process.once('beforeExit', () => process.exit());
+program.parseAsync().catch((error: unknown) => fail(messageOf(error)));

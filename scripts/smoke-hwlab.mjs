@@ -18,7 +18,7 @@ function check(kind, claim, holds) {
 
 /** With an empty environment, so that no secret is there to be read. */
 function run(program, ...args) {
-  const argv = [join(root, 'dist', `${program}.js`), ...args, '--state-dir', join(dir, 'state')];
+  const argv = [join(root, 'dist', `${program}.cjs`), ...args, '--state-dir', join(dir, 'state')];
   const { stdout, stderr } = spawnSync(process.execPath, argv, { env: {}, cwd: dir, encoding: 'utf8' });
   if (!stdout) throw new Error(`${program} printed nothing: ${stderr}`);
   const reply = JSON.parse(stdout);

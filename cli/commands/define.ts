@@ -2,6 +2,7 @@
 import { InvalidArgumentError, type Command } from 'commander';
 import type { PlaceFlags } from '../../shared/settings/places.ts';
 import type { Reach, ReachOptions } from '../desk.ts';
+import type { load } from '../long.ts';
 
 export interface Flags extends PlaceFlags {
   json?: boolean;
@@ -33,6 +34,12 @@ export function atDesk<F extends Flags, Args extends unknown[]>(
       work(reach, flags, ...(this.processedArgs as Args)),
     );
   };
+}
+
+export async function long<Name extends keyof typeof load>(
+  name: Name,
+): Promise<Awaited<ReturnType<(typeof load)[Name]>>> {
+  return (await (await import('../long.ts')).load[name]()) as Awaited<ReturnType<(typeof load)[Name]>>;
 }
 
 export function wholeNumber(text: string): number {

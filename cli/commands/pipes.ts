@@ -2,7 +2,7 @@ import { InvalidArgumentError, type Command } from 'commander';
 import { RouseError } from '../../shared/support/errors.ts';
 import { namedActor } from '../actor.ts';
 import type { DispatchFlags } from '../dispatch.ts';
-import { atDesk, define, withExamples, word, type Flags } from './define.ts';
+import { atDesk, define, long, withExamples, word, type Flags } from './define.ts';
 
 const LABEL = ['-l, --label <label>', 'only lines with this label, single or compound', word] as const;
 
@@ -44,7 +44,7 @@ export function addPipeCommands(program: Command): void {
     .option('--timeout <seconds>', 'for each agent', seconds, 120)
     .option('--dry-run', 'print what would run, and change nothing')
     .action(async (_, command: Command) =>
-      (await import('../dispatch.ts')).dispatch(command.optsWithGlobals<DispatchFlags>()),
+      (await long('dispatch')).dispatch(command.optsWithGlobals<DispatchFlags>()),
     );
 
   asActor(

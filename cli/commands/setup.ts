@@ -1,7 +1,7 @@
 import { Option, type Command } from 'commander';
 import { SETUPS } from '../../shared/runners/catalog.ts';
 import type { InitFlags } from '../init.ts';
-import { define, withExamples, type Flags } from './define.ts';
+import { define, long, withExamples, type Flags } from './define.ts';
 
 export function addInitCommand(program: Command): void {
   withExamples(program.command('init'), 'rouse init --runner claude')
@@ -9,14 +9,12 @@ export function addInitCommand(program: Command): void {
     .addOption(
       new Option('--runner <name>', 'the agent program').choices(Object.keys(SETUPS)).default('openclaw'),
     )
-    .action(async (_, command: Command) =>
-      (await import('../init.ts')).init(command.optsWithGlobals<InitFlags>()),
-    );
+    .action(async (_, command: Command) => (await long('init')).init(command.optsWithGlobals<InitFlags>()));
 }
 
 export function addToolCommands(program: Command): void {
   define(program, 'doctor', 'check Node, Redis, bd, the map, the agent programs and the lock').action(
-    async (_, command: Command) => (await import('../doctor.ts')).doctor(command.optsWithGlobals<Flags>()),
+    async (_, command: Command) => (await long('doctor')).doctor(command.optsWithGlobals<Flags>()),
   );
   withExamples(program.command('bd [args...]'), 'rouse bd update "$id" --priority 0')
     .description("run any bd command inside the ledger's lock")

@@ -42,7 +42,7 @@ async function layOut(dir: string, stateDir: string): Promise<Places> {
 }
 
 function invitation(dir: string): string {
-  const script = packagePath('dist/rouse.js');
+  const script = packagePath('dist/rouse.cjs');
   const installed = which.sync('rouse', { nothrow: true });
   const rouse = installed && realpathSync(installed) === script ? 'rouse' : `node ${shellWord(script)}`;
   const set = POINTERS.filter(setting);

@@ -1,5 +1,4 @@
-import type { Candidate } from '../../shared/fleet/wakes.ts';
-import { agentsToWake } from '../../shared/fleet/wakes.ts';
+import { agentsToWake, type Candidate, type Changes } from '../../shared/fleet/wakes.ts';
 import type { Queues } from '../../shared/queue/queues.ts';
 import { chunks, groupBy } from '../../shared/support/lists.ts';
 import type { Log } from '../../shared/support/log.ts';
@@ -30,8 +29,7 @@ export class WakeBoard {
     private readonly log: Log,
   ) {}
 
-  /** Follows a change. `others` are beads that may no longer start, with whether the fleet has run them. */
-  async update(team: Team, candidates: Candidate[], others: [id: string, ran: 0 | 1][]): Promise<void> {
+  async update(team: Team, { candidates, others }: Changes): Promise<void> {
     const stale = candidates.flatMap(({ id }) => this.#posted.get(id) ?? []);
     for (const [id, ran] of others) {
       const jobs = this.#posted.get(id) ?? [];
@@ -43,8 +41,7 @@ export class WakeBoard {
     await this.#post(team, candidates, () => false);
   }
 
-  /** The ids of the jobs that Redis holds. Read them before the feed that `repair` is given. */
-  async jobsInRedis(team: Team): Promise<Map<string, Set<string>>> {
+  async #jobsInRedis(team: Team): Promise<Map<string, Set<string>>> {
     const read = async (role: string): Promise<[string, Set<string>]> => [
       role,
       new Set(await this.queues.role(role).getRanges(['prioritized', 'waiting', 'active'], 0, -1)),
@@ -53,9 +50,11 @@ export class WakeBoard {
   }
 
   /** Makes the queues equal to all the beads that may start, whatever was lost or left in them. */
-  async repair(team: Team, candidates: Candidate[], inRedis: Map<string, Set<string>>): Promise<void> {
+  async repair(team: Team, pages: AsyncIterable<Candidate[]>): Promise<void> {
     this.#posted = new Map();
-    await this.#post(team, candidates, ({ role, jobId }) => inRedis.get(role)?.delete(jobId) ?? false);
+    const inRedis = await this.#jobsInRedis(team);
+    for await (const candidates of pages)
+      await this.#post(team, candidates, ({ role, jobId }) => inRedis.get(role)?.delete(jobId) ?? false);
     await this.#remove([...inRedis].flatMap(([role, ids]) => [...ids].map((jobId) => ({ role, jobId }))));
   }
 

@@ -2,6 +2,7 @@ import { deskOver } from '../../shared/desk/line.ts';
 import type { Feed } from '../../shared/desk/work.ts';
 import type { ServiceContext } from '../../shared/fleet/context.ts';
 import { FLEET_ACTOR } from '../../shared/fleet/park.ts';
+import type { Candidate } from '../../shared/fleet/wakes.ts';
 import { Queues } from '../../shared/queue/queues.ts';
 import { CHANGED } from '../../shared/redis/calls.ts';
 import { lead } from '../../shared/redis/lead.ts';
@@ -22,23 +23,34 @@ async function watch(
 ): Promise<Service> {
   const desk = deskOver(line, { actor: FLEET_ACTOR });
   const complain = complainer(log);
-  let last: Pick<Feed, 'seq' | 'source' | 'paused'> | undefined;
+  let last: Feed | undefined;
   let repairAt = 0;
+
+  let readMs = 0;
+  async function* pages(): AsyncGenerator<Candidate[]> {
+    let after: Candidate | undefined;
+    do {
+      const started = performance.now();
+      const page = await desk.startable({ after });
+      readMs += performance.now() - started;
+      yield page.candidates;
+      after = page.last;
+    } while (after);
+  }
 
   const repair = async (): Promise<void> => {
     const { team } = roster;
-    const inRedis = await board.jobsInRedis(team);
-    const started = performance.now();
-    const { candidates, sessions, ...feed } = await desk.feed({});
-    repairAt =
-      performance.now() + Math.max(settings.leaseMs / 2, (performance.now() - started) / REPAIR_SHARE);
+    [repairAt, readMs] = [Infinity, 0];
+    // Whatever changes between the pages comes after this, and is followed next.
+    const feed = await desk.feed({});
     for (const role of team.roles.keys()) {
       const queue = queues.role(role);
       const paused = feed.paused.includes(role);
       if (paused !== (await queue.isPaused())) await (paused ? queue.pause() : queue.resume());
     }
-    await board.repair(team, candidates, inRedis);
-    await queues.addSessions(sessions);
+    await queues.addSessions(await desk.waitingSessions({}));
+    await board.repair(team, pages());
+    repairAt = Math.min(repairAt, performance.now() + Math.max(settings.leaseMs / 2, readMs / REPAIR_SHARE));
     last = feed;
   };
 
@@ -47,14 +59,15 @@ async function watch(
     // Whatever goes wrong from here on, the next step repairs.
     last = undefined;
     if (!before || performance.now() >= repairAt) return repair();
-    const { candidates, others, ...feed } = await desk.feed({ after: before.seq });
+    const { changes, ...feed } = await desk.feed({ after: before.seq });
     if (
+      !changes ||
       feed.source !== before.source ||
       feed.seq < before.seq ||
       String(feed.paused) !== String(before.paused)
     )
       return repair();
-    await board.update(roster.team, candidates, others);
+    await board.update(roster.team, changes);
     last = feed;
   };
 

@@ -14,7 +14,7 @@ import type { Masker } from '../workspace/mask.ts';
 
 const MAX_REQUEST_LENGTH = 16 * 2 ** 20;
 const PATIENCE_MS = 2 * MINUTE;
-const SCRIPTS = { bd: packagePath('dist/agent-bd.js'), rouse: packagePath('dist/rouse.js') };
+const SCRIPTS = { bd: packagePath('dist/agent-bd.cjs'), rouse: packagePath('dist/rouse.cjs') };
 
 export interface AgentSocketOptions {
   path: string;

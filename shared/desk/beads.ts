@@ -74,7 +74,7 @@ async function take(books: Books, id: string, actor: string): Promise<Bead> {
 }
 
 export function claim(books: Books, { id }: { id: string }, caller: Caller): Promise<Bead> {
-  return write(books, caller, [id], async ({ run, repeat }) => {
+  return write(books, caller, caller.run ? [] : [id], async ({ run, repeat }) => {
     if (run) demandOwnBead(run, id, 'claim');
     const bead = demandBead(books.view, id);
     const landed = repeat && bead.status === 'in_progress' && bead.assignee === caller.actor;
@@ -99,7 +99,7 @@ export function close(
   caller: Caller,
 ): Promise<{ bead: Bead; effect: 'closed' | 'requested' | 'none' }> {
   checkText('close reason', reason, MAX_REASON_BYTES);
-  return write(books, caller, [id], async ({ run }) => {
+  return write(books, caller, caller.run ? [] : [id], async ({ run }) => {
     if (run) {
       demandOwnBead(run, id, 'close');
       books.runs.amend(run.id, { closeReason: reason });

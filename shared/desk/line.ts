@@ -9,6 +9,8 @@ export interface Caller {
   run?: string;
   /** The same for every repeat of a request. */
   request: string;
+  /** The caller never repeats a request, so its answer need not be kept. */
+  once?: boolean;
 }
 
 export type Operation = keyof Operations;

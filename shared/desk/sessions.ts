@@ -65,3 +65,7 @@ export function startSession(
     return runs.demand(runId);
   });
 }
+
+export function waitingSessions({ runs }: Books, _: object): string[] {
+  return runs.list({ live: true }).flatMap(({ id, state }) => (state === 'created' ? id : []));
+}

@@ -35,6 +35,7 @@ export function write<T>(
     if (earlier?.answer) return earlier.answer.result;
     await books.ledger.refresh(ids);
     const run = callingRun(books, caller);
+    if (caller.once) return work({ run, repeat: false });
     memorize(books.db, caller.request, {});
     const result = await work({ run, repeat: earlier !== undefined });
     memorize(books.db, caller.request, { answer: { result } });

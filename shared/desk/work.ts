@@ -7,7 +7,7 @@ import { finishBatch, type Finished } from '../fleet/finish.ts';
 import { prospectOf } from '../fleet/outcome.ts';
 import { isOurs } from '../fleet/ownership.ts';
 import type { WorkerInfo } from '../fleet/presence.ts';
-import { changesSince, type Changes } from '../fleet/wakes.ts';
+import { candidatesAfter, changesSince, type Candidate, type Changes } from '../fleet/wakes.ts';
 import type { Pace } from '../ledger/writer.ts';
 import { startsProcess } from '../runners/catalog.ts';
 import { hasBead, isLive, traceEvent, type Ending, type Run, type TraceEvent } from '../runs/run.ts';
@@ -40,24 +40,30 @@ export interface StopOrder {
   why: 'cancelled' | 'superseded';
 }
 
-export interface Feed extends Changes {
+export interface Feed {
+  seq: number;
   /** Tells one ledger's `seq` from another's. */
   source: string;
   paused: string[];
-  /** HWLAB sessions that wait for a worker. Given only with the whole feed. */
-  sessions: string[];
+  /** Left out when there are too many, or none were asked for. */
+  changes?: Changes;
 }
 
 export async function feed(books: Books, { after }: { after?: number }): Promise<Feed> {
   const team = await books.team();
-  const waiting =
-    after === undefined ? books.runs.list({ live: true }).filter(({ state }) => state === 'created') : [];
-  return {
-    ...changesSince(books, after),
+  return books.db.snapshot(() => ({
+    seq: books.view.seq(),
     source: books.source.file,
     paused: team ? [...books.roles.pauses(team).keys()] : [],
-    sessions: waiting.map(({ id }) => id),
-  };
+    changes: after === undefined ? undefined : changesSince(books, after),
+  }));
+}
+
+export function startable(
+  books: Books,
+  { after }: { after?: Candidate },
+): ReturnType<typeof candidatesAfter> {
+  return candidatesAfter(books, after);
 }
 
 /** bd takes its time over each bead, so the first agents start while the rest are claimed. A free slot goes before a close. */

@@ -3,7 +3,7 @@ import { plural } from '../support/text.ts';
 import type { Agent } from '../team/entry.ts';
 import { isModel } from '../runners/catalog.ts';
 import type { Team } from '../team/team.ts';
-import { agentsToWake, changesSince } from './wakes.ts';
+import { agentsToWake, allCandidates } from './wakes.ts';
 
 const READY_WITHOUT_ASKING = 10;
 
@@ -18,9 +18,9 @@ export function greetRoles(records: Records, team: Team): void {
   const { roles } = records;
   const newcomers = strangers(records, team);
   if (newcomers.length === 0) return;
-  const woken = changesSince(records)
-    .candidates.map((bead) => agentsToWake(team, bead).filter((agent) => newcomers.includes(agent)))
-    .filter((agents) => agents.length > 0);
+  const woken = Array.from(allCandidates(records), (bead) =>
+    agentsToWake(team, bead).filter((agent) => newcomers.includes(agent)),
+  ).filter((agents) => agents.length > 0);
   for (const role of new Set(newcomers.map((agent) => agent.role))) {
     const ready = woken.filter((agents) => agents.some((agent) => agent.role === role)).length;
     const reason = `It has not run on this ledger before, and would start a model on ${plural(ready, 'ready bead')}`;

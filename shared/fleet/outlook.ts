@@ -2,7 +2,7 @@ import type { Books } from '../books/books.ts';
 import type { Agent } from '../team/entry.ts';
 import type { Team } from '../team/team.ts';
 import { needsTending } from './tend.ts';
-import { agentsToWake, changesSince } from './wakes.ts';
+import { agentsToWake, allCandidates } from './wakes.ts';
 
 /** Whether the fleet will do anything more without a person, as far as the view shows. */
 export function canMove(books: Books, team: Team): boolean {
@@ -12,8 +12,7 @@ export function canMove(books: Books, team: Team): boolean {
   const backingOff = books.progress
     .held('backoff', `b.state = 'ready'`)
     .flatMap(({ beadId }) => books.view.bead(beadId) ?? []);
-  return (
-    backingOff.some((bead) => anyWorks(team.route(bead))) ||
-    changesSince(books).candidates.some((bead) => anyWorks(agentsToWake(team, bead)))
-  );
+  if (backingOff.some((bead) => anyWorks(team.route(bead)))) return true;
+  for (const bead of allCandidates(books)) if (anyWorks(agentsToWake(team, bead))) return true;
+  return false;
 }

@@ -9,6 +9,7 @@ export interface Candidate extends Routable {
   /** Rises with each change of the bead. */
   seq: number;
   priority: number;
+  createdAt: number;
   /** Rises with each new bead. */
   ordinal: number;
   /** For a bead whose question has been answered: the label of the agent that asked. */
@@ -16,7 +17,6 @@ export interface Candidate extends Routable {
 }
 
 export interface Changes {
-  seq: number;
   /** In the order of work. */
   candidates: Candidate[];
   /** Changed beads that may not start, each with whether the fleet has ever run it. */
@@ -40,25 +40,48 @@ const mayStart = (unlessHeld: string): string => `
 const IDLE = 'NOT EXISTS (SELECT 1 FROM runs WHERE bead = b.id AND open = 1)';
 const STARTABLE = `(${mayStart('backoff')} AND ${IDLE})`;
 
-const CANDIDATE = `json_object('id', b.id, 'seq', b.seq, 'priority', b.priority, 'ordinal', b.ordinal,
+const CANDIDATE = `json_object('id', b.id, 'seq', b.seq, 'priority', b.priority, 'createdAt', b.created_at, 'ordinal', b.ordinal,
   'labels', json(b.labels), 'assignee', b.assignee, 'asker', iif(b.state = 'claimed', p.doc ->> '$.claim.label', NULL))`;
 const select = (where: string): string => `SELECT ${CANDIDATE} FROM ${FROM} WHERE ${where}`;
 const IN_ORDER = 'ORDER BY b.priority, b.created_at, b.ordinal';
 
-const ALL = `${select(`b.state != 'done' AND b.state IN ('ready', 'claimed') AND ${STARTABLE}`)} ${IN_ORDER}`;
+const PAGE = 5000;
+const ANSWERED = `${select(`b.state != 'done' AND b.state = 'claimed' AND ${STARTABLE}`)} ${IN_ORDER}`;
+const READY_AFTER = `${select(`b.state != 'done' AND b.state = 'ready' AND (b.priority, b.created_at, b.ordinal) > (?, ?, ?) AND ${STARTABLE}`)}
+  ${IN_ORDER} LIMIT ${PAGE}`;
 const CHANGED = `${select(`b.seq > ? AND ${STARTABLE}`)} ${IN_ORDER}`;
 const OTHERS = `SELECT json_array(b.id, EXISTS (SELECT 1 FROM runs WHERE bead = b.id))
   FROM ${FROM} WHERE b.seq > ? AND NOT ${STARTABLE}`;
 const ONE = select(`b.id = ? AND ${STARTABLE}`);
 const ONE_DESPITE_BACKOFF = select(`b.id = ? AND ${mayStart('')} AND ${IDLE}`);
 
-/** What has changed after `seq`; without one, every bead that may start. */
-export function changesSince({ db, view }: Records, seq?: number): Changes {
-  return db.snapshot(() => ({
-    seq: view.seq(),
-    candidates: seq === undefined ? db.all<Candidate>(ALL) : db.all<Candidate>(CHANGED, seq),
-    others: seq === undefined ? [] : db.all(OTHERS, seq),
-  }));
+/** What has changed after `seq`, unless that is more than a few pages. */
+export function changesSince({ db, view }: Records, seq: number): Changes | undefined {
+  if (view.seq() - seq > 4 * PAGE) return undefined;
+  return { candidates: db.all<Candidate>(CHANGED, seq), others: db.all(OTHERS, seq) };
+}
+
+/** A page of all the beads that may start, so that no service holds them all at once. `last` is set if more follow. */
+export function candidatesAfter(
+  { db }: Records,
+  after?: Candidate,
+): { candidates: Candidate[]; last?: Candidate } {
+  const ready = db.all<Candidate>(
+    READY_AFTER,
+    after?.priority ?? -1,
+    after?.createdAt ?? 0,
+    after?.ordinal ?? 0,
+  );
+  return { candidates: after ? ready : [...db.all<Candidate>(ANSWERED), ...ready], last: ready[PAGE - 1] };
+}
+
+export function* allCandidates(records: Records): Generator<Candidate> {
+  let last: Candidate | undefined;
+  do {
+    const page = candidatesAfter(records, last);
+    yield* page.candidates;
+    last = page.last;
+  } while (last);
 }
 
 export function candidate({ db }: Records, id: string, despiteBackoff = false): Candidate | undefined {

@@ -51,7 +51,7 @@ export async function startProject(
   const git = (...args: string[]) => execFileSync('git', args, { cwd: dir, env, encoding: 'utf8' }).trim();
   const rouse = (...args: string[]) =>
     new Promise<{ status: unknown; stdout: string; stderr: string }>((done) => {
-      const argv = [join(root, 'dist/rouse.js'), ...args];
+      const argv = [join(root, 'dist/rouse.cjs'), ...args];
       execFile(process.execPath, argv, { cwd: dir, env, timeout: 240_000 }, (error, stdout, stderr) =>
         done({ status: error ? (error.code ?? error.signal) : 0, stdout, stderr }),
       );

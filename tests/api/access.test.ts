@@ -71,7 +71,7 @@ test('no route but the two of health gives data without the token', async () => 
     expect([...open].sort()).toEqual(['/healthz', '/readyz']);
   }
   expect((await fetch(`${api.url}/api/status?token=${api.token}`)).status).toBe(401);
-  expect((await fetch(`${api.url}/assets/..%2Frouse.js`)).status).toBeGreaterThanOrEqual(400);
+  expect((await fetch(`${api.url}/assets/..%2Frouse.cjs`)).status).toBeGreaterThanOrEqual(400);
 });
 
 test('a link logs in once, holds no token, and leaves nothing in the log', async () => {

@@ -179,7 +179,7 @@ test('the demo works through its plan, and removes its ledger when it is stopped
   const project = createProject();
   project.write('.beads/metadata.json', '{}');
   const demo = project.start(['demo'], { env: { TMPDIR: project.base } });
-  await expect.poll(() => demo.stderr, { timeout: 60_000 }).toContain(`node ${ROOT}/dist/rouse.js add`);
+  await expect.poll(() => demo.stderr, { timeout: 60_000 }).toContain(`node ${ROOT}/dist/rouse.cjs add`);
   const cwd = /^ {2}cd (\S+)$/m.exec(demo.stderr)![1]!;
   await project.ok(['add', 'Add a dark theme', '-l', 'dev'], { cwd });
   await expect

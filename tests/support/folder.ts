@@ -60,7 +60,7 @@ export function openFolder({ createLedger, redisUrl, map }: FolderOptions) {
   }
 
   function start(args: string[], options: RunOptions = {}): Started {
-    const script = join(ROOT, 'dist', `${options.program ?? 'rouse'}.js`);
+    const script = join(ROOT, 'dist', `${options.program ?? 'rouse'}.cjs`);
     const child = spawn(process.execPath, [script, ...args], {
       cwd: options.cwd ?? dir,
       env: { ...env, ...options.env },

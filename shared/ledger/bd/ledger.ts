@@ -189,9 +189,12 @@ export class BdLedger implements Ledger {
       files,
       patience: 10 + snapshot.beads.length / 1000,
     });
-    await this.#mirror.readAll();
-    if (result.status !== 0 || !snapshot.beads.every(({ id }) => this.view.bead(id)))
-      throw bdFailure('import', result);
+    const ids = snapshot.beads.map(({ id }) => id);
+    const arrived = (): boolean => ids.every((id) => this.view.bead(id));
+    await this.refresh(ids);
+    // A list may hide some kinds of bead.
+    if (!arrived()) await this.#mirror.readAll();
+    if (result.status !== 0 || !arrived()) throw bdFailure('import', result);
   }
 
   /** Keeps `bd reclaim` from taking claims whose runs are alive. */
