@@ -32,10 +32,13 @@ export function figure(value: number): string {
   return value.toLocaleString('en', { maximumSignificantDigits: 3 });
 }
 
-/** The processor time of a process and of its children that have ended. Linux counts it in hundredths of a second. */
-export function cpuMs(pid: number): number {
+/** The processor time of a process or of its children that have ended. Linux counts it in hundredths of a second. */
+export function cpuMs(pid: number, whose: 'own' | 'children'): number {
   const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1]?.split(' ') ?? [];
-  return fields.slice(11, 15).reduce((sum, ticks) => sum + Number(ticks) * 10, 0);
+  return (whose === 'own' ? fields.slice(11, 13) : fields.slice(13, 15)).reduce(
+    (sum, ticks) => sum + Number(ticks) * 10,
+    0,
+  );
 }
 
 export function memoryMb(pid: number, field: 'VmRSS' | 'VmHWM'): number {

@@ -109,17 +109,22 @@ export async function* idle(site: Site): AsyncGenerator<Row> {
     yield await inProject(site, 'bd', SIM, history(20), async (project) => {
       const { records } = await startFleet(project, mode, { api: true });
       await sleep(20_000);
-      const used = (): [cpu: number, calls: number] => [
-        processesUnder(project.base).reduce((sum, pid) => sum + cpuMs(pid), 0),
-        records.health.get()?.bdCalls ?? NaN,
+      const cpu = (whose: 'own' | 'children'): number =>
+        processesUnder(project.base).reduce((sum, pid) => sum + cpuMs(pid, whose), 0);
+      const used = (): number[] => [
+        cpu('own'),
+        cpu('children'),
+        5000 * (records.health.get()?.bdCalls ?? NaN),
       ];
       const before = used();
       await sleep(IDLE_MS);
-      const after = used();
-      const [share, calls] = [(after[0] - before[0]) / IDLE_MS, ((after[1] - before[1]) * 5000) / IDLE_MS];
+      const [own = NaN, bd = NaN, calls = NaN] = used().map(
+        (after, index) => (after - (before[index] ?? NaN)) / IDLE_MS,
+      );
+      const share = own + bd;
       return {
-        work: `Idle on bd, its calls included; ${mode}`,
-        result: `${records.runs.list().length} agents, ${figure(calls)} calls in 5 s, ${figure(share * 100)}% of a core`,
+        work: `Idle on bd; ${mode}`,
+        result: `${records.runs.list().length} agents, ${figure(calls)} calls in 5 s, ${figure(share * 100)}% of a core, of which bd ${figure(bd * 100)}`,
         target: '1 call, 1%',
         met: calls <= 1 && share < 0.01,
       };

@@ -21,6 +21,8 @@ const ADDONS = [
     'require(`@libsql',
     `require('node:module').createRequire(${installed('libsql')})(\`@libsql`,
   ],
+  // Only to tell glibc from musl, which libsql does again without writing a whole diagnostic report.
+  [/@neon-rs\/load\/dist\/index\.js$/, 'process.report?.getReport()', 'undefined'],
 ];
 
 function link({ onResolve, onLoad }) {
