@@ -29,7 +29,7 @@ export interface Bench {
   desk: Desk;
   workDir: string;
   /** The session as it now stands. */
-  session(): SessionRun;
+  session: () => SessionRun;
 }
 
 export class Blocker extends Error {

@@ -1,7 +1,11 @@
+import { statSync } from 'node:fs';
 import Sqlite from 'libsql';
 import { RouseError } from '../support/errors.ts';
 
 export type Param = string | number | Buffer | null | undefined;
+
+/** The next process to open a database reads its whole log, so a longer one is folded in on closing. */
+const LONGEST_LOG_BYTES = 256 * 1024;
 
 /**
  * SQLite with cached statements. Rows come back as JSON in a single value: the driver cuts text at
@@ -10,6 +14,7 @@ export type Param = string | number | Buffer | null | undefined;
 export class Database {
   readonly #sqlite: Sqlite.Database;
   readonly #statements = new Map<string, Sqlite.Statement>();
+  readonly #files: string[] = [];
   #inTransaction = false;
 
   constructor(readonly path: string) {
@@ -72,6 +77,7 @@ export class Database {
   migrate(schema: 'main' | 'ledger', file: string, steps: readonly string[]): void {
     const version = (): number => this.value<number>(`PRAGMA ${schema}.user_version`) ?? 0;
     const found = version();
+    this.#files.push(file);
     if (found > steps.length) {
       throw new RouseError(
         'invalid',
@@ -87,6 +93,10 @@ export class Database {
   }
 
   close(): void {
+    const isLong = (file: string): boolean =>
+      (statSync(`${file}-wal`, { throwIfNoEntry: false })?.size ?? 0) > LONGEST_LOG_BYTES;
+    // It waits for nobody: a process that is still at work does this in its turn.
+    if (this.#files.some(isLong)) this.exec('PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE)');
     this.#statements.clear();
     this.#sqlite.close();
   }

@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import { statSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { createProject, onBothLedgers, ROOT } from '../support/project.ts';
 
@@ -188,4 +189,12 @@ test('the demo works through its plan, and removes its ledger when it is stopped
   expect(await project.ok(['verify'], { cwd })).toContain('Intact');
   expect((await demo.stop('SIGINT')).status).toBe(0);
   expect(execFileSync('ls', [project.base], { encoding: 'utf8' })).not.toContain('rouse-demo');
+});
+
+test('short commands leave no log that grows without end', async () => {
+  const project = createProject();
+  await project.seed(Array.from({ length: 3000 }, () => ({})));
+  expect(statSync(`${project.stateDir}/ledger.db-wal`, { throwIfNoEntry: false })?.size ?? 0).toBeLessThan(
+    300_000,
+  );
 });
