@@ -9,6 +9,7 @@ import { print } from './output/print.ts';
 
 export interface InitFlags extends PlaceFlags {
   runner: AgentProgram;
+  verify?: string;
 }
 
 export async function init(flags: InitFlags): Promise<void> {
@@ -18,6 +19,7 @@ export async function init(flags: InitFlags): Promise<void> {
   const { written, kept, advice } = await scaffold({
     mapFile: places.mapFile,
     runner: flags.runner,
+    verify: flags.verify,
     templatesDir: packagePath('agents'),
     repo: await topLevel(process.cwd()),
   });

@@ -32,7 +32,7 @@ function link({ onResolve, onLoad }) {
       contents: readFileSync(path, 'utf8').replace(lookup, () => redirected),
     }));
   // esbuild takes an external package for CommonJS, and would miss this one's default export.
-  onResolve({ filter: /^parse-json$/, namespace: 'file' }, ({ path }) => ({ path, namespace: 'esm' }));
+  onResolve({ filter: /^string-width$/, namespace: 'file' }, ({ path }) => ({ path, namespace: 'esm' }));
   onLoad({ filter: /./, namespace: 'esm' }, ({ path }) => ({
     contents: `export default require('${path}').default`,
   }));

@@ -3,6 +3,7 @@ import { Option, type Command } from 'commander';
 import type { NewBead } from '../../shared/desk/beads.ts';
 import { BEAD_STATES } from '../../shared/ledger/bead.ts';
 import type { Filter } from '../../shared/ledger/view/view.ts';
+import { headline } from '../../shared/support/text.ts';
 import type { Reach } from '../desk.ts';
 import { printBeads, printPages } from '../output/beads.ts';
 import { printJson, report, tell } from '../output/print.ts';
@@ -13,11 +14,15 @@ import { atDesk, define, priority, several, wholeNumber, word, type Flags } from
 type AddFlags = Flags & Omit<NewBead, 'title' | 'labels' | 'links'> & { label?: string[] };
 type ListFlags = Flags & Filter & { parked?: boolean };
 
-async function add({ desk }: Reach, flags: AddFlags, title: string): Promise<void> {
+async function add({ desk, books }: Reach, flags: AddFlags, title: string): Promise<void> {
   const { description, label: labels, type, assignee, dependsOn, parent } = flags;
   const fields = { description, labels, priority: flags.priority, type, assignee, dependsOn, parent };
   const bead = await desk.add({ title, ...fields });
   await report(flags, bead, bead.id);
+  // Only for a person, since reading the map would slow a script down.
+  const team = process.stderr.isTTY ? await books?.team().catch(() => undefined) : undefined;
+  if (team?.route(bead).length === 0 && !assignee)
+    tell(`No agent will take it: the map's labels are ${team.agents.map(({ label }) => label).join(', ')}.`);
 }
 
 async function list({ desk }: Reach, flags: ListFlags): Promise<void> {
@@ -39,7 +44,7 @@ async function listParked({ desk }: Reach, flags: Flags): Promise<void> {
   await report(flags, parked, () =>
     printTable(
       ['ID', 'ATTEMPTS', 'TITLE', 'REASON'],
-      parked.map(({ beadId, attempts, title, reason }) => [beadId, attempts, title, reason]),
+      parked.map(({ beadId, attempts, title, reason }) => [beadId, attempts, title, headline(reason)]),
     ),
   );
 }

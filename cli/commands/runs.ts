@@ -1,9 +1,9 @@
 // Runs and their evidence.
-import { Option, type Command } from 'commander';
+import { InvalidArgumentError, Option, type Command } from 'commander';
 import { OUTCOMES, type Run, type Usage } from '../../shared/runs/run.ts';
 import type { RunFilter } from '../../shared/runs/store.ts';
 import { RouseError } from '../../shared/support/errors.ts';
-import { plural } from '../../shared/support/text.ts';
+import { headline, plural } from '../../shared/support/text.ts';
 import { DAY, sleep, span } from '../../shared/support/time.ts';
 import type { Reach } from '../desk.ts';
 import { ago } from '../output/beads.ts';
@@ -12,6 +12,12 @@ import { printTable } from '../output/table.ts';
 import { atDesk, define, wholeNumber, word, type Flags } from './define.ts';
 
 const FOLLOW_MS = 200;
+
+function digest(text: string): string {
+  if (!/^[\da-f]{64}$/i.test(text))
+    throw new InvalidArgumentError('Expected all 64 characters of a SHA-256.');
+  return text.toLowerCase();
+}
 
 function costOf(usage: Usage | undefined): string | undefined {
   return (
@@ -22,7 +28,7 @@ function costOf(usage: Usage | undefined): string | undefined {
 
 function rowOf(run: Run): (string | undefined)[] {
   const took = span(Date.parse(run.finishedAt ?? new Date().toISOString()) - Date.parse(run.createdAt));
-  const said = run.failure?.message ?? run.closeReason;
+  const said = headline(run.failure?.message ?? run.closeReason ?? '');
   return [
     run.id,
     run.beadId,
@@ -87,7 +93,7 @@ async function evidence({ desk }: Reach, flags: Flags & { out?: string }, id: st
 }
 
 async function verify({ desk }: Reach, flags: Flags & { anchor?: string }): Promise<void> {
-  const result = await desk.verify({ anchor: flags.anchor?.toLowerCase() });
+  const result = await desk.verify({ anchor: flags.anchor });
   const { ok, records, files, pruned, head, faults } = result;
   if (!ok) process.exitCode = 1;
   await report(flags, result, () => {
@@ -123,7 +129,7 @@ export function addRunRecordCommands(program: Command): void {
     .option('--out <dir>', "write it into a folder that 'sha256sum -c' can check", word)
     .action(atDesk(evidence));
   define(program, 'verify', 'check all evidence, and name what was altered, removed or reordered')
-    .option('--anchor <sha256>', 'a record that an earlier check printed, which must still be there', word)
+    .option('--anchor <sha256>', 'a record that an earlier check printed, which must still be there', digest)
     .action(atDesk(verify));
   define(program, 'prune', "remove old runs' files, and keep their records", 'rouse prune --older-than 30')
     .requiredOption('--older-than <days>', 'only runs that ended longer ago than this', wholeNumber)

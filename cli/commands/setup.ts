@@ -4,7 +4,8 @@ import type { InitFlags } from '../init.ts';
 import { define, long, withExamples, type Flags } from './define.ts';
 
 export function addInitCommand(program: Command): void {
-  withExamples(program.command('init'), 'rouse init --runner claude')
+  withExamples(program.command('init'), `rouse init --runner claude --verify 'npm ci && npm test'`)
+    .option('--verify <command>', 'a shell command that must pass before a bead closes')
     .description("write an agent map and each role's SOUL.md, and start a ledger if there is none")
     .addOption(
       new Option('--runner <name>', 'the agent program').choices(Object.keys(SETUPS)).default('openclaw'),

@@ -2,13 +2,20 @@ import type { Command } from 'commander';
 import type { CommentKind } from '../../shared/ledger/thread.ts';
 import type { Reach } from '../desk.ts';
 import { ago } from '../output/beads.ts';
-import { report } from '../output/print.ts';
+import { report, tell } from '../output/print.ts';
 import { printTable } from '../output/table.ts';
 import { atDesk, define, type Flags } from './define.ts';
 
 export function say(kind: CommentKind) {
   return async ({ desk }: Reach, flags: Flags, id: string, text: string): Promise<void> =>
     report(flags, await desk.comment({ id, text, kind }), `Comment added to ${id}`);
+}
+
+async function answer(reach: Reach, flags: Flags, id: string, text: string): Promise<void> {
+  const [standing] = await reach.desk.show({ ids: [id] });
+  await say('ANSWER')(reach, flags, id, text);
+  if (!standing?.asking || standing.state === 'done')
+    tell(`No question waits on ${id}, so this wakes nobody.`);
 }
 
 export async function delegate(
@@ -46,7 +53,7 @@ export function addTalkCommands(program: Command): void {
     'answer <id> <text>',
     "answer a bead's questions, which wakes its agent",
     'rouse answer "$id" "8080"',
-  ).action(atDesk(say('ANSWER')));
+  ).action(atDesk(answer));
   define(
     program,
     'delegate <id> <label> <title>',

@@ -2,7 +2,7 @@ import type { Records } from '../../shared/books/records.ts';
 import { parkedOf } from '../../shared/reports/inbox.ts';
 import { statusOf } from '../../shared/reports/status.ts';
 import type { Outcome } from '../../shared/runs/run.ts';
-import { oneLine, plural } from '../../shared/support/text.ts';
+import { headline, oneLine, plural } from '../../shared/support/text.ts';
 import { iso, SECOND } from '../../shared/support/time.ts';
 import type { Roster } from '../../shared/team/roster.ts';
 
@@ -52,7 +52,7 @@ export class DrainReport {
     const lines = [
       `${still ? 'Drained in' : 'Stopped after'} ${seconds.toFixed(1)} s. Runs: ${outcomes.join(', ') || 'none'}.`,
       `Left: ${counts.ready} ready, ${counts.claimed} claimed, ${counts.blocked} blocked.`,
-      ...parked.slice(0, LISTED).map(({ beadId, reason }) => `Parked ${beadId}: ${oneLine(reason)}`),
+      ...parked.slice(0, LISTED).map(({ beadId, reason }) => `Parked ${beadId}: ${headline(reason)}`),
       parked.length > LISTED && `${parked.length - LISTED} more are parked.`,
       ...paused.map(({ role, reason }) => `${role} is paused: ${oneLine(reason)}`),
       ...news.map(({ beadId, message }) => `${beadId}: ${message}`),

@@ -11,7 +11,7 @@ import { messageOf } from '../../shared/support/errors.ts';
 import { serviceId } from '../../shared/support/identity.ts';
 import type { Log } from '../../shared/support/log.ts';
 import { within, type Service } from '../../shared/support/loop.ts';
-import { oneLine } from '../../shared/support/text.ts';
+import { headline } from '../../shared/support/text.ts';
 import { SECOND } from '../../shared/support/time.ts';
 
 /** How many runs, for each slot, may be waiting for their outcome to be written. */
@@ -29,7 +29,7 @@ function logOutcome(
   { runId, outcome, failure, parked }: Attempted,
   quiet: boolean,
 ): void {
-  const cause = failure ? `: ${oneLine(failure.message)}` : '';
+  const cause = failure ? `: ${headline(failure.message)}` : '';
   const level = failure || parked ? 'warn' : quiet ? 'debug' : 'info';
   log[level](
     { beadId, runId, outcome },

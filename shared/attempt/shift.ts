@@ -67,7 +67,8 @@ export class Shift {
   readonly #tasks = new Set<Promise<unknown>>();
   readonly #over = new AbortController();
   readonly #beating: Loop;
-  #interrupted = false;
+  /** No agent starts any more, even on a claim that was already under way. */
+  #ending = false;
 
   constructor(
     readonly line: Line,
@@ -98,7 +99,7 @@ export class Shift {
   /** Runs `work` under the run's lease. */
   hold<T>(runId: string, work: (lease: Lease) => Promise<T>): Promise<T> {
     const lease = new Lease(this.worker.leaseMs);
-    if (this.#interrupted) lease.stop('shutdown');
+    if (this.#ending) lease.stop('shutdown');
     this.#leases.set(runId, lease);
     return this.track(
       work(lease).finally(() => {
@@ -122,12 +123,13 @@ export class Shift {
 
   /** Stops every run, with no attempt spent. */
   interrupt(): void {
-    this.#interrupted = true;
+    this.#ending = true;
     for (const lease of this.#leases.values()) lease.stop('shutdown');
   }
 
   /** Lets runs finish for `graceMs`, and then interrupts them. */
   async end(graceMs: number): Promise<void> {
+    this.#ending = true;
     const idle = async (): Promise<void> => {
       while (this.#tasks.size > 0) await Promise.allSettled(this.#tasks);
     };

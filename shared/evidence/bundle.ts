@@ -1,7 +1,12 @@
 // Evidence as a plain folder, which can be checked without Rouse.
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import type { Desk } from '../desk/line.ts';
 import { codeOf } from '../support/errors.ts';
+import { unique } from '../support/lists.ts';
 import { restoreFile } from '../workspace/files.ts';
+
+const SUMS = 'SHA256SUMS';
 
 /** `sha256sum` marks a line whose name it has to escape with a leading backslash. */
 function sumLine(digest: string, path: string): string {
@@ -31,6 +36,8 @@ export async function writeBundle(
       }
     }
   }
-  await restoreFile(dir, 'SHA256SUMS', Buffer.from(sums.join('')), false);
+  // The folder may hold other beads' evidence already.
+  const earlier = await readFile(join(dir, SUMS), 'utf8').catch(() => '');
+  await restoreFile(dir, SUMS, Buffer.from(unique([...earlier.split(/(?<=\n)/), ...sums]).join('')), false);
   return { written: sums.length, absent };
 }

@@ -13,6 +13,8 @@ export interface ScaffoldOptions {
   templatesDir: string;
   /** The top level of the git repository that the agents are to work in. */
   repo?: string;
+  /** A shell command that checks an agent's work. */
+  verify?: string;
 }
 
 /** Paths are absolute if `mapFile` is. */
@@ -39,13 +41,17 @@ async function filesOf({
   runner,
   templatesDir,
   repo,
+  verify,
 }: ScaffoldOptions): Promise<Map<string, string>> {
   const mapDir = dirname(mapFile);
   const { agents } = loadTeam(join(templatesDir, 'agent-map.json'));
   const git = repo && { repo: relative(mapDir, repo) || '.', merge: MERGE_BRANCH };
   const entries = agents.map(
     ({ label, agentId, actor }) =>
-      [label, { agentId, actor, runner, ...git, env: SETUPS[runner].env }] as const,
+      [
+        label,
+        { agentId, actor, runner, ...git, verify: verify && ['sh', '-c', verify], env: SETUPS[runner].env },
+      ] as const,
   );
   const files = new Map([[mapFile, `${JSON.stringify(Object.fromEntries(entries), null, 2)}\n`]]);
   for (const { soul } of agents)
@@ -53,12 +59,12 @@ async function filesOf({
   return files;
 }
 
-function adviceFor({ runner, repo }: ScaffoldOptions): string[] {
+function adviceFor({ runner, repo, verify }: ScaffoldOptions): string[] {
   return [
     ...SETUPS[runner].advice,
     'Agents run shell commands as you, without asking.',
     repo
-      ? `Finished work is merged into the branch ${MERGE_BRANCH}. To have it checked first, add "verify": ["npm", "test"] or the like to the map's entries.`
+      ? `Finished work is merged into the branch ${MERGE_BRANCH}.${verify ? '' : ` To have it checked first, add "verify": ["npm", "test"] or the like to the map's entries.`}`
       : 'Each run starts in an empty folder, and its files are kept with its evidence. To work in a git repository, add "repo" to the map\'s entries.',
   ];
 }

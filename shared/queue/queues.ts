@@ -1,4 +1,4 @@
-import { Queue, Worker } from 'bullmq';
+import { Queue, WaitingError, Worker, type Job } from 'bullmq';
 import type { Hub } from '../redis/hub.ts';
 import type { Log } from '../support/log.ts';
 import { within, type Service } from '../support/loop.ts';
@@ -75,7 +75,14 @@ export function consume<Data>(
   { slots, leaseMs, log }: { slots: number; leaseMs: number; log: Log },
   take: (data: Data) => Promise<void>,
 ): Consumer {
-  const worker = new Worker<Data>(queue, (job) => take(job.data), {
+  let closing: Promise<void> | undefined;
+  const handle = async (job: Job<Data>, token?: string): Promise<void> => {
+    if (!closing) return take(job.data);
+    // It was already on its way here.
+    await job.moveToWait(token);
+    throw new WaitingError();
+  };
+  const worker = new Worker<Data>(queue, handle, {
     connection: hub.redis,
     prefix: hub.prefix,
     concurrency: slots,
@@ -87,7 +94,6 @@ export function consume<Data>(
   });
   worker.on('error', (error) => log.debug(`Queue ${queue}: ${error.message}`));
   worker.on('failed', (_, error) => log.warn(error.message));
-  let closing: Promise<void> | undefined;
   const retire = (): void => void (closing ??= worker.close().catch(() => undefined));
   return {
     setSlots: (count) => void (worker.concurrency = count),

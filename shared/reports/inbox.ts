@@ -35,12 +35,10 @@ export function questionsOf({ view, progress }: Records): Question[] {
 }
 
 export function parkedOf({ view, progress }: Records): Parked[] {
-  return progress
-    .parked()
-    .map(({ beadId, reason = '', attempts }) => ({
-      beadId,
-      title: view.bead(beadId)?.title ?? '',
-      reason,
-      attempts,
-    }));
+  return progress.parked().map(({ beadId, reason = '', attempts }) => ({
+    beadId,
+    title: view.bead(beadId)?.title ?? '',
+    reason,
+    attempts,
+  }));
 }

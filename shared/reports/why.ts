@@ -6,7 +6,7 @@ import { makerAtWork } from '../fleet/wakes.ts';
 import { claimedSince, demandStanding } from '../ledger/rules.ts';
 import { bodyOf, openQuestions } from '../ledger/thread.ts';
 import type { Standing } from '../ledger/view/view.ts';
-import { oneLine, plural, shellWord } from '../support/text.ts';
+import { headline, oneLine, plural, shellWord } from '../support/text.ts';
 import { span } from '../support/time.ts';
 import type { Team } from '../team/team.ts';
 
@@ -103,8 +103,8 @@ class Explainer {
     if (status === 'blocked' && progress.hold === 'parked') {
       return {
         code: 'parked',
-        summary: `${id} is parked. ${sentence(progress.reason ?? '')}`,
-        next: `Put the cause right, then: rouse retry ${id}`,
+        summary: `${id} is parked. ${sentence(headline(progress.reason ?? ''))}`,
+        next: `Put the cause right (see rouse logs ${id}), then: rouse retry ${id}`,
       };
     }
     if (state === 'other')
@@ -202,7 +202,7 @@ class Explainer {
     if (maker)
       return { code: 'held', summary: `${id} starts when the agent that created it has done with ${maker}.` };
     if (progress.hold === 'backoff' && (progress.dueAt ?? 0) > Date.now()) {
-      const summary = `${id} is tried again in ${span((progress.dueAt ?? 0) - Date.now())}. Attempt ${progress.attempts} failed: ${sentence(progress.reason ?? '')}`;
+      const summary = `${id} is tried again in ${span((progress.dueAt ?? 0) - Date.now())}. Attempt ${progress.attempts} failed: ${sentence(headline(progress.reason ?? ''))}`;
       return { code: 'backoff', summary, next: `Try it now: rouse retry ${id}` };
     }
     return this.#queued(id, roles);

@@ -1,8 +1,7 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import parseJson from 'parse-json';
 import { z } from 'zod';
-import { decodeText } from '../formats/text.ts';
+import { readJsonFile } from '../formats/json.ts';
 import type { Skills } from '../runs/run.ts';
 import type { Settings } from '../settings/settings.ts';
 import { messageOf, RouseError } from '../support/errors.ts';
@@ -26,7 +25,7 @@ export function loadSkills({ skillsDir }: Pick<Settings, 'skillsDir'>, team: Tea
   const file = join(dir, MANIFEST);
   if (!skillsDir && !existsSync(file)) return { dir, identity: { commitId: null, version: null }, names: [] };
   try {
-    const identity = manifestSchema.parse(parseJson(decodeText(readFileSync(file), file)));
+    const identity = manifestSchema.parse(readJsonFile(file));
     return {
       dir,
       identity,
@@ -36,9 +35,7 @@ export function loadSkills({ skillsDir }: Pick<Settings, 'skillsDir'>, team: Tea
     };
   } catch (error) {
     const cause =
-      error instanceof z.ZodError
-        ? z.prettifyError(error).replace(/\s+/g, ' ')
-        : messageOf(error).split('\n', 1).join();
+      error instanceof z.ZodError ? z.prettifyError(error).replace(/\s+/g, ' ') : messageOf(error);
     throw new RouseError('invalid', `The skills' manifest ${file} is not valid: ${cause}`);
   }
 }

@@ -13,6 +13,11 @@ export function oneLine(text: string, length = 200): string {
   );
 }
 
+/** A message without the output that it goes on to quote. */
+export function headline(text: string): string {
+  return oneLine(text.replace(/:?\n[^]*/, ''), 600);
+}
+
 export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }

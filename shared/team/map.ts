@@ -1,9 +1,8 @@
-import { readFileSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import parseJson from 'parse-json';
 import { z } from 'zod';
-import { decodeText } from '../formats/text.ts';
-import { messageOf, RouseError } from '../support/errors.ts';
+import { readJsonFile } from '../formats/json.ts';
+import { RouseError } from '../support/errors.ts';
 import { isUrl } from '../support/text.ts';
 import { entrySchema, type Agent } from './entry.ts';
 import { Team } from './team.ts';
@@ -61,14 +60,7 @@ export function loadTeam(file: string): Team {
   if (!stats?.isFile())
     throw new RouseError('invalid', `There is no agent map at ${file}. Run 'rouse init', or give --map.`);
   if (stats.size > MAX_MAP_BYTES) throw invalid(['it is larger than 1 MiB']);
-  const text = decodeText(readFileSync(file), file);
-  let json: unknown;
-  try {
-    json = parseJson(text);
-  } catch (error) {
-    throw invalid([messageOf(error).split('\n', 1).join()]);
-  }
-  const parsed = mapSchema.safeParse(json, {
+  const parsed = mapSchema.safeParse(readJsonFile(file), {
     error: (issue) => (issue.input === undefined ? 'it is required' : undefined),
   });
   if (!parsed.success)

@@ -1,5 +1,7 @@
+import { execFileSync } from 'node:child_process';
+import { stripVTControlCharacters } from 'node:util';
 import { describe, expect, test } from 'vitest';
-import { createProject, onBothLedgers } from '../support/project.ts';
+import { createProject, onBothLedgers, ROOT } from '../support/project.ts';
 
 const as = (actor: string, input?: string | Buffer) => ({ env: { BD_ACTOR: actor }, input });
 
@@ -162,4 +164,39 @@ describe('habits', () => {
     expect(await list.ended).toMatchObject({ status: 0, stderr: '' });
     expect(list.stdout).toContain('\\u001b[31mlong');
   });
+});
+
+test('a terminal gets aligned, coloured tables, and a warning of a label that no agent takes', async () => {
+  const project = createProject('embedded', { dev: { runner: 'sim' } });
+  await project.seed([
+    { id: 'b-1', title: 'One', labels: ['日本語'] },
+    { id: 'b-22', title: 'Two', labels: ['dev'] },
+  ]);
+  const env = { ...project.env, TERM: 'xterm-256color' };
+  const onTerminal = (line: string) =>
+    execFileSync('script', ['-qec', `'${process.execPath}' '${ROOT}/dist/rouse.cjs' ${line}`, '/dev/null'], {
+      cwd: project.dir,
+      env,
+      encoding: 'utf8',
+    });
+  const table = onTerminal('ready');
+  expect(table).toContain('\u001b[36mb-1');
+  expect(stripVTControlCharacters(table).trim().split('\r\n')).toEqual([
+    'ID    PRI  STATE  LABELS  ASSIGNEE  TITLE',
+    'b-1   P2   ready  日本語            One',
+    'b-22  P2   ready  dev               Two',
+  ]);
+  expect(onTerminal('add Three -l dve')).toContain("the map's labels are dev");
+});
+
+test('a map is read as people type it, and a fault in it is named by its line', async () => {
+  const project = createProject();
+  await project.seed([{ labels: ['dev'] }]);
+  const entry = '"dev": { "agentId": "a", "actor": "a", "runner": "SIM", }';
+  const drain = (text: string) => project.run(['drain', '--map', project.write('map.json', text)]);
+  expect((await drain(`{\n${entry},\n${entry}\n}`)).stderr).toContain('line 3: "dev" is there twice');
+  expect((await drain(`{\n${entry}\n"qa": {}}`)).stderr).toContain(
+    'line 3: this is not JSON: comma expected',
+  );
+  expect((await drain(`\ufeff{\r\n\t// Ours\r\n\t${entry},\r\n}\r\n`)).stdout).toContain('1 done');
 });
