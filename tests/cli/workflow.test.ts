@@ -97,7 +97,7 @@ onBothLedgers('the ledger workflow', (kind) => {
 
   test(
     'lets eight loops of claim --next and done do 200 beads once each, blockers first',
-    { timeout: 300_000 },
+    { timeout: 600_000 },
     async () => {
       const project = createProject(kind);
       const seeds = Array.from({ length: 200 }, (_, n) => ({

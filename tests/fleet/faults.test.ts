@@ -89,7 +89,7 @@ test('a restart of Redis that loses everything interrupts no agent, and a standb
   await redis.restart();
   await started(2);
 
-  const { holder } = (await project.json(['status'])).ledger;
+  const holder = await until(async () => (await project.json(['status'])).ledger.holder, 'a ledger service');
   await ledgers.find(({ child }) => holder.includes(`:${child.pid}.`))!.stop('SIGKILL');
   open();
   for (const each of [id, queued]) await closed(project, each);

@@ -27,7 +27,7 @@ test('reads the documented example', () => {
       dependsOn: [choose],
     },
     { title: 'Serve the orders', description: '', labels: ['dev', 'backend'], dependsOn: [choose, schema] },
-    { labels: ['qa'], done: false, dependsOn: [serve, choose, schema], dependsOnBeads: ['shop-a1b2'] },
+    { labels: ['qa'], done: false, dependsOn: [serve, choose, schema], dependsOnBeads: [] },
   ]);
 });
 

@@ -1,0 +1,55 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { parse, recognise } from '../../shared/agent-bd/grammar.ts';
+import { RouseError } from '../../shared/support/errors.ts';
+
+const text = fc.oneof(
+  fc.string({ unit: 'grapheme' }),
+  fc.constantFrom('--claim', '-d', '--', '- item', 'a=b'),
+);
+
+test('a value arrives as it was typed, however its flag is spelled', () => {
+  const spellings = fc.constantFrom(
+    (value: string) => ['-d', value],
+    (value: string) => ['--description', value],
+    (value: string) => [`--description=${value}`],
+  );
+  const property = fc.property(text, text, spellings, (value, title, spell) => {
+    expect(parse('create', [...spell(value), '--', title])).toEqual({
+      words: [title],
+      flags: new Map([['description', [value]]]),
+    });
+  });
+  fc.assert(property, { seed: 1 });
+});
+
+test('no order of words passes a command off as a read, or fails without a reason', () => {
+  const word = fc.constantFrom(
+    '--json',
+    '--actor',
+    '--db',
+    '-q',
+    'comments',
+    'add',
+    'dep',
+    'list',
+    'delete',
+    'init',
+    'constructor',
+    'x',
+    '',
+  );
+  const property = fc.property(fc.array(word, { maxLength: 5 }), (args) => {
+    let sentence;
+    try {
+      sentence = recognise(args);
+    } catch (error) {
+      expect(error).toBeInstanceOf(RouseError);
+      return;
+    }
+    expect(sentence.name).toMatch(/^(comments|comments add|create|dep add|dep list|list|help)$/);
+    if (!sentence.writes) expect(sentence.rest).not.toContain('--db');
+    if (sentence.name === 'comments') expect(sentence.rest).not.toContain('add');
+  });
+  fc.assert(property, { seed: 1, numRuns: 2000 });
+});
