@@ -10,9 +10,6 @@ import type { Call, Printed } from './call.ts';
 import { printCreated } from './embedded-writes.ts';
 import type { Change } from './grammar.ts';
 
-/** Texts that may be too long for an argument, with the flag that reads each from a file. */
-const LONG_TEXTS: Record<string, string> = { description: 'body-file', design: 'design-file' };
-
 export function passRead(
   books: Books,
   { bd }: BdLedger,
@@ -39,12 +36,12 @@ function idsOf(name: Change, call: Call): string[] {
   }
 }
 
-/** Written out afresh, so that bd reads exactly what was checked. */
+/** Written out afresh, so that bd reads exactly what was checked. A description may be too long for an argument. */
 function spell(name: Change, { flags, words }: Call): { args: string[]; files: string[] } {
   const files: string[] = [];
   const spelled = [...flags].flatMap(([flag, values]) =>
     values.map((value) =>
-      value && LONG_TEXTS[flag] ? `--${LONG_TEXTS[flag]}=\0${files.push(value) - 1}` : `--${flag}=${value}`,
+      value && flag === 'description' ? `--body-file=\0${files.push(value) - 1}` : `--${flag}=${value}`,
     ),
   );
   return { args: [...name.split(' '), ...spelled, '--', ...words], files };
