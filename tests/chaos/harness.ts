@@ -46,7 +46,10 @@ function graphOf(count: number, roll: Dice): SeedBead[] {
   const work = Array.from({ length: count }, (_, n) => ({
     id: `beads-${n}`,
     labels: [[ROLES[0]!], [ROLES[1]!], ROLES][roll(3)],
-    dependsOn: [...new Set(Array.from({ length: roll(3) }, () => n - 20 - roll(100)))]
+    // The first edge keeps few agents waiting at a time, so that a bead whose worker is lost finds a free slot.
+    dependsOn: [
+      ...new Set([n - (n % 10) - 120, ...Array.from({ length: roll(3) }, () => n - 20 - roll(100))]),
+    ]
       .filter((m) => m >= 0)
       .map((m) => `beads-${m}`),
   }));
