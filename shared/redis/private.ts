@@ -1,4 +1,6 @@
-import { existsSync, mkdtempSync, rmSync } from 'node:fs';
+import { once } from 'node:events';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { connect } from 'node:net';
 import { join } from 'node:path';
 import which from 'which';
 import { spawnGuarded } from '../process/guard.ts';
@@ -26,6 +28,17 @@ export function demandRedisServer(): string {
     'unavailable',
     `Rouse needs Redis. Install it ('apt-get install redis-server' or 'brew install redis'), or set REDIS_URL.`,
   );
+}
+
+/** A socket's file appears a moment before it takes connections. */
+function listens(path: string): Promise<boolean> {
+  const socket = connect(path);
+  return once(socket, 'connect')
+    .then(
+      () => true,
+      () => false,
+    )
+    .finally(() => socket.destroy());
 }
 
 /** A Redis for this process alone, on a Unix socket. It keeps nothing on disk, and is started again if it dies. */
@@ -60,7 +73,7 @@ export async function startPrivateRedis(stateDir: string, log: Log): Promise<Ser
     let said = '';
     for (const stream of [child.stdout, child.stderr])
       stream?.on('data', (chunk) => (said = (said + String(chunk)).slice(-400)));
-    while (!existsSync(url)) {
+    while (!(await listens(url))) {
       if (child.exitCode !== null || child.signalCode)
         throw new RouseError('unavailable', `${server} did not start: ${oneLine(said, 400)}`);
       await sleep(2);

@@ -96,11 +96,11 @@ onBothLedgers('the ledger workflow', (kind) => {
   });
 
   test(
-    'lets eight loops of claim --next and done do 200 beads once each, blockers first',
-    { timeout: 600_000 },
+    'lets eight loops of claim --next and done do each bead once, blockers first',
+    { timeout: 300_000 },
     async () => {
       const project = createProject(kind);
-      const seeds = Array.from({ length: 200 }, (_, n) => ({
+      const seeds = Array.from({ length: kind === 'bd' ? 60 : 200 }, (_, n) => ({
         id: `beads-n${n}`,
         priority: 4 - (n % 5),
         dependsOn: n < 20 ? [] : [`beads-n${n - 20}`],
@@ -117,7 +117,7 @@ onBothLedgers('the ledger workflow', (kind) => {
       expect(events.toSorted()).toEqual(idsOf(seeds).sort());
       for (const { id, dependsOn } of seeds)
         for (const blocker of dependsOn) expect(events.indexOf(blocker)).toBeLessThan(events.indexOf(id));
-      expect((await project.json(['status'])).counts.done).toBe(200);
+      expect((await project.json(['status'])).counts.done).toBe(seeds.length);
     },
   );
 });

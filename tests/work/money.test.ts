@@ -33,7 +33,8 @@ onBothLedgers('a first start', (kind) => {
     expect(starts()).toBe(0);
 
     project.setMap({ dev: { runner: 'codex', concurrency: 16, maxAttempts: 1000, backoffSeconds: 0 } });
-    expect((await project.run(['drain', '--yes'])).stdout).toContain('budget for today: 100 of 100 runs');
+    const agreed = await project.run(['drain', '--yes']);
+    expect(agreed.stdout, agreed.stderr).toContain('budget for today: 100 of 100 runs');
     expect(starts()).toBe(100);
   });
 
