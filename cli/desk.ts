@@ -1,6 +1,7 @@
 // How a short command reaches the desk: through its worker, on the ledger itself, or through the ledger service.
 import { existsSync } from 'node:fs';
-import { hasLedger, openBooks, type Books } from '../shared/books/books.ts';
+import { openBooks, type Books } from '../shared/books/books.ts';
+import { hasLedger } from '../shared/ledger/choose.ts';
 import { nudgeOnChange } from '../shared/books/nudge.ts';
 import { deskOver, type Desk, type Line } from '../shared/desk/line.ts';
 import { localLine } from '../shared/desk/operations.ts';

@@ -1,5 +1,6 @@
 // Checks all that a fleet needs, and changes nothing.
-import { hasLedger, noLedger, openBooks } from '../shared/books/books.ts';
+import { noLedger, openBooks } from '../shared/books/books.ts';
+import { hasLedger } from '../shared/ledger/choose.ts';
 import { missingProgram } from '../shared/attempt/environment.ts';
 import { jobFor } from '../shared/attempt/job.ts';
 import { Origin } from '../shared/git/origin.ts';

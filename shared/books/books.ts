@@ -1,19 +1,13 @@
 import { EventEmitter } from 'node:events';
-import { existsSync, mkdirSync } from 'node:fs';
-import { join } from 'node:path';
-import { EmbeddedLedger } from '../ledger/embedded.ts';
+import { existsSync } from 'node:fs';
+import { chooseLedger, hasLedger } from '../ledger/choose.ts';
 import type { Ledger } from '../ledger/ledger.ts';
-import { LedgerLock } from '../ledger/lock.ts';
+import type { LedgerLock } from '../ledger/lock.ts';
 import { Writer, type Batch, type Pace } from '../ledger/writer.ts';
-import { keptValue, makeHiddenDir, numberSetting, type Places } from '../settings/places.ts';
+import { makeHiddenDir, type Places } from '../settings/places.ts';
 import { RouseError } from '../support/errors.ts';
-import { newId } from '../support/ids.ts';
-import { SECOND } from '../support/time.ts';
 import type { Team } from '../team/team.ts';
 import { openRecords, type Records } from './records.ts';
-
-const EMBEDDED_FILE = 'ledger.db';
-const BD_LINGER_MS = 25;
 
 interface BookEvents {
   /** A turn at the lock has ended, with its error if it failed. */
@@ -50,12 +44,6 @@ export interface BookOptions {
   team: Books['team'];
 }
 
-type Opened = Pick<Books, 'ledger' | 'lock' | 'lockDir'> & Records;
-
-export function hasLedger({ stateDir, beadsDir }: Places): boolean {
-  return beadsDir !== undefined || existsSync(join(stateDir, EMBEDDED_FILE));
-}
-
 export function noLedger(): RouseError {
   return new RouseError(
     'invalid',
@@ -63,39 +51,19 @@ export function noLedger(): RouseError {
   );
 }
 
-function openEmbedded(stateDir: string): Opened {
-  makeHiddenDir(stateDir);
-  const records = openRecords(stateDir, { kind: 'embedded', dir: stateDir, file: EMBEDDED_FILE });
-  return {
-    ...records,
-    ledger: new EmbeddedLedger(stateDir, records.view),
-    lock: new LedgerLock(stateDir),
-    lockDir: stateDir,
-  };
-}
-
-async function openBd(beadsDir: string, stateDir: string, create: boolean): Promise<Opened> {
-  const { BdLedger, BdProgram } = await import('../ledger/bd/index.ts');
-  const bd = new BdProgram(beadsDir, () => lock.fd, numberSetting('ROUSE_BD_TIMEOUT_SECONDS', 60) * SECOND);
-  const lockDir = join(beadsDir, 'rouse');
-  mkdirSync(lockDir, { recursive: true });
-  makeHiddenDir(lockDir);
-  const lock = new LedgerLock(lockDir);
-  const id = keptValue(join(lockDir, 'id'), () => newId('view'), 0o644);
+export async function openBooks(places: Places, { create, team }: BookOptions): Promise<Books> {
+  const { stateDir } = places;
+  if (!create && !hasLedger(places)) throw noLedger();
+  const choice = await chooseLedger(places);
   const keeps = create || existsSync(stateDir);
   if (keeps) makeHiddenDir(stateDir);
-  const records = openRecords(keeps ? stateDir : undefined, {
-    kind: 'bd',
-    dir: beadsDir,
-    file: `${id.replace(/\W/g, '')}.db`,
-  });
-  return { ...records, ledger: new BdLedger(bd, records.view), lock, lockDir };
-}
-
-export async function openBooks(places: Places, { create, team }: BookOptions): Promise<Books> {
-  const { stateDir, beadsDir } = places;
-  if (!create && !hasLedger(places)) throw noLedger();
-  const opened = beadsDir ? await openBd(beadsDir, stateDir, create) : openEmbedded(stateDir);
+  const records = openRecords(keeps ? stateDir : undefined, choice.source);
+  const opened = {
+    ...records,
+    ledger: choice.open(records.view),
+    lock: choice.lock,
+    lockDir: choice.lockDir,
+  };
   const events = new EventEmitter<BookEvents>();
   const writer = new Writer({
     hold: (work) =>
@@ -103,7 +71,7 @@ export async function openBooks(places: Places, { create, team }: BookOptions): 
         await opened.ledger.check();
         return work();
       }),
-    lingerMs: beadsDir ? BD_LINGER_MS : 0,
+    lingerMs: choice.lingerMs,
     afterTurn: (error) => events.emit('turn', error),
   });
   const batches = new Map<unknown, Batch<never, unknown>>();

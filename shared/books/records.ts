@@ -4,6 +4,7 @@ import { EvidenceChain } from '../evidence/chain.ts';
 import { Presence } from '../fleet/presence.ts';
 import { ProgressStore } from '../fleet/progress.ts';
 import { Roles } from '../fleet/roles.ts';
+import type { Source } from '../ledger/ledger.ts';
 import { VIEW_SCHEMA } from '../ledger/view/schema.ts';
 import { View } from '../ledger/view/view.ts';
 import { Activity } from '../runs/activity.ts';
@@ -14,13 +15,6 @@ import { STATE_SCHEMA } from '../store/schema.ts';
 
 export const STATE_FILE = 'state.db';
 const IN_MEMORY = ':memory:';
-
-/** Which ledger the records are about, and the file in the state directory that holds its view. */
-export interface Source {
-  kind: 'bd' | 'embedded';
-  dir: string;
-  file: string;
-}
 
 /** What the active ledger service last said of itself. */
 export interface Health {

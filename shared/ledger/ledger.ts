@@ -1,6 +1,15 @@
 import type { Bead, Memory, Snapshot } from './bead.ts';
 import type { Threads, View } from './view/view.ts';
 
+export const LEDGER_KINDS = ['bd', 'embedded'] as const;
+
+/** A ledger, and the file in the state directory that holds its view. */
+export interface Source {
+  kind: (typeof LEDGER_KINDS)[number];
+  dir: string;
+  file: string;
+}
+
 export interface Link {
   target: string;
   type: string;
@@ -45,7 +54,7 @@ export interface Closing {
  * After a write the view shows what really happened, which a caller reads instead of assuming.
  */
 export interface Ledger {
-  readonly kind: 'bd' | 'embedded';
+  readonly kind: Source['kind'];
   readonly dir: string;
   readonly view: View;
 

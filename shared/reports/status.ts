@@ -28,7 +28,7 @@ export interface RoleStatus {
 }
 
 export interface LedgerStatus {
-  kind: 'bd' | 'embedded';
+  kind: Records['source']['kind'];
   dir: string;
   /** The ledger service that holds the lease, if one is alive. */
   holder?: string;

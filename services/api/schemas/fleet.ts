@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { LEDGER_KINDS } from '../../../shared/ledger/ledger.ts';
 import { BEAD_STATES } from '../../../shared/ledger/bead.ts';
 import { OUTCOMES } from '../../../shared/runs/run.ts';
 import { RUNNER_NAMES } from '../../../shared/runners/catalog.ts';
@@ -38,7 +39,7 @@ export type Role = z.infer<typeof role>;
 
 export const status = z.object({
   ledger: z.object({
-    kind: z.enum(['bd', 'embedded']),
+    kind: z.enum(LEDGER_KINDS),
     dir: z.string(),
     holder: z.string().optional().describe('The ledger service that holds the lock, if one is alive'),
     syncedAt: time.optional().describe('When what the API reads was last known to equal the ledger'),
