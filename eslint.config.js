@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import js from '@eslint/js';
 import { createNodeResolver, importX } from 'eslint-plugin-import-x';
@@ -7,12 +7,21 @@ import globals from 'globals';
 import tseslint from 'typescript-eslint';
 
 const root = import.meta.dirname;
-const servicesDir = join(root, 'services');
-const services = (existsSync(servicesDir) ? readdirSync(servicesDir, { withFileTypes: true }) : [])
+const services = readdirSync(join(root, 'services'), { withFileTypes: true })
   .filter((entry) => entry.isDirectory())
   .map((entry) => entry.name);
 
+/** The folders of shared/, each of which imports only those before it. */
+const LAYERS = `support process settings store beads formats ledger runners team runs skills init workspace
+  git evidence books memory fleet reports desk redis queue attempt hwlab service`.split(/\s+/);
+
 const boundaries = [
+  ...readdirSync(join(root, 'shared')).map((folder) => ({
+    target: `shared/${folder}`,
+    from: 'shared',
+    except: LAYERS.slice(0, LAYERS.indexOf(folder) + 1),
+    message: 'A folder of shared/ imports only those before it in LAYERS, in eslint.config.js.',
+  })),
   { target: 'shared', from: ['services', 'cli'], message: 'shared/ imports no service and no command.' },
   { target: 'services', from: 'cli', message: 'cli/ wires the services; they never import it.' },
   ...services.map((service) => ({

@@ -1,5 +1,4 @@
 import { nudge } from '../shared/books/nudge.ts';
-import { BdLedger } from '../shared/ledger/bd/ledger.ts';
 import type { PlaceFlags } from '../shared/settings/places.ts';
 import { sendBd } from './bd-client.ts';
 import { withDesk } from './desk.ts';
@@ -7,9 +6,9 @@ import { withDesk } from './desk.ts';
 /** Runs the user's own bd under the lock. Where there is none at hand, the desk does the everyday commands. */
 export function bd(flags: PlaceFlags, args: string[]): Promise<void> {
   return withDesk(flags, async ({ desk, books }) => {
-    const ledger = books?.ledger;
-    if (!books || !(ledger instanceof BdLedger)) return sendBd(desk, args);
-    process.exitCode = await books.writer.alone(() => ledger.bd.interactive(args));
+    const upstream = books?.ledger.upstream;
+    if (!books || !upstream) return sendBd(desk, args);
+    process.exitCode = await books.writer.alone(() => upstream.interactive(args));
     nudge(books, false);
   });
 }

@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { attempt, type Attempted } from '../shared/attempt/attempt.ts';
 import { sweepWorkspaces } from '../shared/attempt/cleanup.ts';
-import { jobFor } from '../shared/attempt/job.ts';
+import { specFor } from '../shared/attempt/spec.ts';
 import { Shift } from '../shared/attempt/shift.ts';
 import { noLedger, openBooks, type Books } from '../shared/books/books.ts';
 import { hasLedger } from '../shared/ledger/choose.ts';
@@ -10,7 +10,7 @@ import { nudgeOnChange } from '../shared/books/nudge.ts';
 import { localLine } from '../shared/desk/operations.ts';
 import { isRefusal, type Refusal } from '../shared/fleet/claim.ts';
 import { reap, tend } from '../shared/fleet/tend.ts';
-import { cleanSession, dryRun, openSession } from '../shared/hwlab/dry-run.ts';
+import { dryRun, openSession } from '../shared/hwlab/dry-run.ts';
 import { ledgerStatus } from '../shared/reports/status.ts';
 import { runnerOf } from '../shared/runners/index.ts';
 import { findPlaces, type PlaceFlags } from '../shared/settings/places.ts';
@@ -50,9 +50,9 @@ async function* assignments(team: Team, label: string | undefined): AsyncGenerat
 }
 
 function show(agent: Agent, beadId: string, { workDir }: Settings): void {
-  const job = jobFor(agent, { runId: 'RUN', beadId }, foldersOf(join(workDir, 'RUN')));
+  const spec = specFor(agent, { runId: 'RUN', beadId }, foldersOf(join(workDir, 'RUN')));
   const command = startsProcess(agent)
-    ? runnerOf(agent).launch(job).command.map(shellWord).join(' ')
+    ? runnerOf(agent).launch(spec).command.map(shellWord).join(' ')
     : `(the ${agent.runner} runner, which starts no program)`;
   print(`DRY-RUN: ${command}\n  bead_id=${beadId} actor=${agent.actor}`);
 }
@@ -67,7 +67,7 @@ function taker(books: Books, shift: Shift, team: Team, settings: Settings, { sta
     const grant = await openSession(station, { beadId, role, direct: true }, project);
     if (isRefusal(grant)) return grant;
     const finished = await dryRun(station, grant.runId, workDir);
-    await cleanSession(shift.desk, grant.runId);
+    await shift.desk.cleanRun({ runId: grant.runId });
     return { ...finished, runId: grant.runId, reply: '' };
   };
 }

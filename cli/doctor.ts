@@ -2,9 +2,8 @@
 import { noLedger, openBooks } from '../shared/books/books.ts';
 import { hasLedger } from '../shared/ledger/choose.ts';
 import { missingProgram } from '../shared/attempt/environment.ts';
-import { jobFor } from '../shared/attempt/job.ts';
+import { specFor } from '../shared/attempt/spec.ts';
 import { Origin } from '../shared/git/origin.ts';
-import { BdLedger } from '../shared/ledger/bd/ledger.ts';
 import { Hub } from '../shared/redis/hub.ts';
 import { demandRedisServer } from '../shared/redis/private.ts';
 import { ledgerStatus } from '../shared/reports/status.ts';
@@ -49,11 +48,11 @@ async function redis(): Promise<string> {
 
 async function agentProgram(agent: Agent): Promise<string> {
   if (!startsProcess(agent)) return `the ${agent.runner} runner needs no program`;
-  const job = jobFor(agent, { runId: 'RUN', beadId: 'BEAD' }, foldersOf('/nonexistent'));
-  const { command } = runnerOf(agent).launch(job);
-  const fault = missingProgram(job, command);
+  const spec = specFor(agent, { runId: 'RUN', beadId: 'BEAD' }, foldersOf('/nonexistent'));
+  const { command } = runnerOf(agent).launch(spec);
+  const fault = missingProgram(spec, command);
   if (fault) throw new Error(fault);
-  if (agent.repo) await Origin.locate(agent.repo, job.env);
+  if (agent.repo) await Origin.locate(agent.repo, spec.env);
   return `runs ${command[0] ?? ''}${agent.repo ? ` in a checkout of ${withoutCredentials(agent.repo)}` : ''}`;
 }
 
@@ -73,9 +72,8 @@ async function checkLedger(check: Check, places: Places, stack: Stack): Promise<
       writer.alone(() => ledger.sync('unclosed')),
     );
     stack.defer(() => books.close());
-    const kind =
-      ledger instanceof BdLedger ? `bd ${ledger.knownVersion ?? ''} (${ledger.bd.path})` : 'embedded';
-    return `${kind} in ${ledger.dir}, with ${view.count('ready')} ready`;
+    const program = ledger.upstream ? ` ${ledger.upstream.version} (${ledger.upstream.path})` : '';
+    return `${books.source.kind}${program} in ${ledger.dir}, with ${view.count('ready')} ready`;
   });
   for (const [name, detail] of findings) await check(name, () => detail);
 }

@@ -1,9 +1,8 @@
 #!/usr/bin/env node
 import { join } from 'node:path';
 import { faultOfFile } from '../shared/evidence/verify.ts';
-import { finishBatch } from '../shared/fleet/finish.ts';
-import { cleanSession } from '../shared/hwlab/dry-run.ts';
-import { sessionEvidence } from '../shared/hwlab/session.ts';
+import { finish } from '../shared/fleet/finish.ts';
+import { sessionEvidence } from '../shared/runs/session.ts';
 import { messageOf } from '../shared/support/errors.ts';
 import { SECOND } from '../shared/support/time.ts';
 import { removeTree } from '../shared/workspace/files.ts';
@@ -47,7 +46,7 @@ function evidence({ books, session }: Bench): object {
 async function cleanup({ books, desk, workDir, session }: Bench): Promise<void> {
   const { id, state, beadId } = session();
   if (state === 'running' && !beadId)
-    await books.together(finishBatch, { runId: id, silentSince: Date.now() - LOST_AFTER_MS });
+    await finish(books, { runId: id, silentSince: Date.now() - LOST_AFTER_MS });
   books.runs.demandEnded(id);
   await removeTree(join(workDir, id)).catch((error: unknown) => {
     throw new Blocker({
@@ -55,7 +54,7 @@ async function cleanup({ books, desk, workDir, session }: Bench): Promise<void> 
       message: `Cannot remove the workspace: ${messageOf(error)}`,
     });
   });
-  await cleanSession(desk, id);
+  await desk.cleanRun({ runId: id });
 }
 
 void runHwlabProgram('hwlab-agent-mgr', 'Creates and inspects local HWLAB agent sessions.', (program) => {

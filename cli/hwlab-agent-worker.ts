@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { dryRun } from '../shared/hwlab/dry-run.ts';
-import { skillsClash } from '../shared/hwlab/session.ts';
+import { skillsClash } from '../shared/runs/session.ts';
 import { RouseError } from '../shared/support/errors.ts';
 import { serviceId } from '../shared/support/identity.ts';
 import {

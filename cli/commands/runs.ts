@@ -1,6 +1,7 @@
 // Runs and their evidence.
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import { OUTCOMES, type Run, type Usage } from '../../shared/runs/run.ts';
+import { OUTCOMES, type Run } from '../../shared/runs/run.ts';
+import type { Usage } from '../../shared/runners/runner.ts';
 import type { RunFilter } from '../../shared/runs/store.ts';
 import { RouseError } from '../../shared/support/errors.ts';
 import { headline, plural } from '../../shared/support/text.ts';
@@ -76,7 +77,7 @@ async function evidence({ desk }: Reach, flags: Flags & { out?: string }, id: st
       `There is no evidence for '${id}': it is no run that has ended, nor a bead with one.`,
     );
   if (flags.out !== undefined) {
-    const { writeBundle } = await import('../../shared/evidence/bundle.ts');
+    const { writeBundle } = await import('../output/bundle.ts');
     const { written, absent } = await writeBundle(desk, records, flags.out);
     for (const name of absent) tell(`${name} has been pruned or removed. 'rouse verify' says which.`);
     return report(
@@ -104,10 +105,14 @@ async function verify({ desk }: Reach, flags: Flags & { anchor?: string }): Prom
   });
 }
 
-async function prune({ desk }: Reach, flags: Flags & { olderThan: number; dryRun?: boolean }): Promise<void> {
-  const pruned = await desk.prune({ before: Date.now() - flags.olderThan * DAY, dryRun: flags.dryRun });
+async function prune(
+  { desk }: Reach,
+  flags: Flags & { olderThan: number; work?: boolean; dryRun?: boolean },
+): Promise<void> {
+  const { olderThan, work, dryRun } = flags;
+  const pruned = await desk.prune({ before: Date.now() - olderThan * DAY, work, dryRun });
   const amount = `${plural(pruned.files, 'file')} (${(pruned.bytes / 1e6).toFixed(1)} MB)`;
-  await report(flags, pruned, `${flags.dryRun ? 'Would remove' : 'Removed'} ${amount}. Every record stays.`);
+  await report(flags, pruned, `${dryRun ? 'Would remove' : 'Removed'} ${amount}. Every record stays.`);
 }
 
 export function addRunRecordCommands(program: Command): void {
@@ -133,6 +138,7 @@ export function addRunRecordCommands(program: Command): void {
     .action(atDesk(verify));
   define(program, 'prune', "remove old runs' files, and keep their records", 'rouse prune --older-than 30')
     .requiredOption('--older-than <days>', 'only runs that ended longer ago than this', wholeNumber)
+    .option('--work', 'also the files that agents left, which exist nowhere else')
     .option('--dry-run', 'only say how much would go')
     .action(atDesk(prune));
 }

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { CommentKind } from '../../shared/ledger/thread.ts';
+import type { CommentKind } from '../../shared/beads/thread.ts';
 import type { Reach } from '../desk.ts';
 import { ago } from '../output/beads.ts';
 import { report, tell } from '../output/print.ts';

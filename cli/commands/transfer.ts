@@ -1,7 +1,7 @@
 import { realpathSync } from 'node:fs';
 import { dirname, relative } from 'node:path';
 import type { Command } from 'commander';
-import type { Snapshot } from '../../shared/ledger/bead.ts';
+import type { Snapshot } from '../../shared/beads/bead.ts';
 import { plural } from '../../shared/support/text.ts';
 import type { Reach } from '../desk.ts';
 import { printLines, report, safeJson, tell } from '../output/print.ts';
@@ -64,11 +64,11 @@ async function plan(
   const names = new Map(
     planned.map(({ id, item, existing }) => [id, flags.dryRun && !existing ? `line ${item.line}` : id]),
   );
-  const beads = planned.map(({ id, existing, dependsOn, item: { title, labels, done } }) => ({
+  const beads = planned.map(({ id, existing, ticked, dependsOn, item: { title, labels, done } }) => ({
     id: names.get(id),
     title,
     labels,
-    plan: existing ? 'existing' : done ? 'done' : 'new',
+    plan: existing && !ticked ? 'existing' : done ? 'done' : 'new',
     dependsOn: dependsOn.map((other) => names.get(other) ?? other),
   }));
   await report(flags, beads, () =>
@@ -86,6 +86,13 @@ async function plan(
   tell(
     `${flags.dryRun ? 'Would add' : 'Added'} ${plural(added, 'bead')}; ${planned.length - added} already there.`,
   );
+  const ticked = planned.filter((each) => each.ticked).length;
+  if (ticked > 0)
+    tell(`${flags.dryRun ? 'Would close' : 'Closed'} ${plural(ticked, 'bead')} that you have ticked.`);
+  for (const { id, item, differs } of planned.filter((each) => each.differs.length > 0))
+    tell(
+      `Line ${item.line} gives ${differs.join(' and ')}, but ${id} keeps its own. 'rouse bd update' changes it.`,
+    );
 }
 
 async function exportAll({ desk }: Reach): Promise<void> {

@@ -1,7 +1,7 @@
 import type { Address } from '../../services/api/access/address.ts';
 import { startApi } from '../../services/api/api.ts';
 import { takePort, type Port } from '../../services/api/port.ts';
-import type { ServiceContext } from '../../shared/fleet/context.ts';
+import type { ServiceContext } from '../../shared/service/context.ts';
 import type { Places } from '../../shared/settings/places.ts';
 import { currentActor } from '../actor.ts';
 import type { Lifetime } from './lifetime.ts';

@@ -1,5 +1,5 @@
 import { startWorker, type RoleWorker } from '../../services/worker/worker.ts';
-import type { ServiceContext } from '../../shared/fleet/context.ts';
+import type { ServiceContext } from '../../shared/service/context.ts';
 import { followRoles } from '../../shared/team/roster.ts';
 import type { Lifetime } from './lifetime.ts';
 

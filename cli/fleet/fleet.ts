@@ -10,7 +10,7 @@ import { deskOver } from '../../shared/desk/line.ts';
 import { localLine } from '../../shared/desk/operations.ts';
 import { current } from '../../shared/desk/turn.ts';
 import { greetRoles, strangers } from '../../shared/fleet/consent.ts';
-import type { ServiceContext } from '../../shared/fleet/context.ts';
+import type { ServiceContext } from '../../shared/service/context.ts';
 import { FileLock } from '../../shared/process/file-lock.ts';
 import { Hub } from '../../shared/redis/hub.ts';
 import { demandRedisServer, startPrivateRedis } from '../../shared/redis/private.ts';

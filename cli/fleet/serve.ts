@@ -1,4 +1,4 @@
-import type { ServiceContext } from '../../shared/fleet/context.ts';
+import type { ServiceContext } from '../../shared/service/context.ts';
 import { Hub } from '../../shared/redis/hub.ts';
 import { redisLine } from '../../shared/redis/redis-line.ts';
 import { findPlaces, makeHiddenDir, type Places } from '../../shared/settings/places.ts';

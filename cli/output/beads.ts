@@ -1,4 +1,4 @@
-import type { Bead, BeadState } from '../../shared/ledger/bead.ts';
+import type { Bead, BeadState } from '../../shared/beads/bead.ts';
 import { claimedSince } from '../../shared/ledger/rules.ts';
 import type { Standing } from '../../shared/ledger/view/view.ts';
 import { span } from '../../shared/support/time.ts';

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { deskOver, type Line } from '../../shared/desk/line.ts';
-import type { ServiceContext } from '../../shared/fleet/context.ts';
+import type { ServiceContext } from '../../shared/service/context.ts';
 import { makeHiddenDir } from '../../shared/settings/places.ts';
 import { apiToken } from '../../shared/settings/settings.ts';
 import { Stack, type Service } from '../../shared/support/loop.ts';

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { sweepWorkspaces } from '../../shared/attempt/cleanup.ts';
 import { Shift } from '../../shared/attempt/shift.ts';
-import type { ServiceContext } from '../../shared/fleet/context.ts';
-import { cleanSession, dryRun } from '../../shared/hwlab/dry-run.ts';
-import { SESSION_ROLE } from '../../shared/hwlab/session.ts';
+import type { ServiceContext } from '../../shared/service/context.ts';
+import { dryRun } from '../../shared/hwlab/dry-run.ts';
+import { SESSION_ROLE } from '../../shared/runs/session.ts';
 import { consume, SESSION_QUEUE, type SessionJob } from '../../shared/queue/queues.ts';
 import { loadSkills } from '../../shared/skills/skills.ts';
 import { codeOf, messageOf } from '../../shared/support/errors.ts';
@@ -24,7 +24,7 @@ export function startHwlabWorker({ hub, line, roster, settings, log }: ServiceCo
     shift.hold(runId, async () => {
       try {
         const { outcome, failure } = await dryRun({ desk: shift.desk, id, skills }, runId, workDir);
-        await cleanSession(shift.desk, runId);
+        await shift.desk.cleanRun({ runId });
         const cause = failure ? `: ${failure.message}` : '';
         log[failure ? 'warn' : 'info'](
           { runId, outcome },

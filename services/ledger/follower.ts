@@ -1,85 +1,84 @@
-// Keeps the view of a bd ledger current with writes that did not come through this service.
-import { readFileSync, watch } from 'node:fs';
-import { join } from 'node:path';
+// Keeps the view of a mirrored ledger current with writes that did not come through this service.
 import type { Books } from '../../shared/books/books.ts';
 import { current } from '../../shared/desk/turn.ts';
-import type { BdLedger } from '../../shared/ledger/bd/ledger.ts';
+import type { Upstream } from '../../shared/ledger/upstream.ts';
 import { hasBead } from '../../shared/runs/run.ts';
 import { loop, Stack, type Loop } from '../../shared/support/loop.ts';
 import { MINUTE, SECOND } from '../../shared/support/time.ts';
 
-/** Where bd notes the bead that it last made or changed. Only a hint: many writes leave it alone. */
-const HINT_FILE = 'last-touched';
 /** Polling takes at most this share of bd's time, however large the ledger. */
 const POLL_SHARE = 1 / 20;
 const AFTER_HINT_MS = SECOND;
-const OWN_ECHO_MS = 30;
+const AFTER_FAILURE_MS = 2 * SECOND;
 
 export interface FollowerOptions {
   pollMs: number;
-  isIdle(): boolean;
-  onSynced(): void;
-  onError(error: unknown): void;
+  isIdle: () => boolean;
+  onSynced: () => void;
+  onError: (error: unknown) => void;
 }
 
-export function followBd(books: Books, ledger: BdLedger, options: FollowerOptions): Loop {
-  const stack = new Stack();
-  let pauseMs = 0;
-  let thoroughAt = performance.now();
-  let [hasHistory, wasIdle] = [false, true];
-  let justRead = performance.now() - ledger.listing.at < SECOND;
+/** When to read the closed beads too: once a minute. The first time is slow on a long ledger, so it gives way to work. */
+class Reviews {
+  #dueAt = performance.now() + MINUTE;
+  #hadOne = false;
+  #wasIdle = true;
 
-  /** The first reading of the closed beads is slow on a long ledger, so it gives way to work for a minute. */
-  const beThorough = async (): Promise<void> => {
-    await current(books, { scope: 'all', threads: 'all' });
-    const claims = books.runs
-      .list({ live: true })
-      .filter(hasBead)
-      .map((run) => ({ id: run.beadId, actor: run.claim.actor }));
-    await books.writer.alone(() => ledger.renewClaims(claims));
-    [thoroughAt, hasHistory] = [performance.now(), true];
-  };
+  get due(): boolean {
+    return performance.now() >= this.#dueAt;
+  }
+
+  /** The first comes early if two polls running have found nothing to do. */
+  polled(isIdle: () => boolean): void {
+    if (this.#hadOne) return;
+    const idle = isIdle();
+    if (idle && this.#wasIdle) this.#dueAt = 0;
+    this.#wasIdle = idle;
+  }
+
+  done(): void {
+    this.#dueAt = performance.now() + MINUTE;
+    this.#hadOne = true;
+  }
+}
+
+async function review(books: Books, upstream: Upstream): Promise<void> {
+  await current(books, { scope: 'all', threads: 'all' });
+  const claims = books.runs
+    .list({ live: true })
+    .filter(hasBead)
+    .map((run) => ({ id: run.beadId, actor: run.claim.actor }));
+  await books.writer.alone(() => upstream.renewClaims(claims));
+}
+
+export function follow(books: Books, upstream: Upstream, options: FollowerOptions): Loop {
+  const { pollMs, isIdle, onSynced, onError } = options;
+  const stack = new Stack();
+  const reviews = new Reviews();
+  // `drain` has just read the ledger, which does for the first poll.
+  let justRead = performance.now() - upstream.listing.at < SECOND;
   const poll = async (): Promise<void> => {
-    pauseMs = Math.min(options.pollMs, 2 * SECOND);
-    const due = performance.now() - thoroughAt > MINUTE;
-    if (!due && !justRead) await current(books, { scope: 'unclosed', threads: 'unclosed' });
+    if (!justRead && !reviews.due) await current(books, { scope: 'unclosed', threads: 'unclosed' });
     justRead = false;
-    const idle = !hasHistory && options.isIdle();
-    if (due || (idle && wasIdle)) await beThorough();
-    wasIdle = idle;
-    pauseMs = Math.max(options.pollMs, ledger.listing.ms / POLL_SHARE);
-    options.onSynced();
+    reviews.polled(isIdle);
+    if (reviews.due) await review(books, upstream).then(() => reviews.done());
+    onSynced();
   };
-  const polling = stack.add(
-    loop(
-      () => pauseMs,
-      poll,
-      (error) => options.onError(error),
-    ),
-  );
+  const pause = (failed: boolean): number =>
+    failed ? Math.min(pollMs, AFTER_FAILURE_MS) : Math.max(pollMs, upstream.listing.ms / POLL_SHARE);
+  const polling = stack.add(loop(pause, poll, onError));
 
   let pollSoon: NodeJS.Timeout | undefined;
-  let lastHint = '';
-  const takeHint = (): void => {
-    const id = readFileSync(join(ledger.dir, HINT_FILE), 'utf8').trim();
-    const isNew = id !== lastHint && !books.view.bead(id);
-    // Rouse's own calls write the hint too.
-    if (!id || (!isNew && Date.now() - ledger.bd.busyUntil < OWN_ECHO_MS)) return;
-    lastHint = id;
-    if (isNew) current(books, { ids: [id] }).catch((error: unknown) => options.onError(error));
-    // The hint names one bead, and there may have been more.
-    pollSoon ??= setTimeout(() => {
-      pollSoon = undefined;
-      polling.wake();
-    }, AFTER_HINT_MS);
-  };
-  const watcher = watch(ledger.dir, (_, name) => {
-    try {
-      if (name === HINT_FILE) takeHint();
-    } catch {
-      // The file is being replaced, and the next event tells.
-    }
-  }).on('error', () => undefined);
-  stack.defer(() => [watcher.close(), clearTimeout(pollSoon)]);
+  stack.defer(() => clearTimeout(pollSoon));
+  stack.add(
+    upstream.watch((newId) => {
+      if (newId) current(books, { ids: [newId] }).catch(onError);
+      // A hint names one bead at most, and there may have been more.
+      pollSoon ??= setTimeout(() => {
+        pollSoon = undefined;
+        polling.wake();
+      }, AFTER_HINT_MS);
+    }),
+  );
   return { wake: () => polling.wake(), stop: () => stack.stop() };
 }

@@ -1,5 +1,4 @@
 import type { Books } from '../../shared/books/books.ts';
-import { BdLedger } from '../../shared/ledger/bd/ledger.ts';
 import { codeOf, messageOf } from '../../shared/support/errors.ts';
 import { complainer, type Log } from '../../shared/support/log.ts';
 import { loop, type Loop, type Service } from '../../shared/support/loop.ts';
@@ -56,8 +55,7 @@ export class HealthReporter implements Service {
 
   #write(aliveUntil: number): void {
     const { ledger, lock, health } = this.books;
-    const bd = ledger instanceof BdLedger ? ledger : undefined;
-    if (!bd) this.#syncedAt = Date.now();
+    if (!ledger.upstream) this.#syncedAt = Date.now();
     if (this.#fault && this.#syncedAt > this.#fault.at && Date.now() - this.#fault.at > FAULT_LINGERS_MS)
       this.#fault = undefined;
     health.set({
@@ -65,8 +63,8 @@ export class HealthReporter implements Service {
       aliveUntil,
       syncedAt: this.#syncedAt,
       error: this.#fault?.message,
-      bdVersion: bd?.knownVersion,
-      bdCalls: bd?.bd.calls ?? 0,
+      bdVersion: ledger.upstream?.version,
+      bdCalls: ledger.upstream?.calls ?? 0,
       lockWaits: lock.waits,
     });
   }

@@ -4,15 +4,14 @@ import type { Books } from '../../shared/books/books.ts';
 import { nudgeFile } from '../../shared/books/nudge.ts';
 import { forgetOldRequests } from '../../shared/books/requests.ts';
 import { greetRoles } from '../../shared/fleet/consent.ts';
-import type { ServiceContext } from '../../shared/fleet/context.ts';
+import type { ServiceContext } from '../../shared/service/context.ts';
 import { canMove } from '../../shared/fleet/outlook.ts';
 import { endBackoffs, reap, tend } from '../../shared/fleet/tend.ts';
-import { BdLedger } from '../../shared/ledger/bd/ledger.ts';
 import { ViewEditor } from '../../shared/ledger/view/editor.ts';
 import { CHANGED } from '../../shared/redis/calls.ts';
 import { loop, Stack, type Service } from '../../shared/support/loop.ts';
 import { HOUR, SECOND } from '../../shared/support/time.ts';
-import { followBd } from './follower.ts';
+import { follow } from './follower.ts';
 import type { HealthReporter } from './health.ts';
 
 type Context = Omit<ServiceContext, 'line'>;
@@ -30,16 +29,13 @@ function announcer(
     if (now !== announced || repair) hub.publish(CHANGED, { repair }).catch(() => undefined);
     [announced, repair] = [now, false];
   };
-  let failed = false;
   const announcing = loop(
-    () =>
+    (failed) =>
       Math.max(0, Math.min(SECOND, failed ? SECOND : (books.progress.nextDue() ?? Infinity) - Date.now())),
     () => {
-      failed = true;
       ViewEditor.releaseDue(books.view);
       endBackoffs(books);
       announce();
-      failed = false;
     },
     (error) => health.failed(error),
   );
@@ -100,16 +96,15 @@ export function keepBooks(books: Books, context: Context, health: HealthReporter
   };
 
   const follower =
-    ledger instanceof BdLedger
-      ? stack.add(
-          followBd(books, ledger, {
-            pollMs: settings.pollMs,
-            isIdle: () => !canMove(books, roster.team),
-            onSynced: greet,
-            onError: (error) => health.failed(error),
-          }),
-        )
-      : undefined;
+    ledger.upstream &&
+    stack.add(
+      follow(books, ledger.upstream, {
+        pollMs: settings.pollMs,
+        isIdle: () => !canMove(books, roster.team),
+        onSynced: greet,
+        onError: (error) => health.failed(error),
+      }),
+    );
   if (!follower) greet();
   stack.add(reaper(books, context, health));
 

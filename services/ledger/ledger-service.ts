@@ -1,7 +1,7 @@
 import type { Books } from '../../shared/books/books.ts';
 import { servedSource } from '../../shared/books/records.ts';
 import { localLine } from '../../shared/desk/operations.ts';
-import type { ServiceContext } from '../../shared/fleet/context.ts';
+import type { ServiceContext } from '../../shared/service/context.ts';
 import { lead } from '../../shared/redis/lead.ts';
 import { serviceId } from '../../shared/support/identity.ts';
 import { Stack, type Service } from '../../shared/support/loop.ts';

@@ -1,6 +1,6 @@
 import { deskOver } from '../../shared/desk/line.ts';
 import type { Feed } from '../../shared/desk/work.ts';
-import type { ServiceContext } from '../../shared/fleet/context.ts';
+import type { ServiceContext } from '../../shared/service/context.ts';
 import { FLEET_ACTOR } from '../../shared/fleet/park.ts';
 import type { Candidate } from '../../shared/fleet/wakes.ts';
 import { Queues } from '../../shared/queue/queues.ts';

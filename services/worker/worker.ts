@@ -3,7 +3,7 @@ import { attempt, type Attempted } from '../../shared/attempt/attempt.ts';
 import { sweepWorkspaces } from '../../shared/attempt/cleanup.ts';
 import { Shift } from '../../shared/attempt/shift.ts';
 import { isRefusal } from '../../shared/fleet/claim.ts';
-import type { ServiceContext } from '../../shared/fleet/context.ts';
+import type { ServiceContext } from '../../shared/service/context.ts';
 import { consume, queueOf, type Wake } from '../../shared/queue/queues.ts';
 import type { Ending } from '../../shared/runs/run.ts';
 import { loadSkills } from '../../shared/skills/skills.ts';

@@ -5,8 +5,10 @@ import { Checkout } from '../git/checkout.ts';
 import { CheckedOut } from '../git/origin.ts';
 import { failed, paused } from '../runners/failure.ts';
 import { runnerOf } from '../runners/index.ts';
-import type { Job, Launch, Reading, Runner } from '../runners/runner.ts';
-import { WORKSPACE_FILES, type Ending, type Failure } from '../runs/run.ts';
+import type { RunSpec, Launch, Reading, Runner } from '../runners/runner.ts';
+import type { Agent } from '../team/entry.ts';
+import { WORKSPACE_FILES, type Ending } from '../runs/run.ts';
+import type { Failure } from '../support/failure.ts';
 import { codeOf, messageOf, RouseError } from '../support/errors.ts';
 import { clip, oneLine, shellWord } from '../support/text.ts';
 import { restoreFile } from '../workspace/files.ts';
@@ -37,13 +39,13 @@ export class AgentRun {
   constructor(
     private readonly shift: Shift,
     private readonly lease: Lease,
-    private readonly job: Job,
+    private readonly spec: RunSpec<Agent>,
     private readonly briefing: Briefing,
     private readonly workspace: Workspace,
   ) {
-    this.#masker = new Masker(grantedVariables(job.agent));
-    this.#reporter = new Reporter(shift.desk, job.runId, lease, this.#masker);
-    this.#runner = runnerOf(job.agent);
+    this.#masker = new Masker(grantedVariables(spec.agent));
+    this.#reporter = new Reporter(shift.desk, spec.runId, lease, this.#masker);
+    this.#runner = runnerOf(spec.agent);
   }
 
   /** Never throws: whatever goes wrong is part of the ending. */
@@ -72,13 +74,13 @@ export class AgentRun {
       return ending;
     } catch {
       // The desk may lack some of the files, so the workspace is salvaged as after a crash.
-      if (!this.job.agent.repo) this.workspace.tag.work = undefined;
+      if (!this.spec.agent.repo) this.workspace.tag.work = undefined;
       return { ...ending, passed: false, interrupted: true };
     }
   }
 
   async #work(): Promise<Pick<Ending, 'passed' | 'failure'>> {
-    const { agent } = this.job;
+    const { agent } = this.spec;
     let launch: Launch | undefined;
     try {
       launch = await this.#prepare();
@@ -87,7 +89,7 @@ export class AgentRun {
       this.workspace.tag.work = 'saved';
       return { passed: false, failure: this.#obstacle(error, true) };
     }
-    await this.#reporter.flush();
+    await this.#reporter.flush({ reopened: launch && this.briefing.checkpoint });
     const failure = launch && (await this.#launch(launch));
     // Only the bead's live run may move its branch, and the report is refused for any other.
     if (this.#checkout) await this.#reporter.flush(this.#said());
@@ -104,10 +106,10 @@ export class AgentRun {
     const lands = prospect === 'close' || (prospect === 'split' && saved.changed && !failure);
     if (!lands) return { passed: false, failure };
     if (this.#checkout) await this.#reporter.flush({ checkpoint: true });
-    const { job, lease, shift } = this;
+    const { spec, lease, shift } = this;
     const checks = await runChecks({
       desk: shift.desk,
-      job,
+      spec,
       lease,
       masker: this.#masker,
       reporter: this.#reporter,
@@ -119,7 +121,7 @@ export class AgentRun {
   /** The role pauses for what would stop any bead alike. A bead's own branch stops only that bead. */
   #obstacle(error: unknown, stopsAnyBead: boolean): Failure {
     const message = messageOf(error);
-    const general = error instanceof CheckedOut ? error.branch === this.job.agent.merge : stopsAnyBead;
+    const general = error instanceof CheckedOut ? error.branch === this.spec.agent.merge : stopsAnyBead;
     return general ? paused(message) : { class: 'environment_blocker', message };
   }
 
@@ -134,17 +136,17 @@ export class AgentRun {
 
   /** Returns no launch if the agent has already done its part. */
   async #prepare(): Promise<Launch | undefined> {
-    const { job, briefing } = this;
-    const { agent } = job;
-    const launch = this.#runner.launch(job);
-    const missing = missingProgram(job, launch.command);
+    const { spec, briefing } = this;
+    const { agent } = spec;
+    const launch = this.#runner.launch(spec);
+    const missing = missingProgram(spec, launch.command);
     if (missing) throw new RouseError('unavailable', missing);
     await this.#fillWorkspace();
     if (briefing.checkpoint && this.#checkout?.conflicts.length === 0)
       return void this.#reporter.trace('The agent had finished, so only the checks remain');
 
     const soul =
-      this.#runner.loadsSoul?.(job) || !existsSync(agent.soul)
+      this.#runner.loadsSoul?.(spec) || !existsSync(agent.soul)
         ? undefined
         : decodeText(readFileSync(agent.soul), agent.soul);
     const prompt = buildPrompt({
@@ -152,17 +154,17 @@ export class AgentRun {
       briefing,
       soul,
       checkout: this.#checkout,
-      postscript: this.#runner.postscript?.(job),
+      postscript: this.#runner.postscript?.(spec),
     });
-    writeFileSync(job.promptFile, prompt);
-    await this.#runner.prepare?.(job);
+    writeFileSync(spec.promptFile, prompt);
+    await this.#runner.prepare?.(spec);
     await this.#reporter.upload('prompt.md', Buffer.from(prompt));
     this.#reporter.trace(`Running ${oneLine(launch.command.map(shellWord).join(' '), 1000)}`);
     return launch;
   }
 
   async #fillWorkspace(): Promise<void> {
-    const { agent, beadId, workspace: dir } = this.job;
+    const { agent, beadId, workspace: dir } = this.spec;
     if (agent.repo) {
       const { repo, merge, actor } = agent;
       this.#checkout = await Checkout.create({
@@ -192,12 +194,12 @@ export class AgentRun {
   }
 
   async #launch({ command, env }: Launch): Promise<Failure | undefined> {
-    const { job, lease, workspace, shift } = this;
+    const { spec, lease, workspace, shift } = this;
     const masker = this.#masker;
-    const caller = { actor: job.agent.actor, run: job.runId };
+    const caller = { actor: spec.agent.actor, run: spec.runId };
     const socket = await openAgentSocket({
       path: workspace.socket,
-      binDir: job.binDir,
+      binDir: spec.binDir,
       line: shift.line,
       caller,
       masker,
@@ -206,18 +208,19 @@ export class AgentRun {
     const exit = await runProgram({
       command,
       env,
-      job,
+      spec,
       lease,
       masker,
-      stdinFile: job.promptFile,
+      stdinFile: spec.promptFile,
       onOutput,
     }).finally(() => socket.stop());
     this.#reporter.trace(
-      exit.timedOut ? `Timed out after ${job.timeoutSeconds} s` : `Exited with status ${exit.status}`,
+      exit.timedOut ? `Timed out after ${spec.timeoutSeconds} s` : `Exited with status ${exit.status}`,
     );
     this.reply = exit.stdout;
-    const { failure } = (this.#reading = this.#runner.read(exit, job));
-    if (exit.timedOut && !failure?.pause) return failed(`The agent timed out after ${job.timeoutSeconds} s.`);
+    const { failure } = (this.#reading = this.#runner.read(exit, spec));
+    if (exit.timedOut && !failure?.pause)
+      return failed(`The agent timed out after ${spec.timeoutSeconds} s.`);
     // A script that exits 0 on being stopped has not succeeded.
     return failure ?? (lease.reason ? failed('The agent was stopped.') : undefined);
   }

@@ -12,7 +12,7 @@ import type { Team } from '../team/team.ts';
 import { Workspace } from '../workspace/workspace.ts';
 import { AgentRun } from './agent-run.ts';
 import { cleanUp } from './cleanup.ts';
-import { jobFor } from './job.ts';
+import { specFor } from './spec.ts';
 import type { Lease, Shift } from './shift.ts';
 
 export interface Site {
@@ -66,7 +66,7 @@ async function work(
       },
     };
   }
-  const run = new AgentRun(shift, lease, jobFor(agent, grant, workspace), briefing, workspace);
+  const run = new AgentRun(shift, lease, specFor(agent, grant, workspace), briefing, workspace);
   return { ending: await run.run(), reply: run.reply, workspace };
 }
 

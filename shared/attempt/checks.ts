@@ -3,8 +3,9 @@ import { basename } from 'node:path';
 import type { Desk } from '../desk/line.ts';
 import type { Checkout } from '../git/checkout.ts';
 import { failed } from '../runners/failure.ts';
-import type { Job } from '../runners/runner.ts';
-import type { Failure } from '../runs/run.ts';
+import type { RunSpec } from '../runners/runner.ts';
+import type { Agent } from '../team/entry.ts';
+import type { Failure } from '../support/failure.ts';
 import { sleep } from '../support/time.ts';
 import { runProgram, type ProgramOptions } from './program.ts';
 import type { Reporter } from './reporter.ts';
@@ -17,17 +18,17 @@ const MAX_MERGES = 5;
 
 export interface Checking extends Pick<ProgramOptions, 'lease' | 'masker'> {
   desk: Desk;
-  job: Job;
+  spec: RunSpec<Agent>;
   reporter: Reporter;
   checkout?: Checkout;
 }
 
 async function verify(
-  { job, lease, masker, reporter }: Checking,
+  { spec, lease, masker, reporter }: Checking,
   logName: string,
   subject: string,
 ): Promise<Failure | undefined> {
-  const command = job.agent.verify;
+  const command = spec.agent.verify;
   if (!command) return undefined;
   const log = new Tail(KEPT_OF_CHECK);
   const onOutput = (text: string): void => {
@@ -36,7 +37,7 @@ async function verify(
   };
   const { status, timedOut } = await runProgram({
     command,
-    job,
+    spec,
     lease,
     masker,
     stdinFile: '/dev/null',
@@ -48,7 +49,7 @@ async function verify(
   const how = passed
     ? 'passed'
     : timedOut
-      ? `timed out after ${job.timeoutSeconds} s`
+      ? `timed out after ${spec.timeoutSeconds} s`
       : `failed with status ${status}`;
   const verdict = `The check '${command.join(' ')}' ${how} on ${subject}`;
   reporter.trace(verdict);
@@ -56,9 +57,9 @@ async function verify(
 }
 
 async function merge(checking: Checking, checkout: Checkout, target: string): Promise<Failure | undefined> {
-  const { desk, job, lease, reporter } = checking;
+  const { desk, spec, lease, reporter } = checking;
   // Hosts may know one repository by different paths.
-  const turn = { runId: job.runId, branch: `${target} of ${basename(job.agent.repo ?? '', '.git')}` };
+  const turn = { runId: spec.runId, branch: `${target} of ${basename(spec.agent.repo ?? '', '.git')}` };
   while (!(await desk.takeMergeTurn(turn))) {
     await sleep(TURN_POLL_MS);
     lease.signal.throwIfAborted();
@@ -84,7 +85,7 @@ async function merge(checking: Checking, checkout: Checkout, target: string): Pr
 
 /** Returns the failure, if there is one. */
 export async function runChecks(checking: Checking): Promise<Failure | undefined> {
-  const { checkout, job } = checking;
+  const { checkout, spec } = checking;
   const failure = await verify(checking, 'verify.log', `the agent's work`);
-  return failure ?? (checkout && job.agent.merge ? merge(checking, checkout, job.agent.merge) : undefined);
+  return failure ?? (checkout && spec.agent.merge ? merge(checking, checkout, spec.agent.merge) : undefined);
 }

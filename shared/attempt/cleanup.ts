@@ -11,12 +11,27 @@ import { Masker } from '../workspace/mask.ts';
 import { Workspace } from '../workspace/workspace.ts';
 import { baseEnvironment, grantedVariables } from './environment.ts';
 import { UPLOAD_BYTES, uploadOf } from './reporter.ts';
+import { keepIgnored, type Keep } from './save.ts';
 import type { Shift } from './shift.ts';
 
-/** Returns where the work went, if there was any. */
-async function salvage(desk: Desk, workspace: Workspace): Promise<string | undefined> {
+/** Returns the places where the work went. */
+async function salvage(desk: Desk, workspace: Workspace): Promise<string[]> {
   const { runId, beadId = '', repo, merge, actor = '', env = [] } = workspace.tag;
   const masker = new Masker(grantedVariables({ env }));
+  const places = new Set<string>();
+  let uploads: Upload[] = [];
+  let bytesInHand = 0;
+  const send = async (): Promise<void> => {
+    if (uploads.length > 0) await desk.salvageRun({ runId, uploads });
+    [uploads, bytesInHand] = [[], 0];
+  };
+  const keep: Keep = async (name, bytes, executable) => {
+    places.add('with the evidence');
+    uploads.push(uploadOf(masker, name, bytes, executable));
+    if ((bytesInHand += bytes.length) > UPLOAD_BYTES) await send();
+  };
+
+  let complete: boolean;
   if (repo) {
     // A branch of its own: a later run may be at work on the bead's.
     const checkout = await Checkout.reopen({
@@ -28,36 +43,26 @@ async function salvage(desk: Desk, workspace: Workspace): Promise<string | undef
       env: baseEnvironment({ env }),
     });
     const { diff } = await checkout.save(`Unfinished work on ${beadId}`, masker);
-    workspace.tag.work = (await checkout.leftovers()).submodules.length > 0 ? 'kept' : 'saved';
-    return diff ? `on the branch ${checkout.branch}` : undefined;
+    if (diff) places.add(`on the branch ${checkout.branch}`);
+    const { ignored, submodules } = await checkout.leftovers();
+    complete = (await keepIgnored(ignored, workspace, keep)).complete && submodules.length === 0;
+  } else {
+    ({ complete } = await collectFiles(workspace.dir, (path, ...file) =>
+      keep(WORKSPACE_FILES + path, ...file),
+    ));
   }
-  let uploads: Upload[] = [];
-  let [files, bytesInHand] = [0, 0];
-  const send = async (): Promise<void> => {
-    if (uploads.length > 0) await desk.salvageRun({ runId, uploads });
-    [uploads, bytesInHand] = [[], 0];
-  };
-  const { complete } = await collectFiles(workspace.dir, async (path, bytes, executable) => {
-    files++;
-    uploads.push(uploadOf(masker, WORKSPACE_FILES + path, bytes, executable));
-    if ((bytesInHand += bytes.length) > UPLOAD_BYTES) await send();
-  });
   await send();
   workspace.tag.work = complete ? 'saved' : 'kept';
-  return files > 0 ? 'with the evidence' : undefined;
+  return [...places];
 }
 
 /** For a run that has been sealed. If this throws, the workspace stays for a later sweep. */
 export async function cleanUp(desk: Desk, workspace: Workspace): Promise<void> {
-  const salvaged = workspace.tag.work ? undefined : await salvage(desk, workspace);
+  const places = workspace.tag.work ? [] : await salvage(desk, workspace);
   const { runId, work } = workspace.tag;
   workspace.writeTag();
   if (work === 'saved') await workspace.remove();
-  const fate =
-    work === 'saved'
-      ? 'Removed the workspace'
-      : `Kept ${workspace.dir}, which holds work that could not be saved`;
-  await desk.cleanRun({ runId, message: salvaged ? `${fate}. What was left in it is ${salvaged}` : fate });
+  await desk.cleanRun({ runId, kept: work === 'saved' ? undefined : workspace.root, places });
 }
 
 /** Cleans up after the dead workers of this role and host, once their runs have been sealed. */

@@ -1,5 +1,5 @@
 import which from 'which';
-import type { Job } from '../runners/runner.ts';
+import type { RunSpec } from '../runners/runner.ts';
 import type { Agent } from '../team/entry.ts';
 
 /** What any program needs in order to run, none of which is a secret. */
@@ -19,7 +19,7 @@ export function baseEnvironment(agent: Pick<Agent, 'env'>): Record<string, strin
 }
 
 /** Says which of the agent's program and its check cannot be found. A check with a path may come with the checkout. */
-export function missingProgram({ agent, env }: Job, [program]: string[]): string | undefined {
+export function missingProgram({ agent, env }: RunSpec<Agent>, [program]: string[]): string | undefined {
   const [check] = agent.verify ?? [];
   const missing = [program, check?.includes('/') ? undefined : check].find(
     (name) => name !== undefined && !which.sync(name, { path: env.PATH, nothrow: true }),

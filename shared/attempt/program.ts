@@ -1,7 +1,7 @@
 import { closeSync, openSync } from 'node:fs';
 import type { Readable } from 'node:stream';
 import { spawnGuarded } from '../process/guard.ts';
-import type { Exit, Job } from '../runners/runner.ts';
+import type { Exit, RunSpec } from '../runners/runner.ts';
 import { SECOND } from '../support/time.ts';
 import type { Masker } from '../workspace/mask.ts';
 import type { Lease } from './shift.ts';
@@ -11,7 +11,7 @@ const KEPT_OF_EACH_STREAM = 2 ** 20;
 
 export interface ProgramOptions {
   command: string[];
-  job: Job;
+  spec: RunSpec;
   env?: Record<string, string>;
   stdinFile: string;
   lease: Lease;
@@ -21,7 +21,7 @@ export interface ProgramOptions {
 
 /** Runs a program in the run's workspace until it ends, times out or loses its lease. Nothing that it started survives. */
 export async function runProgram(options: ProgramOptions): Promise<Exit & { timedOut: boolean }> {
-  const { command, job, lease, masker } = options;
+  const { command, spec, lease, masker } = options;
   // At the last moment, since this process may have been frozen at any earlier one.
   lease.enforce();
   lease.signal.throwIfAborted();
@@ -29,9 +29,9 @@ export async function runProgram(options: ProgramOptions): Promise<Exit & { time
   let program;
   try {
     program = spawnGuarded(command, {
-      mark: ['ROUSE_RUN_ID', job.runId],
-      cwd: job.workspace,
-      env: { ...job.env, ...options.env },
+      mark: ['ROUSE_RUN_ID', spec.runId],
+      cwd: spec.workspace,
+      env: { ...spec.env, ...options.env },
       stdin,
     });
   } finally {
@@ -58,7 +58,7 @@ export async function runProgram(options: ProgramOptions): Promise<Exit & { time
   const timer = setTimeout(() => {
     timedOut = true;
     stop();
-  }, job.timeoutSeconds * SECOND);
+  }, spec.timeoutSeconds * SECOND);
   lease.signal.addEventListener('abort', stop);
   try {
     const status = await program.ended;

@@ -29,7 +29,8 @@ function workspaceSection({ agent, briefing, checkout }: PromptParts): string | 
       : `The working directory is yours alone, and the files that you leave there are kept.${briefing.files.length > 0 ? ' It holds what the last run on this bead left.' : ''}`,
     checkout?.conflicts.length &&
       `Merging newer work left conflicts, which you must resolve first: ${checkout.conflicts.join(', ')}`,
-    agent.verify && `The bead closes only if this passes: ${agent.verify.join(' ')}`,
+    agent.verify &&
+      `The bead closes only if this passes${agent.repo ? ', without the files that git ignores' : ''}: ${agent.verify.join(' ')}`,
   );
 }
 

@@ -89,6 +89,6 @@ export class Reporter {
   }
 }
 
-export function uploadOf(masker: Masker, name: string, bytes: Buffer, executable: boolean): Upload {
+export function uploadOf(masker: Masker, name: string, bytes: Buffer, executable?: boolean): Upload {
   return { name: masker.text(name), base64: masker.bytes(bytes).toString('base64'), executable };
 }

@@ -1,17 +1,22 @@
 // Makes what an agent left safe, before its workspace goes.
-import { join } from 'node:path';
+import { mkdir, rename } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
 import type { Checkout } from '../git/checkout.ts';
-import type { Bead } from '../ledger/bead.ts';
+import type { Bead } from '../beads/bead.ts';
 import { failed } from '../runners/failure.ts';
-import { WORKSPACE_FILES, type Failure } from '../runs/run.ts';
+import { IGNORED_FILES, WORKSPACE_FILES } from '../runs/run.ts';
+import type { Failure } from '../support/failure.ts';
 import { oneLine } from '../support/text.ts';
-import { collectFiles } from '../workspace/files.ts';
+import { collectFiles, REBUILDABLE, type Collection } from '../workspace/files.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import type { Reporter } from './reporter.ts';
 
 const TRACED = 20;
-/** Enough for a report that git ignores, and not for a build or installed packages. */
-const IGNORED_LIMITS = { files: 20, bytes: 2 ** 20 };
+const LEAK: Failure = {
+  class: 'safety_blocker',
+  message:
+    'Your files held the value of a secret variable, which now reads "[masked NAME]". Take it from the environment instead.',
+};
 
 export interface Saved {
   /** The bead's branch has work that the merge branch lacks. */
@@ -20,18 +25,24 @@ export interface Saved {
   failure?: Failure;
 }
 
-async function keepIgnored(paths: string[], dir: string, reporter: Reporter): Promise<void> {
-  const dropped = paths.slice(TRACED);
-  for (const path of paths.slice(0, TRACED)) {
-    const files: Parameters<Reporter['upload']>[] = [];
-    const take = async (name: string, bytes: Buffer): Promise<void> =>
-      void files.push([join('ignored', path, name), bytes]);
-    const { complete } = await collectFiles(join(dir, path), take, IGNORED_LIMITS);
-    if (complete) for (const file of files) await reporter.upload(...file);
-    else dropped.push(path);
+export type Keep = (name: string, bytes: Buffer, executable: boolean) => Promise<void>;
+
+function traceSkipped({ skipped }: Collection, reporter: Reporter): void {
+  for (const { path, why } of skipped.slice(0, TRACED)) reporter.trace(`Did not collect ${path}: ${why}`);
+}
+
+/** Moves what git ignores out of the checkout, where a check would take it for part of the work, and keeps it. */
+export async function keepIgnored(paths: string[], workspace: Workspace, keep: Keep): Promise<Collection> {
+  for (const path of paths.filter((each) => !REBUILDABLE.has(basename(each)))) {
+    const aside = join(workspace.root, IGNORED_FILES, path);
+    await mkdir(dirname(aside), { recursive: true });
+    await rename(join(workspace.dir, path), aside);
   }
-  if (dropped.length > 0)
-    reporter.trace(`Ignored by git, and too much to keep: ${oneLine(dropped.join(', '), 1000)}`);
+  return collectFiles(
+    join(workspace.root, IGNORED_FILES),
+    (path, bytes, executable) => keep(IGNORED_FILES + path, bytes, executable),
+    { skipRebuildable: true },
+  );
 }
 
 export async function saveCheckout(
@@ -43,13 +54,18 @@ export async function saveCheckout(
   const message = `${oneLine(bead.title)}\n\nBead: ${bead.id}\nRun: ${workspace.tag.runId}`;
   const { commit, diff, masked } = await checkout.save(message, reporter.masker);
   const { ignored, submodules } = await checkout.leftovers();
-  workspace.tag.work = submodules.length > 0 ? 'kept' : 'saved';
-  workspace.writeTag();
   if (diff) await reporter.upload('changes.diff', Buffer.from(diff));
   reporter.trace(
     diff ? `Saved the work as ${commit.slice(0, 12)} on ${checkout.branch}` : 'The checkout has no changes',
   );
-  await keepIgnored(ignored, workspace.dir, reporter);
+  const collection = await keepIgnored(ignored, workspace, (...file) => reporter.upload(...file));
+  traceSkipped(collection, reporter);
+  if (ignored.length > 0) {
+    reporter.trace(`Ignored by git, and so not on the branch: ${oneLine(ignored.join(', '), 1000)}`);
+    await reporter.flush();
+  }
+  workspace.tag.work = collection.complete && submodules.length === 0 ? 'saved' : 'kept';
+  workspace.writeTag();
 
   const changed = diff !== '';
   if (submodules.length > 0) {
@@ -59,18 +75,17 @@ export async function saveCheckout(
       failure: failed(`Work inside a submodule cannot be merged, and there is some in: ${where}`),
     };
   }
-  if (!masked) return { changed };
-  const leak =
-    'Your files held the value of a secret variable, which now reads "[masked NAME]". Take it from the environment instead.';
-  return { changed, failure: { class: 'safety_blocker', message: leak } };
+  return { changed, failure: masked ? LEAK : undefined };
 }
 
 export async function saveFiles(workspace: Workspace, reporter: Reporter): Promise<Saved> {
-  const { skipped, complete } = await collectFiles(workspace.dir, (path, bytes, executable) =>
-    reporter.upload(WORKSPACE_FILES + path, bytes, executable),
-  );
-  for (const { path, why } of skipped.slice(0, TRACED)) reporter.trace(`Did not collect ${path}: ${why}`);
+  let failure: Failure | undefined;
+  const collection = await collectFiles(workspace.dir, (path, bytes, executable) => {
+    if (reporter.masker.finds(bytes)) failure = LEAK;
+    return reporter.upload(WORKSPACE_FILES + path, bytes, executable);
+  });
+  traceSkipped(collection, reporter);
   // Noted in memory alone, since the files are safe only once the run is sealed.
-  workspace.tag.work = complete ? 'saved' : 'kept';
-  return { changed: false };
+  workspace.tag.work = collection.complete ? 'saved' : 'kept';
+  return { changed: false, failure };
 }

@@ -2,7 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { deskOver, type Desk, type Line } from '../desk/line.ts';
 import type { StopOrder } from '../desk/work.ts';
 import { FLEET_ACTOR } from '../fleet/park.ts';
-import type { WorkerInfo } from '../fleet/presence.ts';
+import type { WorkerInfo } from '../books/presence.ts';
 import { messageOf } from '../support/errors.ts';
 import { complainer, type Log } from '../support/log.ts';
 import { loop, persist, within, type Loop } from '../support/loop.ts';

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { chooseLedger, hasLedger } from '../ledger/choose.ts';
 import type { Ledger } from '../ledger/ledger.ts';
 import type { LedgerLock } from '../ledger/lock.ts';
-import { Writer, type Batch, type Pace } from '../ledger/writer.ts';
+import { Writer } from '../ledger/writer.ts';
 import { makeHiddenDir, type Places } from '../settings/places.ts';
 import { RouseError } from '../support/errors.ts';
 import type { Team } from '../team/team.ts';
@@ -25,16 +25,10 @@ export interface Books extends Records {
   /** The folder of the lock, beside which writers leave word for a running fleet. */
   lockDir: string;
   stateDir: string;
-  writer: Writer;
+  writer: Writer<Books>;
   events: EventEmitter<BookEvents>;
   /** Undefined where there is no agent map. */
   team(): Promise<Team | undefined>;
-  /** Runs `batch` under the lock, in one turn with other requests for the same function. */
-  together<Input, Result>(
-    batch: (books: Books, inputs: Input[]) => Promise<Result[]>,
-    input: Input,
-    pace?: Pace,
-  ): Promise<Result>;
   close(): Promise<void>;
 }
 
@@ -58,42 +52,23 @@ export async function openBooks(places: Places, { create, team }: BookOptions): 
   const keeps = create || existsSync(stateDir);
   if (keeps) makeHiddenDir(stateDir);
   const records = openRecords(keeps ? stateDir : undefined, choice.source);
-  const opened = {
-    ...records,
-    ledger: choice.open(records.view),
-    lock: choice.lock,
-    lockDir: choice.lockDir,
-  };
+  const { lock, lockDir, lingerMs } = choice;
+  const ledger = choice.open(records.view);
   const events = new EventEmitter<BookEvents>();
-  const writer = new Writer({
+  const writer: Books['writer'] = new Writer({
     hold: (work) =>
-      opened.lock.hold(async () => {
-        await opened.ledger.check();
-        return work();
+      lock.hold(async () => {
+        await ledger.check();
+        return work(books);
       }),
-    lingerMs: choice.lingerMs,
+    lingerMs,
     afterTurn: (error) => events.emit('turn', error),
   });
-  const batches = new Map<unknown, Batch<never, unknown>>();
-  const books: Books = {
-    ...opened,
-    stateDir,
-    writer,
-    events,
-    team,
-    together<Input, Result>(
-      batch: (books: Books, inputs: Input[]) => Promise<Result[]>,
-      input: Input,
-      pace?: Pace,
-    ) {
-      if (!batches.has(batch)) batches.set(batch, (inputs) => batch(books, inputs));
-      return writer.together(batches.get(batch) as Batch<Input, Result>, input, pace);
-    },
-    async close() {
-      await writer.idle();
-      opened.lock.close();
-      opened.db.close();
-    },
+  const close = async (): Promise<void> => {
+    await writer.idle();
+    lock.close();
+    records.db.close();
   };
+  const books: Books = { ...records, ledger, lock, lockDir, stateDir, writer, events, team, close };
   return books;
 }

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { EvidenceChain } from '../evidence/chain.ts';
-import { Presence } from '../fleet/presence.ts';
-import { ProgressStore } from '../fleet/progress.ts';
-import { Roles } from '../fleet/roles.ts';
-import type { Source } from '../ledger/ledger.ts';
+import { Presence } from './presence.ts';
+import { ProgressStore } from './progress.ts';
+import { Roles } from './roles.ts';
+import { isMirrored, type Source } from '../ledger/ledger.ts';
 import { VIEW_SCHEMA } from '../ledger/view/schema.ts';
 import { View } from '../ledger/view/view.ts';
 import { Activity } from '../runs/activity.ts';
@@ -61,8 +61,7 @@ function openState(path: string): Database {
 function attach(db: Database, source: Source, path: string): Records {
   db.run('ATTACH ? AS ledger', path);
   db.migrate('ledger', path, VIEW_SCHEMA);
-  // The view of a bd ledger can be read again; the embedded ledger is the only copy.
-  db.exec(`PRAGMA ledger.synchronous = ${source.kind === 'embedded' ? 'FULL' : 'NORMAL'}`);
+  db.exec(`PRAGMA ledger.synchronous = ${isMirrored(source) ? 'NORMAL' : 'FULL'}`);
   const runs = new RunStore(db);
   const activity = new Activity(db);
   return {

@@ -1,9 +1,11 @@
 // What an agent may do beyond its own bead, whichever command it comes by.
 import type { Books } from '../books/books.ts';
 import { creationLimit } from '../fleet/lineage.ts';
-import type { Bead } from '../ledger/bead.ts';
+import { STAMP, type Bead } from '../beads/bead.ts';
 import type { BeadRun } from '../runs/run.ts';
 import { RouseError } from '../support/errors.ts';
+import type { Caller } from './line.ts';
+import type { WriteContext } from './turn.ts';
 
 export function demandOwnBead(run: BeadRun, id: string, verb: string): void {
   if (id !== run.beadId)
@@ -26,17 +28,28 @@ export function refuseReassigning(
   );
 }
 
-/** A refusal is noted on the run, so that a person is told. */
-export function demandRoomToCreate(books: Books, run: BeadRun): void {
-  const capped = creationLimit(books, run.claim);
-  if (!capped) return;
-  books.runs.amend(run.id, { capped });
-  throw new RouseError('refused', capped);
+/** What an attempt at the same bead that did not finish has made under this title. */
+function madeBefore({ runs, view }: Books, run: BeadRun, title: string): Bead | undefined {
+  const twin = runs.madeOn(run.beadId).find((made) => made.cutShort && made.title === title.trim());
+  return twin && view.bead(twin.id);
 }
 
-/** What a failed attempt at the same bead has made under this title, so that a retry does not make it again. */
-export function madeBefore({ runs, view }: Books, run: BeadRun | undefined, title: string): Bead | undefined {
-  const twin =
-    run && runs.madeOn(run.beadId).find((made) => made.outcome === 'failed' && made.title === title.trim());
-  return twin && view.bead(twin.id);
+/**
+ * Returns the bead if an earlier try or attempt has made it, and otherwise the stamps for a new one.
+ * A refusal is noted on the run, so that a person is told.
+ */
+export async function admitBead(
+  books: Books,
+  { request }: Caller,
+  { run, repeat }: WriteContext,
+  title: string,
+): Promise<{ earlier?: Bead; stamps: Record<string, string> }> {
+  if (repeat) await books.ledger.refreshMadeBy(request);
+  const earlier = books.view.madeByRequest(request) ?? (run && madeBefore(books, run, title));
+  const capped = run && !earlier && creationLimit(books, run.claim);
+  if (capped) {
+    books.runs.amend(run.id, { capped });
+    throw new RouseError('refused', capped);
+  }
+  return { earlier, stamps: { [STAMP.request]: request, ...(run && { [STAMP.origin]: run.id }) } };
 }

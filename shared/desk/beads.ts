@@ -1,7 +1,7 @@
 // Changes to beads, under the same rules on both ledgers.
 import type { Books } from '../books/books.ts';
-import { STAMP, type Bead } from '../ledger/bead.ts';
-import type { Link, Patch } from '../ledger/ledger.ts';
+import { stampOf, type Bead } from '../beads/bead.ts';
+import type { Link } from '../ledger/ledger.ts';
 import {
   checkDraftLinks,
   checkFields,
@@ -11,11 +11,11 @@ import {
   closeObstacle,
   demandBead,
   demandStanding,
-  MAX_REASON_BYTES,
 } from '../ledger/rules.ts';
+import { MAX_REASON_BYTES } from '../beads/limits.ts';
 import { RouseError } from '../support/errors.ts';
 import { unique } from '../support/lists.ts';
-import { demandOwnBead, demandRoomToCreate, madeBefore, refuseReassigning } from './agent-rules.ts';
+import { admitBead, demandOwnBead } from './agent-rules.ts';
 import type { Caller } from './line.ts';
 import { write } from './turn.ts';
 
@@ -47,13 +47,11 @@ export function add(books: Books, input: NewBead, caller: Caller): Promise<Bead>
     books,
     caller,
     links.map(({ target }) => target),
-    async ({ run, repeat }) => {
-      const twin = madeBefore(books, run, title);
-      if (twin) return twin;
-      if (repeat) await books.ledger.refreshStamped('request', caller.request);
+    async (context) => {
+      const { earlier, stamps: metadata } = await admitBead(books, caller, context, title);
+      // One that this very request began may still lack its links, which `create` adds.
+      if (earlier && stampOf(earlier, 'request') !== caller.request) return earlier;
       for (const link of links) checkLink(books.view, { issue_type: type }, link);
-      if (run && !books.view.madeByRequest(caller.request)) demandRoomToCreate(books, run);
-      const metadata = { [STAMP.request]: caller.request, ...(run && { [STAMP.origin]: run.id }) };
       return books.ledger.create(
         { title, description, labels, priority, type, assignee, links, metadata },
         caller.actor,
@@ -112,42 +110,5 @@ export function close(
     if (obstacle) throw new RouseError('conflict', `${obstacle}.`);
     await books.ledger.close([{ id, reason }], caller.actor);
     return { bead: demandBead(books.view, id), effect: 'closed' };
-  });
-}
-
-export function update(
-  books: Books,
-  { id, patch }: { id: string; patch: Omit<Patch, 'unstamp'> },
-  caller: Caller,
-): Promise<Bead> {
-  checkFields({ ...patch, labels: patch.addLabels });
-  return write(books, caller, [id], async ({ run }) => {
-    demandBead(books.view, id);
-    if (run) refuseReassigning(run, id, patch);
-    if (patch.status === 'closed')
-      throw new RouseError('invalid', `Close ${id} with 'rouse done', which checks that it may close.`);
-    await books.ledger.update([id], { ...patch, unstamp: false }, caller.actor);
-    return demandBead(books.view, id);
-  });
-}
-
-export function link(books: Books, { id, ...edge }: Link & { id: string }, caller: Caller): Promise<Bead> {
-  return write(books, caller, [id, edge.target], async () => {
-    checkLink(books.view, demandBead(books.view, id), edge);
-    await books.ledger.link(id, edge, caller.actor);
-    return demandBead(books.view, id);
-  });
-}
-
-export function unlink(
-  books: Books,
-  { id, target }: { id: string; target: string },
-  caller: Caller,
-): Promise<Bead> {
-  return write(books, caller, [id], async ({ repeat }) => {
-    const linked = demandBead(books.view, id).dependencies?.some((edge) => edge.depends_on_id === target);
-    if (linked) await books.ledger.unlink(id, target, caller.actor);
-    else if (!repeat) throw new RouseError('not_found', `${id} does not depend on ${target}.`);
-    return demandBead(books.view, id);
   });
 }

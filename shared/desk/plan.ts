@@ -2,7 +2,7 @@
 import type { Books } from '../books/books.ts';
 import { lineError } from '../formats/line-error.ts';
 import type { PlanItem } from '../formats/plan.ts';
-import { STAMP, type Bead } from '../ledger/bead.ts';
+import { STAMP, type Bead } from '../beads/bead.ts';
 import { checkFields, checkLink, reaches } from '../ledger/rules.ts';
 import { messageOf } from '../support/errors.ts';
 import { newBeadId, sha256 } from '../support/ids.ts';
@@ -23,7 +23,13 @@ export interface Planned {
   /** An earlier run made the bead. */
   existing: boolean;
   dependsOn: string[];
+  /** Its bead is open, and closes because the item has been ticked since. */
+  ticked: boolean;
+  /** What the item states and its open bead does not have. The ledger's values stand. */
+  differs: string[];
 }
+
+const TICKED = 'Ticked in the plan';
 
 const stampFor = (name: string, { key }: PlanItem): string =>
   `plan_${sha256(`${name}\n${key}`).slice(0, 32)}`;
@@ -47,7 +53,7 @@ function beadFor(name: string, { item, id, dependsOn }: Planned, actor: string, 
     created_at: at,
     created_by: actor,
     updated_at: at,
-    ...(done && { closed_at: at, close_reason: 'Ticked in the plan' }),
+    ...(done && { closed_at: at, close_reason: TICKED }),
     labels: labels.length > 0 ? labels : undefined,
     dependencies: edges.length > 0 ? edges : undefined,
     metadata: { [STAMP.request]: stampFor(name, item) },
@@ -59,6 +65,14 @@ function newBlockers({ view }: Books, { id, existing, dependsOn }: Planned): str
   const bead = existing ? view.bead(id) : undefined;
   const linked = new Set(bead?.dependencies?.map((edge) => edge.depends_on_id));
   return bead?.status === 'open' ? dependsOn.filter((target) => !linked.has(target)) : [];
+}
+
+function differences({ labels, priority }: PlanItem, bead: Bead): string[] {
+  const lacking = labels.filter((label) => !bead.labels?.includes(label));
+  return [
+    ...lacking.map((label) => `the label ${label}`),
+    ...((priority ?? bead.priority) === bead.priority ? [] : [`priority ${priority}`]),
+  ];
 }
 
 function check(books: Books, name: string, planned: Planned[]): void {
@@ -90,7 +104,9 @@ export function plan(books: Books, { name, items, dryRun }: PlanRequest, caller:
       const id = earlier?.id ?? newBeadId(prefix);
       ids.set(item.key, id);
       const dependsOn = [...item.dependsOn.flatMap((key) => ids.get(key) ?? []), ...item.dependsOnBeads];
-      return { item, id, existing: earlier !== undefined, dependsOn };
+      const open = earlier?.status === 'open' && view.standing(id)?.family !== 'open';
+      const differs = open && !item.done ? differences(item, earlier) : [];
+      return { item, id, existing: earlier !== undefined, dependsOn, ticked: open && item.done, differs };
     });
     check(books, name, planned);
     if (dryRun) return planned;
@@ -104,6 +120,8 @@ export function plan(books: Books, { name, items, dryRun }: PlanRequest, caller:
     for (const each of planned)
       for (const target of newBlockers(books, each))
         await ledger.link(each.id, { target, type: 'blocks' }, caller.actor);
+    const closings = planned.flatMap(({ id, ticked }) => (ticked ? { id, reason: TICKED } : []));
+    await ledger.close(closings, caller.actor);
     return planned;
   });
 }

@@ -1,7 +1,7 @@
 // Reading runs and their evidence.
 import type { Books } from '../books/books.ts';
 import type { EvidenceRecord, RunEntry } from '../evidence/chain.ts';
-import { pruneEvidence, type Pruned } from '../evidence/prune.ts';
+import { pruneEvidence, type Pruned, type Pruning } from '../evidence/prune.ts';
 import { verifyEvidence, type Verification } from '../evidence/verify.ts';
 import { outputOf, type Output } from '../reports/output.ts';
 import type { Run } from '../runs/run.ts';
@@ -52,10 +52,6 @@ export function verify(books: Books, { anchor }: { anchor?: string }): Promise<V
   return verifyEvidence(books, anchor);
 }
 
-export function prune(
-  books: Books,
-  { before, dryRun }: { before: number; dryRun?: boolean },
-  { actor }: Caller,
-): Pruned {
-  return pruneEvidence(books, before, actor, dryRun);
+export function prune(books: Books, pruning: Pruning, { actor }: Caller): Pruned {
+  return pruneEvidence(books, pruning, actor);
 }

@@ -3,7 +3,7 @@ import type { Books } from '../books/books.ts';
 import { finishBatch } from '../fleet/finish.ts';
 import { isOurs } from '../fleet/ownership.ts';
 import { park } from '../fleet/park.ts';
-import { afterRetry } from '../fleet/progress.ts';
+import { afterRetry } from '../books/progress.ts';
 import { demandStanding } from '../ledger/rules.ts';
 import { ViewEditor } from '../ledger/view/editor.ts';
 import { parkedOf, type Parked } from '../reports/inbox.ts';

@@ -1,9 +1,9 @@
 // Comments, questions, notes and delegation.
 import type { Books } from '../books/books.ts';
 import { commentOnce } from '../books/requests.ts';
-import type { Bead, Comment, Memory } from '../ledger/bead.ts';
-import { checkText, demandStanding, MAX_REASON_BYTES } from '../ledger/rules.ts';
-import { tagged, type CommentKind } from '../ledger/thread.ts';
+import type { Bead, Comment } from '../beads/bead.ts';
+import { checkText, demandStanding } from '../ledger/rules.ts';
+import { tagged, type CommentKind } from '../beads/thread.ts';
 import { RouseError } from '../support/errors.ts';
 import { add } from './beads.ts';
 import type { Caller } from './line.ts';
@@ -58,13 +58,4 @@ export async function note(
   caller: Caller,
 ): Promise<Comment> {
   return comment(books, { id: id ?? (await claimedBead(books, caller)), text, kind: 'NOTE' }, caller);
-}
-
-/** A memory belongs to the ledger, not to a bead. */
-export function keepMemory(books: Books, memory: Memory, caller: Caller): Promise<Memory> {
-  checkText('memory', memory.value, MAX_REASON_BYTES);
-  return write(books, caller, [], async () => {
-    await books.ledger.remember(memory, caller.actor);
-    return memory;
-  });
 }

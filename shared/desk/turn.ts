@@ -6,7 +6,7 @@ import { hasBead, type BeadRun } from '../runs/run.ts';
 import { RouseError } from '../support/errors.ts';
 import type { Caller } from './line.ts';
 
-interface WriteContext {
+export interface WriteContext {
   /** The calling agent's run, which is live and still holds its bead. */
   run?: BeadRun;
   /** An earlier try of this request may have done part of the work. */
@@ -59,7 +59,9 @@ async function catchUp({ ledger }: Books, needs: Needs[]): Promise<undefined[]> 
   return needs.map(() => undefined);
 }
 
+const CATCHING_UP = { batch: catchUp };
+
 /** Makes the view as current as a read needs it. The embedded ledger is its own view, and takes no lock for this. */
 export async function current(books: Books, needs: Needs): Promise<void> {
-  await (books.ledger.kind === 'embedded' ? catchUp(books, [needs]) : books.together(catchUp, needs));
+  await (books.ledger.upstream ? books.writer.together(CATCHING_UP, needs) : catchUp(books, [needs]));
 }

@@ -2,14 +2,12 @@
 import type { Books } from '../books/books.ts';
 import { runEntry } from '../evidence/chain.ts';
 import { aftermathOf } from '../fleet/aftermath.ts';
-import { claimBatch, type ClaimRequest, type Grant, type Refusal } from '../fleet/claim.ts';
-import { finishBatch, type Finished } from '../fleet/finish.ts';
+import { claimBead, type ClaimRequest, type Grant, type Refusal } from '../fleet/claim.ts';
+import { finish, type Finished } from '../fleet/finish.ts';
 import { prospectOf } from '../fleet/outcome.ts';
 import { isOurs } from '../fleet/ownership.ts';
-import type { WorkerInfo } from '../fleet/presence.ts';
+import type { WorkerInfo } from '../books/presence.ts';
 import { candidatesAfter, changesSince, type Candidate, type Changes } from '../fleet/wakes.ts';
-import type { Pace } from '../ledger/writer.ts';
-import { startsProcess } from '../runners/catalog.ts';
 import { hasBead, isLive, traceEvent, type Ending, type Run, type TraceEvent } from '../runs/run.ts';
 import { Fact } from '../store/facts.ts';
 import { current } from './turn.ts';
@@ -29,6 +27,8 @@ export interface Report extends Partial<
   events?: TraceEvent[];
   output?: string;
   uploads?: Upload[];
+  /** The agent works again after all, so an earlier run's request to close no longer counts. */
+  reopened?: boolean;
   /** A merge hangs on the answer, so the bead is read afresh. */
   beforeMerge?: boolean;
 }
@@ -66,15 +66,8 @@ export function startable(
   return candidatesAfter(books, after);
 }
 
-/** bd takes its time over each bead, so the first agents start while the rest are claimed. A free slot goes before a close. */
-const FOR_AGENTS: Pace = { most: 25, urgent: true };
-const claimForAgents: typeof claimBatch = (books, requests) => claimBatch(books, requests);
-
-export async function startRun(books: Books, request: ClaimRequest): Promise<Grant | Refusal> {
-  const agent = (await books.team())?.lead(request.role);
-  return agent && startsProcess(agent)
-    ? books.together(claimForAgents, request, FOR_AGENTS)
-    : books.together(claimBatch, request);
+export function startRun(books: Books, request: ClaimRequest): Promise<Grant | Refusal> {
+  return claimBead(books, request);
 }
 
 /** Renews the runs' leases, and answers with those that must stop. */
@@ -106,7 +99,7 @@ function keepUploads({ evidence }: Books, uploads: Upload[] = []): Run['artifact
 
 /** Adds to a live run, and says how it would end if the checks pass. */
 export async function report(books: Books, input: Report): Promise<Prospect> {
-  const { runId, sequence, events = [], output, uploads, beforeMerge, ...fields } = input;
+  const { runId, sequence, events = [], output, uploads, reopened, beforeMerge, ...fields } = input;
   const { db, runs } = books;
   const team = await books.team();
   const ids = beforeMerge ? runs.openBeads([runId]) : undefined;
@@ -116,10 +109,11 @@ export async function report(books: Books, input: Report): Promise<Prospect> {
     let run = runs.demandLive(runId);
     if (sequence > run.reports) {
       const artifacts = [...run.artifacts, ...keepUploads(books, uploads)];
-      const closeReason = run.closeReason ?? fields.closeReason;
+      const closeReason = reopened ? undefined : (run.closeReason ?? fields.closeReason);
       run = {
         ...run,
         ...fields,
+        ...(reopened && { checkpoint: undefined }),
         closeReason,
         artifacts,
         reports: sequence,
@@ -149,7 +143,7 @@ export function takeMergeTurn(
 }
 
 export function finishRun(books: Books, request: { runId: string; ending: Ending }): Promise<Finished> {
-  return books.together(finishBatch, request);
+  return finish(books, request);
 }
 
 /** Seals files that were found in a workspace after its run had ended. */
@@ -161,8 +155,13 @@ export function salvageRun(books: Books, { runId, uploads }: { runId: string; up
   });
 }
 
-/** Notes that the run's workspace is gone. It can be repeated. */
-export function cleanRun(books: Books, { runId, message }: { runId: string; message: string }): void {
+/** Notes what became of the run's workspace, and the `places` to which work was salvaged. It can be repeated. */
+export function cleanRun(
+  books: Books,
+  { runId, kept, places = [] }: { runId: string; kept?: string; places?: string[] },
+): void {
+  const fate = kept ? `Kept ${kept}, which holds work that could not be saved` : 'Removed the workspace';
+  const message = places.length > 0 ? `${fate}. What was left in it is ${places.join(' and ')}` : fate;
   books.db.transaction(() => {
     const run = books.runs.demandEnded(runId);
     if (run.state !== 'cleaned')

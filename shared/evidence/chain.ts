@@ -62,6 +62,12 @@ export function runEntry(kind: RunEntry['kind'], run: Run, artifacts: Artifact[]
   };
 }
 
+/** A chain, with the database that holds it and the runs. */
+export interface EvidenceStore {
+  db: Database;
+  evidence: EvidenceChain;
+}
+
 /** Records, each chained to the one before it, and the files that they name, all kept by SHA-256. */
 export class EvidenceChain {
   /** Kept apart from the records, so that the removal of the last ones shows. */

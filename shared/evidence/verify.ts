@@ -1,10 +1,15 @@
 // Checks the chain, its files and the runs against one another. docs/evidence.md says what that proves.
 import { setImmediate } from 'node:timers/promises';
-import type { Records } from '../books/records.ts';
 import type { Run } from '../runs/run.ts';
 import { sha256 } from '../support/ids.ts';
 import { tryJson } from '../support/text.ts';
-import { runEntry, type ChainLink, type EvidenceChain, type EvidenceRecord } from './chain.ts';
+import {
+  runEntry,
+  type ChainLink,
+  type EvidenceChain,
+  type EvidenceRecord,
+  type EvidenceStore,
+} from './chain.ts';
 
 const PAGE = 500;
 
@@ -116,7 +121,10 @@ class Audit {
 }
 
 /** `anchor` is the digest of a record that was noted elsewhere, which the chain must still hold. */
-export async function verifyEvidence({ db, evidence }: Records, anchor?: string): Promise<Verification> {
+export async function verifyEvidence(
+  { db, evidence }: EvidenceStore,
+  anchor?: string,
+): Promise<Verification> {
   const audit = new Audit(evidence);
   const [head, end] = db.snapshot(
     () => [evidence.head.get(), db.value<number>('SELECT max(seq) FROM evidence') ?? 0] as const,

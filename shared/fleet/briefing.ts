@@ -1,6 +1,6 @@
 import type { Records } from '../books/records.ts';
-import { parentOf, prerequisitesOf, stampOf, type Bead, type Comment } from '../ledger/bead.ts';
-import { prime } from '../reports/prime.ts';
+import { parentOf, prerequisitesOf, stampOf, type Bead, type Comment } from '../beads/bead.ts';
+import { prime } from '../memory/prime.ts';
 import { WORKSPACE_FILES, type Artifact, type BeadRun } from '../runs/run.ts';
 import { unique } from '../support/lists.ts';
 import { clip } from '../support/text.ts';

@@ -1,5 +1,5 @@
 import type { Books } from '../books/books.ts';
-import { stampOf } from '../ledger/bead.ts';
+import { stampOf } from '../beads/bead.ts';
 import { claimObstacle, demandStanding } from '../ledger/rules.ts';
 import type { Standing } from '../ledger/view/view.ts';
 import {
@@ -17,11 +17,11 @@ import type { Agent } from '../team/entry.ts';
 import { startsProcess } from '../runners/catalog.ts';
 import type { Team } from '../team/team.ts';
 import { briefingFor, type Briefing } from './briefing.ts';
-import { exhausted, tighter } from './budget.ts';
+import { exhausted, tighter } from '../runs/budget.ts';
 import { greetRoles, strangers } from './consent.ts';
 import { isOurs } from './ownership.ts';
 import { park } from './park.ts';
-import { afterRetry, type Progress } from './progress.ts';
+import { afterRetry, type Progress } from '../books/progress.ts';
 import { agentsToWake, candidate } from './wakes.ts';
 
 export interface ClaimRequest {
@@ -232,17 +232,33 @@ export function started<T extends Pick<BeadRun, 'trace' | 'state'>>(
   return { ...run, state: 'running', worker, skills, startedAt: event.at, trace: [...run.trace, event] };
 }
 
-export async function claimBatch(books: Books, requests: ClaimRequest[]): Promise<(Grant | Refusal)[]> {
+function runsAgents(team: Team | undefined, role: string): boolean {
+  const agent = team?.lead(role);
+  return agent !== undefined && startsProcess(agent);
+}
+
+async function claimBatch(books: Books, requests: ClaimRequest[]): Promise<(Grant | Refusal)[]> {
   const team = await books.team();
   if (!team) return requests.map(() => ({ refused: 'there is no agent map' }));
   if (requests.some(({ direct }) => !direct) && strangers(books, team).length > 0) {
     await books.ledger.sync('unclosed');
     greetRoles(books, team);
   }
-  await books.ledger.refresh(unique(requests.map(({ beadId }) => beadId)));
+  const ids = unique(requests.map(({ beadId }) => beadId));
+  await books.ledger.refresh(ids);
+  if (requests.some(({ role }) => runsAgents(team, role))) await books.ledger.refreshClosedChildren(ids);
   // A request that was sent again may stand in the batch twice.
   const distinct = [...new Map(requests.map((request) => [request.runId, request])).values()];
   const answers = await new ClaimTurn(books, team).take(distinct);
   const byRun = new Map(distinct.map(({ runId }, index) => [runId, answers[index]]));
   return requests.map(({ runId }) => byRun.get(runId) as Grant | Refusal);
+}
+
+const CLAIMS = { batch: claimBatch };
+/** In small turns, so that the first agents start while the rest are claimed. A free slot goes before a close. */
+const CLAIMS_FOR_AGENTS = { batch: claimBatch, most: 25, urgent: true };
+
+export async function claimBead(books: Books, request: ClaimRequest): Promise<Grant | Refusal> {
+  const kind = runsAgents(await books.team(), request.role) ? CLAIMS_FOR_AGENTS : CLAIMS;
+  return books.writer.together(kind, request);
 }

@@ -6,10 +6,10 @@ import {
   OUTPUT_FILE,
   traceEvent,
   type Ending,
-  type Failure,
   type Outcome,
   type Run,
 } from '../runs/run.ts';
+import type { Failure } from '../support/failure.ts';
 import { unique } from '../support/lists.ts';
 import { oneLine } from '../support/text.ts';
 import { iso } from '../support/time.ts';
@@ -141,4 +141,10 @@ export async function finishBatch(books: Books, requests: FinishRequest[]): Prom
     parked: run?.step?.action === 'park',
     settled: !run || !unsettled.has(run.id),
   }));
+}
+
+const FINISHES = { batch: finishBatch };
+
+export function finish(books: Books, request: FinishRequest): Promise<Finished> {
+  return books.writer.together(FINISHES, request);
 }

@@ -1,9 +1,10 @@
 // What follows from a run. Pure: the caller gathers the facts, and applies the verdict.
-import type { BeadRun, Ending, Failure, Outcome, Step } from '../runs/run.ts';
+import type { BeadRun, Ending, Outcome, Step } from '../runs/run.ts';
+import type { Failure } from '../support/failure.ts';
 import { clip, plural } from '../support/text.ts';
 import { MINUTE, SECOND } from '../support/time.ts';
 import { parkingComment } from './park.ts';
-import type { Progress } from './progress.ts';
+import type { Progress } from '../books/progress.ts';
 
 const MAX_BACKOFF_MS = 10 * MINUTE;
 const MAX_REASON = 4000;
@@ -88,6 +89,9 @@ export function judge(run: Judged, ending: Ending, bead: Aftermath, past: Progre
   // Only a run that was cut short may leave its checks to the next. One that failed them goes back to the agent.
   const checkpoint = run.checkpoint && (ending.lost ?? outcome !== 'failed') ? run.closeReason : undefined;
 
+  // The files of a lost run never arrived, so the next starts from those before.
+  const handedOn = ending.lost ? filesFrom : run.id;
+
   const verdict = (step: Step, progress?: Progress): Verdict => ({ outcome, failure, step, progress });
   const release = (progress: Progress): Verdict => verdict({ action: 'release', assignee }, progress);
   const park = (why: string, progress: Progress): Verdict => {
@@ -106,7 +110,7 @@ export function judge(run: Judged, ending: Ending, bead: Aftermath, past: Progre
     case 'done':
       return verdict({ action: 'close', comment: run.capped });
     case 'handed-off': {
-      const next: Progress = { ...kept, handoffs: handoffs + 1, lastFailure: undefined, filesFrom: run.id };
+      const next: Progress = { ...kept, handoffs: handoffs + 1, lastFailure: undefined, filesFrom: handedOn };
       if (bead.children !== 'none') {
         const fault =
           run.capped ?? failure?.message ?? (ending.interrupted ? 'The run was interrupted.' : undefined);
@@ -119,7 +123,7 @@ export function judge(run: Judged, ending: Ending, bead: Aftermath, past: Progre
         : park(`It has been handed on ${plural(next.handoffs, 'time')}.`, next);
     }
     case 'waiting': {
-      const next = { ...kept, questions: questions + 1, filesFrom: run.id };
+      const next = { ...kept, questions: questions + 1, filesFrom: handedOn };
       if (next.questions >= limits.questions)
         return park(`Its agents have asked ${plural(next.questions, 'question')}.`, next);
       return verdict({ action: 'keep' }, { ...next, hold: 'waiting', claim });

@@ -1,4 +1,4 @@
-import { stampOf, type Bead } from '../ledger/bead.ts';
+import { stampOf, type Bead } from '../beads/bead.ts';
 import type { Claim } from '../runs/run.ts';
 
 /** Whether the bead is still under this claim of the fleet's. The actor's name alone proves nothing. */

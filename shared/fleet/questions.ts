@@ -1,14 +1,14 @@
 // With `answeredBy`, a question becomes a small bead for that role, whose close reason is the answer.
 import type { Books } from '../books/books.ts';
 import { commentOnce, memorize, recall } from '../books/requests.ts';
-import { STAMP } from '../ledger/bead.ts';
+import { STAMP } from '../beads/bead.ts';
 import { demandStanding } from '../ledger/rules.ts';
-import { bodyOf, openQuestions, tagged } from '../ledger/thread.ts';
+import { bodyOf, openQuestions, tagged } from '../beads/thread.ts';
 import type { BeadRun } from '../runs/run.ts';
 import { oneLine } from '../support/text.ts';
 import { creationLimit } from './lineage.ts';
 import { FLEET_ACTOR } from './park.ts';
-import type { Progress } from './progress.ts';
+import type { Progress } from '../books/progress.ts';
 
 const TITLE_LENGTH = 100;
 
@@ -19,7 +19,7 @@ export async function forwardQuestion(books: Books, { id: runId, beadId, claim }
   const question = openQuestions(view.thread(beadId)).map(bodyOf).join('\n\n');
   const request = `${runId}-question`;
   if (!answerer || !question) return;
-  if (recall(db, request)) await ledger.refreshStamped('request', request);
+  if (recall(db, request)) await ledger.refreshMadeBy(request);
   else if (creationLimit(books, claim)) return;
   memorize(db, request, true);
 

@@ -1,6 +1,7 @@
 // Which beads the fleet may start. The watcher's feed and the claim both ask here, so they cannot disagree.
 import type { Records } from '../books/records.ts';
-import { STAMP } from '../ledger/bead.ts';
+import { STAMP } from '../beads/bead.ts';
+import { CUT_SHORT } from '../runs/store.ts';
 import type { Agent } from '../team/entry.ts';
 import type { Routable, Team } from '../team/team.ts';
 
@@ -25,10 +26,11 @@ export interface Changes {
 
 const FROM = 'beads b LEFT JOIN progress p ON p.bead = b.id';
 
-/** A bead that an agent made waits for that run to end and, if it failed, for the attempts that follow. */
-const MAKER_AT_WORK = `SELECT r.bead FROM runs r WHERE r.id = b.origin AND (r.open = 1 OR r.doc ->> 'outcome' = 'failed' AND EXISTS (
+/** A bead that an agent made waits for that run to end and, if it was cut short, for the attempts that follow. */
+const MAKER_AT_WORK = `SELECT r.bead FROM runs r WHERE r.id = b.origin AND (r.open = 1 OR ${CUT_SHORT} AND EXISTS (
   SELECT 1 FROM progress q CROSS JOIN beads m ON m.id = q.bead WHERE q.bead = r.bead AND m.family = 'none'
-    AND m.state IN ('ready', 'claimed') AND q.hold IS NOT 'waiting' AND q.doc ->> 'lastFailure' IS NOT NULL))`;
+    AND m.state IN ('ready', 'claimed') AND q.hold IS NOT 'waiting') AND NOT EXISTS (
+  SELECT 1 FROM runs later WHERE later.bead = r.bead AND later.ordinal > r.ordinal AND later.doc ->> 'outcome' = 'handed-off'))`;
 
 const mayStart = (unlessHeld: string): string => `
   CASE b.state

@@ -1,4 +1,4 @@
-import type { Bead } from '../ledger/bead.ts';
+import type { Bead } from '../beads/bead.ts';
 import { RouseError } from '../support/errors.ts';
 import { shown } from './line-error.ts';
 import { titleFault } from './title.ts';

@@ -1,4 +1,4 @@
-import type { Comment } from '../ledger/bead.ts';
+import type { Comment } from '../beads/bead.ts';
 import { RouseError } from '../support/errors.ts';
 import { shown } from './line-error.ts';
 import { titleFault } from './title.ts';

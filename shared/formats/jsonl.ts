@@ -1,4 +1,4 @@
-import type { Memory, Snapshot } from '../ledger/bead.ts';
+import type { Memory, Snapshot } from '../beads/bead.ts';
 import { messageOf, RouseError } from '../support/errors.ts';
 import { isObject, toBead, type JsonObject } from './bead-record.ts';
 import { lineError, shown } from './line-error.ts';

@@ -1,4 +1,4 @@
-import { MAX_TITLE_BYTES } from '../ledger/rules.ts';
+import { MAX_TITLE_BYTES } from '../beads/limits.ts';
 
 /** Why no bead can have this title, if none can. */
 export function titleFault(title: string): string | undefined {

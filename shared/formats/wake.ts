@@ -1,4 +1,4 @@
-import type { Bead } from '../ledger/bead.ts';
+import type { Bead } from '../beads/bead.ts';
 import { decodeWord, encodeWord } from './word.ts';
 
 /** Who is woken for a bead without labels. */

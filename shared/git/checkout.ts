@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { RouseError } from '../support/errors.ts';
+import { REBUILDABLE } from '../workspace/files.ts';
 import type { Masker } from '../workspace/mask.ts';
 import { beadBranch, checkBranchName } from './branch-names.ts';
 import { Clone, type CloneState } from './clone.ts';
@@ -8,10 +9,11 @@ import { diffOfWork } from './diff.ts';
 import type { Environment, Git } from './git.ts';
 import { leftoversOf, type Leftovers } from './leftovers.ts';
 import { contains, filesWithMarkers, merge, mergeRegardless } from './merge.ts';
-import { CheckedOut, Origin } from './origin.ts';
+import { CheckedOut, Origin, type Tip } from './origin.ts';
 import { scrub } from './scrub.ts';
 
 const MAX_PUSHES = 5;
+const TRUNKS = ['main', 'master'];
 
 export interface CheckoutOptions {
   /** A local path or a URL. */
@@ -141,7 +143,9 @@ export class Checkout {
     const git = this.clone.git(signal);
     await this.clone.init(this.origin.local);
     const branches = target === undefined ? [this.branch] : [this.branch, target];
-    const tips = await this.origin.tips(git, branches);
+    // Only a branch of Rouse's own follows the user's.
+    const trunks = forAgent && target?.startsWith('rouse/') ? TRUNKS : [];
+    const tips = await this.origin.tips(git, [...branches, ...trunks]);
     for (const [index, branch] of branches.entries()) {
       // Found now, this costs nothing; found at the end, it costs the agent's whole run.
       const worktree = tips[index]?.worktree;
@@ -149,7 +153,10 @@ export class Checkout {
     }
 
     const pushed = tips[0]?.commit;
-    const base = tips[1]?.commit ?? (await this.firstBase(git));
+    const base =
+      target !== undefined && tips[1]
+        ? await this.caughtUp(git, target, tips[1].commit, tips.slice(2))
+        : await this.firstBase(git);
     await git.text(['checkout', '-q', '-B', this.branch, pushed ?? base]);
     if (pushed && target !== undefined && forAgent) {
       const markers = await filesWithMarkers(git, base, pushed);
@@ -164,6 +171,22 @@ export class Checkout {
     if (head === undefined) return this.clone.emptyRoot();
     if (this.options.merge === undefined) return head;
     return (await this.origin.advance(git, this.options.merge, undefined, head)) ?? head;
+  }
+
+  /** Once the user is on a trunk that holds all of the merge branch, that takes up their later commits. */
+  private async caughtUp(
+    git: Git,
+    target: string,
+    tip: string,
+    trunks: (Tip | undefined)[],
+  ): Promise<string> {
+    const others = trunks.flatMap((trunk) => (trunk && trunk.commit !== tip ? trunk.commit : []));
+    for (const commit of others) {
+      if (!(await contains(git, commit, tip)) || commit !== (await this.origin.head(git))) continue;
+      const moved = await this.origin.advance(git, target, tip, commit);
+      return moved ?? tip;
+    }
+    return tip;
   }
 
   private async state(): Promise<CloneState> {
@@ -199,7 +222,15 @@ export class Checkout {
       return (this.saved = await git.text(['rev-parse', 'HEAD']));
     }
     await git.text(['checkout', '-q', '-f', '-B', this.branch, this.saved]);
-    await git.text(['clean', '-q', '-d', '-f', '-f']);
+    await git.text([
+      'clean',
+      '-q',
+      '-d',
+      '-f',
+      '-f',
+      '-x',
+      ...[...REBUILDABLE].map((name) => `--exclude=${name}`),
+    ]);
     return this.saved;
   }
 }

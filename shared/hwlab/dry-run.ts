@@ -2,7 +2,8 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Desk } from '../desk/line.ts';
-import type { Upload } from '../desk/work.ts';
+import { uploadOf } from '../attempt/reporter.ts';
+import { Masker } from '../workspace/mask.ts';
 import type { Grant, Refusal } from '../fleet/claim.ts';
 import type { Finished } from '../fleet/finish.ts';
 import { traceEvent, WORKSPACE_FILES, type Ending, type Skills } from '../runs/run.ts';
@@ -10,8 +11,9 @@ import { messageOf } from '../support/errors.ts';
 import { newId } from '../support/ids.ts';
 import { collectFiles } from '../workspace/files.ts';
 import { Workspace } from '../workspace/workspace.ts';
-import { DRY_RUN_NOTE, sessionView, skillsClash, type SessionRun } from './session.ts';
+import { DRY_RUN_NOTE, sessionView, skillsClash, type SessionRun } from '../runs/session.ts';
 
+const NO_SECRETS = new Masker({});
 const CLOSE_REASON = 'Dry run only: HWLAB ran no agent and deployed nothing.';
 
 /** A manager or a worker. */
@@ -35,11 +37,10 @@ async function rehearse(desk: Desk, run: SessionRun, workspace: Workspace): Prom
   const { goal, prompt } = run.session;
   const result = { ...sessionView(run), status: undefined, goal, serviceId: run.worker, note: DRY_RUN_NOTE };
   writeFileSync(join(workspace.dir, 'dry-run.json'), `${JSON.stringify(result, undefined, 2)}\n`);
-  const uploads: Upload[] = [];
+  const uploads = prompt ? [uploadOf(NO_SECRETS, 'prompt.md', Buffer.from(prompt))] : [];
   await collectFiles(workspace.dir, async (path, bytes) => {
-    uploads.push({ name: WORKSPACE_FILES + path, base64: bytes.toString('base64') });
+    uploads.unshift(uploadOf(NO_SECRETS, WORKSPACE_FILES + path, bytes));
   });
-  if (prompt) uploads.push({ name: 'prompt.md', base64: Buffer.from(prompt).toString('base64') });
   const events = [traceEvent('trace', `Made a dry run in ${workspace.dir}`)];
   await desk.report({ runId: run.id, sequence: 1, events, uploads, output: `${DRY_RUN_NOTE}\n` });
 }
@@ -68,8 +69,4 @@ export async function dryRun(
   } finally {
     workspace?.leave();
   }
-}
-
-export function cleanSession(desk: Desk, runId: string): Promise<void> {
-  return desk.cleanRun({ runId, message: 'Removed the workspace' });
 }

@@ -37,15 +37,18 @@ function embedded(dir: string): Choice {
 }
 
 async function usersBd(dir: string): Promise<Choice> {
-  const { BdLedger, BdProgram } = await import('./bd/index.ts');
-  const bd = new BdProgram(dir, () => lock.fd, numberSetting('ROUSE_BD_TIMEOUT_SECONDS', 60) * SECOND);
+  const { BdLedger, BdUpstream, findBd } = await import('./bd/index.ts');
+  const path = findBd(dir);
+  const deadlineMs = numberSetting('ROUSE_BD_TIMEOUT_SECONDS', 60) * SECOND;
   const lockDir = join(dir, 'rouse');
   mkdirSync(lockDir, { recursive: true });
   makeHiddenDir(lockDir);
   const lock = new LedgerLock(lockDir);
   const id = keptValue(join(lockDir, 'id'), () => newId('view'), 0o644);
   const source: Source = { kind: 'bd', dir, file: `${id.replace(/\W/g, '')}.db` };
-  return { source, lock, lockDir, lingerMs: BD_LINGER_MS, open: (view) => new BdLedger(bd, view) };
+  const open = (view: View): Ledger =>
+    new BdLedger(new BdUpstream(view, path, dir, () => lock.fd, deadlineMs), view);
+  return { source, lock, lockDir, lingerMs: BD_LINGER_MS, open };
 }
 
 export async function chooseLedger({ stateDir, beadsDir }: Places): Promise<Choice> {

@@ -2,8 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { newBeadId } from '../support/ids.ts';
 import { unique } from '../support/lists.ts';
 import { iso } from '../support/time.ts';
-import { byAge, STAMP, type Bead, type Dependency, type Memory, type Snapshot } from './bead.ts';
-import type { Closing, Draft, Ledger, Link, Patch } from './ledger.ts';
+import { byAge, STAMP, type Bead, type Dependency, type Memory, type Snapshot } from '../beads/bead.ts';
+import type { Closing, Draft, Link, OwnLedger, Patch, Placing } from './ledger.ts';
 import { ViewEditor } from './view/editor.ts';
 import type { View } from './view/view.ts';
 
@@ -22,7 +22,7 @@ function edge(id: string, { target, type }: Link, actor: string): Dependency {
 
 function patched(
   bead: Bead,
-  { addLabels = [], removeLabels = [], unstamp, ...fields }: Patch,
+  { addLabels = [], removeLabels = [], unstamp, ...fields }: Placing & Patch,
 ): Partial<Bead> {
   const { [STAMP.claim]: _stamp, ...unstamped } = bead.metadata ?? {};
   const given = Object.entries(fields).filter(([, value]) => (value as unknown) !== undefined);
@@ -37,9 +37,7 @@ function patched(
 }
 
 /** Beads in SQLite. The view is the ledger, so it is always current. */
-export class EmbeddedLedger implements Ledger {
-  readonly kind = 'embedded';
-
+export class EmbeddedLedger implements OwnLedger {
   constructor(
     readonly dir: string,
     readonly view: View,
@@ -55,7 +53,8 @@ export class EmbeddedLedger implements Ledger {
 
   check = (): Promise<void> => Promise.resolve();
   refreshChildren = (): Promise<void> => Promise.resolve();
-  refreshStamped = (): Promise<void> => Promise.resolve();
+  refreshClosedChildren = (): Promise<void> => Promise.resolve();
+  refreshMadeBy = (): Promise<void> => Promise.resolve();
   loadThreads = (): Promise<void> => Promise.resolve();
   loadMemories = (): Promise<void> => Promise.resolve();
   prefix = (): Promise<string> => Promise.resolve(PREFIX);
@@ -102,7 +101,7 @@ export class EmbeddedLedger implements Ledger {
     }));
   }
 
-  async update(ids: readonly string[], patch: Patch): Promise<void> {
+  async update(ids: readonly string[], patch: Placing & Patch): Promise<void> {
     this.#change(ids, (bead) => patched(bead, patch));
   }
 

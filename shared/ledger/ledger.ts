@@ -1,4 +1,5 @@
-import type { Bead, Memory, Snapshot } from './bead.ts';
+import type { Bead, Memory, Snapshot } from '../beads/bead.ts';
+import type { Upstream } from './upstream.ts';
 import type { Threads, View } from './view/view.ts';
 
 export const LEDGER_KINDS = ['bd', 'embedded'] as const;
@@ -8,6 +9,11 @@ export interface Source {
   kind: (typeof LEDGER_KINDS)[number];
   dir: string;
   file: string;
+}
+
+/** The view of a mirrored ledger can be read again. Any other is the only copy. */
+export function isMirrored({ kind }: Source): boolean {
+  return kind !== 'embedded';
 }
 
 export interface Link {
@@ -27,10 +33,16 @@ export interface Draft {
   metadata: Record<string, unknown>;
 }
 
-export interface Patch {
+/** Where a bead stands, and with whom. */
+export interface Placing {
   status?: string;
   /** An empty string unassigns. */
   assignee?: string;
+  /** Removes the fleet's claim stamp. */
+  unstamp?: boolean;
+}
+
+export interface Patch extends Omit<Placing, 'unstamp'> {
   title?: string;
   description?: string;
   notes?: string;
@@ -39,8 +51,6 @@ export interface Patch {
   priority?: number;
   addLabels?: string[];
   removeLabels?: string[];
-  /** Removes the fleet's claim stamp. */
-  unstamp?: boolean;
 }
 
 export interface Closing {
@@ -53,8 +63,7 @@ export interface Closing {
  * rules.ts. Callers hold the lock, refresh the beads that they name, and apply those rules first.
  * After a write the view shows what really happened, which a caller reads instead of assuming.
  */
-export interface Ledger {
-  readonly kind: Source['kind'];
+interface Store {
   readonly dir: string;
   readonly view: View;
 
@@ -66,8 +75,10 @@ export interface Ledger {
   refresh(ids: readonly string[]): Promise<void>;
   /** Makes the view current for a bead's children, which a refresh of the bead does not find. */
   refreshChildren(id: string): Promise<void>;
-  /** Makes the view current for the beads that carry this stamp. */
-  refreshStamped(stamp: 'origin' | 'request', value: string): Promise<void>;
+  /** Makes sure that the view knows which of these beads have only closed children, and so are not work. */
+  refreshClosedChildren(ids: readonly string[]): Promise<void>;
+  /** Makes the view current for the bead that this request made, if it made one. */
+  refreshMadeBy(request: string): Promise<void>;
   /** Makes the view's comments as current as its beads. */
   loadThreads(which: Threads): Promise<void>;
   loadMemories(maxAgeMs?: number): Promise<void>;
@@ -76,11 +87,9 @@ export interface Ledger {
   create(draft: Draft, actor: string): Promise<Bead>;
   claim(ids: readonly string[], actor: string, stamp?: string): Promise<void>;
   close(closings: readonly Closing[], actor: string): Promise<void>;
-  update(ids: readonly string[], patch: Patch, actor: string): Promise<void>;
+  update(ids: readonly string[], placing: Placing, actor: string): Promise<void>;
   comment(id: string, text: string, actor: string): Promise<void>;
   link(id: string, link: Link, actor: string): Promise<void>;
-  unlink(id: string, target: string, actor: string): Promise<void>;
-  remember(memory: Memory, actor: string): Promise<void>;
 
   /** What new ids start with. */
   prefix(): Promise<string>;
@@ -88,3 +97,18 @@ export interface Ledger {
   import(snapshot: Snapshot, actor: string): Promise<void>;
   export(): Promise<Snapshot>;
 }
+
+/** The view mirrors it. What else an agent's `bd` asks is passed to its own program. */
+export interface MirroredLedger extends Store {
+  readonly upstream: Upstream;
+}
+
+/** The view is the ledger itself, so it also does the rest of what an agent's `bd` asks. */
+export interface OwnLedger extends Store {
+  readonly upstream?: undefined;
+  update(ids: readonly string[], patch: Placing & Patch, actor: string): Promise<void>;
+  unlink(id: string, target: string): Promise<void>;
+  remember(memory: Memory): Promise<void>;
+}
+
+export type Ledger = MirroredLedger | OwnLedger;

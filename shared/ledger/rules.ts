@@ -1,16 +1,10 @@
 // What may be done to a bead. bd checks some of this in some versions; Rouse checks it for all.
 import { RouseError } from '../support/errors.ts';
 import { span } from '../support/time.ts';
-import type { Bead } from './bead.ts';
+import type { Bead } from '../beads/bead.ts';
+import { MAX_LABEL_BYTES, MAX_TEXT_BYTES, MAX_TITLE_BYTES } from '../beads/limits.ts';
 import type { Link } from './ledger.ts';
 import type { Standing, View } from './view/view.ts';
-
-/** bd's own limit. */
-export const MAX_TITLE_BYTES = 500;
-export const MAX_TEXT_BYTES = 4 * 2 ** 20;
-/** Close reasons and memories reach bd as arguments. */
-export const MAX_REASON_BYTES = 60_000;
-export const MAX_LABEL_BYTES = 255;
 
 export function demandStanding(view: View, id: string): Standing {
   const standing = view.standing(id);

@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { unique } from '../support/lists.ts';
 import { SECOND } from '../support/time.ts';
-import { STAMP, type Bead, type Comment, type Snapshot } from './bead.ts';
+import { STAMP, type Bead, type Comment, type Snapshot } from '../beads/bead.ts';
 
 const CLAIMED = ['in_progress', 'hooked'];
 const COUNTS = { dependency_count: undefined, dependent_count: undefined, comment_count: undefined };

@@ -1,6 +1,6 @@
 // What waits for a person.
 import type { Records } from '../books/records.ts';
-import { bodyOf, openQuestions } from '../ledger/thread.ts';
+import { bodyOf, openQuestions } from '../beads/thread.ts';
 
 export interface Question {
   beadId: string;

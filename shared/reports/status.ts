@@ -1,7 +1,8 @@
 import type { Notice, Records } from '../books/records.ts';
-import { dailyAllowance, midnight } from '../fleet/budget.ts';
-import type { Pause } from '../fleet/roles.ts';
-import type { BeadState } from '../ledger/bead.ts';
+import { dailyAllowance, midnight } from '../runs/budget.ts';
+import type { Pause } from '../books/roles.ts';
+import type { BeadState } from '../beads/bead.ts';
+import { isMirrored } from '../ledger/ledger.ts';
 import { NO_SPEND, type Spend } from '../runs/activity.ts';
 import { groupBy } from '../support/lists.ts';
 import { DAY, iso } from '../support/time.ts';
@@ -52,10 +53,11 @@ export interface Status {
 
 const noCounts = (): Counts => ({ total: 0, done: 0, claimed: 0, ready: 0, blocked: 0, other: 0 });
 
-export function ledgerStatus({ source: { kind, dir }, health }: Records): LedgerStatus {
+export function ledgerStatus({ source, health }: Records): LedgerStatus {
+  const { kind, dir } = source;
   const last = health.get();
   const alive = last && last.aliveUntil > Date.now() ? last : undefined;
-  const syncedAt = kind === 'embedded' ? iso() : last?.syncedAt ? iso(last.syncedAt) : undefined;
+  const syncedAt = !isMirrored(source) ? iso() : last?.syncedAt ? iso(last.syncedAt) : undefined;
   return { kind, dir, holder: alive?.holder, syncedAt, error: alive?.error, bdVersion: last?.bdVersion };
 }
 

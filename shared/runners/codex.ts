@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { z } from 'zod';
-import type { Usage } from '../runs/run.ts';
+import type { Usage } from './runner.ts';
 import { reported, unanswered } from './failure.ts';
 import { parseLines } from './reply.ts';
 import type { Runner } from './runner.ts';

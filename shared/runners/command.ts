@@ -1,10 +1,10 @@
 import { readFileSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { z } from 'zod';
-import type { Usage } from '../runs/run.ts';
+import type { Usage } from './runner.ts';
 import { crashed } from './failure.ts';
 import { parseAs } from './reply.ts';
-import type { Job, Runner } from './runner.ts';
+import type { RunSpec, Runner } from './runner.ts';
 
 const MAX_REPORT_BYTES = 65_536;
 
@@ -16,7 +16,7 @@ const reportSchema = z.object({
   dollars: z.number().min(0).optional(),
 });
 
-const usageFile = (job: Job): string => join(job.scratch, 'usage.json');
+const usageFile = (spec: RunSpec): string => join(spec.scratch, 'usage.json');
 
 function reportedUsage(file: string): Usage | undefined {
   try {
@@ -32,14 +32,14 @@ function reportedUsage(file: string): Usage | undefined {
 
 /** Any program: the prompt is its stdin, its stdout is the reply, and its exit status is the verdict. */
 export const command: Runner = {
-  launch: (job) => ({
-    command: [...(job.agent.command ?? []), ...job.agent.args],
-    env: { ROUSE_USAGE_FILE: usageFile(job) },
+  launch: (spec) => ({
+    command: [...(spec.agent.command ?? []), ...spec.agent.args],
+    env: { ROUSE_USAGE_FILE: usageFile(spec) },
   }),
 
-  read: (exit, job) => ({
+  read: (exit, spec) => ({
     text: exit.stdout.trim(),
-    usage: reportedUsage(usageFile(job)),
-    failure: exit.status === 0 ? undefined : crashed(basename(job.agent.command?.[0] ?? 'command'), exit),
+    usage: reportedUsage(usageFile(spec)),
+    failure: exit.status === 0 ? undefined : crashed(basename(spec.agent.command?.[0] ?? 'command'), exit),
   }),
 };

@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
-import type { Failure } from '../runs/run.ts';
+import type { Failure } from '../support/failure.ts';
 import { resetTime } from './reset-time.ts';
 import type { Exit } from './runner.ts';
 

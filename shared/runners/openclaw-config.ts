@@ -4,7 +4,7 @@ import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import JSON5 from 'json5';
 import { z } from 'zod';
-import type { Job } from './runner.ts';
+import type { RunSpec } from './runner.ts';
 
 /** Tools that act outside the run, or that would start work which ends with the turn. */
 const DENIED_TOOLS = [
@@ -25,9 +25,9 @@ const agentsSchema = z.object({
 });
 type Agents = z.infer<typeof agentsSchema>;
 
-const idOf = (job: Job): string => job.agent.agentId.toLowerCase();
+const idOf = (spec: RunSpec): string => spec.agent.agentId.toLowerCase();
 
-function absolute(path: string, { env, agent }: Job): string {
+function absolute(path: string, { env, agent }: RunSpec): string {
   const home = env.OPENCLAW_HOME ?? env.HOME ?? homedir();
   return resolve(
     agent.mapDir,
@@ -35,21 +35,21 @@ function absolute(path: string, { env, agent }: Job): string {
   );
 }
 
-function userStateDir(job: Job): string {
-  const { OPENCLAW_STATE_DIR: chosen, OPENCLAW_PROFILE: profile = 'default' } = job.env;
-  return absolute(chosen ?? (profile === 'default' ? '~/.openclaw' : `~/.openclaw-${profile}`), job);
+function userStateDir(spec: RunSpec): string {
+  const { OPENCLAW_STATE_DIR: chosen, OPENCLAW_PROFILE: profile = 'default' } = spec.env;
+  return absolute(chosen ?? (profile === 'default' ? '~/.openclaw' : `~/.openclaw-${profile}`), spec);
 }
 
 /** The user's own config, found as OpenClaw finds it. Rouse only ever reads it. */
-function userConfigFile(job: Job): string {
-  return absolute(job.env.OPENCLAW_CONFIG_PATH ?? join(userStateDir(job), 'openclaw.json'), job);
+function userConfigFile(spec: RunSpec): string {
+  return absolute(spec.env.OPENCLAW_CONFIG_PATH ?? join(userStateDir(spec), 'openclaw.json'), spec);
 }
 
 /** A fault in the file is left for OpenClaw to report, which knows its whole format. */
-function userAgents(job: Job): Agents {
+function userAgents(spec: RunSpec): Agents {
   try {
     return agentsSchema.parse(
-      JSON5.parse<{ agents?: unknown }>(readFileSync(userConfigFile(job), 'utf8')).agents,
+      JSON5.parse<{ agents?: unknown }>(readFileSync(userConfigFile(spec), 'utf8')).agents,
     );
   } catch {
     return {};
@@ -70,16 +70,16 @@ function enrolment(agents: Agents, id: string): object {
   return { ownership, ...(agents.list ? { list: [{ id }] } : { entries: { [id]: {} } }) };
 }
 
-export const runConfigFile = (job: Job): string => join(job.scratch, 'openclaw.json');
-export const runStateDir = (job: Job): string => join(job.scratch, 'openclaw-state');
+export const runConfigFile = (spec: RunSpec): string => join(spec.scratch, 'openclaw.json');
+export const runStateDir = (spec: RunSpec): string => join(spec.scratch, 'openclaw-state');
 
 /** OpenClaw follows an `$include` only into these folders, both before and after it resolves links. */
-export function includeRoots(job: Job): string {
-  const file = userConfigFile(job);
+export function includeRoots(spec: RunSpec): string {
+  const file = userConfigFile(spec);
   const roots = [
     dirname(file),
     existsSync(file) && dirname(realpathSync(file)),
-    job.env.OPENCLAW_INCLUDE_ROOTS,
+    spec.env.OPENCLAW_INCLUDE_ROOTS,
   ];
   return [...new Set(roots.filter(Boolean))].join(delimiter);
 }
@@ -88,36 +88,39 @@ export function includeRoots(job: Job): string {
  * The run's config includes the user's instead of copying it, so that no key in it is written anywhere.
  * Includes merge in order, joining arrays, and the keys beside `$include` come last.
  */
-export async function writeRunConfig(job: Job): Promise<void> {
-  const userFile = userConfigFile(job);
+export async function writeRunConfig(spec: RunSpec): Promise<void> {
+  const userFile = userConfigFile(spec);
   const exists = existsSync(userFile);
-  if (!exists && job.env.OPENCLAW_CONFIG_PATH) {
+  if (!exists && spec.env.OPENCLAW_CONFIG_PATH) {
     throw new Error(`OPENCLAW_CONFIG_PATH names ${userFile}, which does not exist`);
   }
   // OpenClaw moves system folders to the front of PATH, where a real bd would beat the run's own.
-  const first = { tools: { exec: { pathPrepend: [job.binDir] } } };
-  const firstFile = join(job.scratch, 'openclaw-path.json');
+  const first = { tools: { exec: { pathPrepend: [spec.binDir] } } };
+  const firstFile = join(spec.scratch, 'openclaw-path.json');
   const config = {
     $include: exists ? [firstFile, userFile] : [firstFile],
-    agents: { ...enrolment(userAgents(job), idOf(job)), defaults: { systemAgent: { agentId: idOf(job) } } },
+    agents: {
+      ...enrolment(userAgents(spec), idOf(spec)),
+      defaults: { systemAgent: { agentId: idOf(spec) } },
+    },
     tools: { profile: 'coding', deny: DENIED_TOOLS },
   };
-  await mkdir(runStateDir(job), { recursive: true });
+  await mkdir(runStateDir(spec), { recursive: true });
   await writeFile(firstFile, JSON.stringify(first));
-  await writeFile(runConfigFile(job), JSON.stringify(config));
+  await writeFile(runConfigFile(spec), JSON.stringify(config));
 }
 
 /** Whether the SOUL.md that the gateway loads for this agent says what the role's does. */
-export function gatewayHasSoul(job: Job): boolean {
-  const id = idOf(job);
-  const agents = userAgents(job);
+export function gatewayHasSoul(spec: RunSpec): boolean {
+  const id = idOf(spec);
+  const agents = userAgents(spec);
   const shared = agents.defaults?.workspace;
   const workspace =
     entriesOf(agents).get(id)?.workspace ??
-    (shared ? join(shared, id) : join(userStateDir(job), `workspace-${id}`));
+    (shared ? join(shared, id) : join(userStateDir(spec), `workspace-${id}`));
   const textOf = (file: string): string => readFileSync(file, 'utf8').trim();
   try {
-    return textOf(join(absolute(workspace, job), 'SOUL.md')) === textOf(job.agent.soul);
+    return textOf(join(absolute(workspace, spec), 'SOUL.md')) === textOf(spec.agent.soul);
   } catch {
     return false;
   }

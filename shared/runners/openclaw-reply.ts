@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import type { Failure, Usage } from '../runs/run.ts';
+import type { Usage } from './runner.ts';
+import type { Failure } from '../support/failure.ts';
 import { crashed, failed, reported, unanswered } from './failure.ts';
 import { parseAs } from './reply.ts';
 import type { Exit, Reading } from './runner.ts';

@@ -7,41 +7,41 @@ import {
   writeRunConfig,
 } from './openclaw-config.ts';
 import { readOpenClaw } from './openclaw-reply.ts';
-import type { Job, Runner } from './runner.ts';
+import type { RunSpec, Runner } from './runner.ts';
 
 /**
  * A local run is `agent exec`, not `agent --local`: only `exec` reaches the user's stored logins and
  * plugins from a state directory of its own, which each run needs because OpenClaw locks it.
  * `exec` accepts `--agent` but takes its agent from the config, so both name the same one.
  */
-function modeArgs(job: Job): string[] {
-  return job.agent.gateway
-    ? ['--session-key', `rouse-${job.runId}`]
-    : ['exec', '--config', runConfigFile(job), '--state-dir', runStateDir(job), '--cwd', job.workspace];
+function modeArgs(spec: RunSpec): string[] {
+  return spec.agent.gateway
+    ? ['--session-key', `rouse-${spec.runId}`]
+    : ['exec', '--config', runConfigFile(spec), '--state-dir', runStateDir(spec), '--cwd', spec.workspace];
 }
 
 export const openclaw: Runner = {
-  launch: (job) => ({
+  launch: (spec) => ({
     command: [
-      ...['openclaw', 'agent', '--message-file', job.promptFile, '--agent', job.agent.agentId],
-      ...modeArgs(job),
-      ...['--json', '--timeout', String(Math.ceil(job.timeoutSeconds))],
-      ...job.agent.args,
+      ...['openclaw', 'agent', '--message-file', spec.promptFile, '--agent', spec.agent.agentId],
+      ...modeArgs(spec),
+      ...['--json', '--timeout', String(Math.ceil(spec.timeoutSeconds))],
+      ...spec.agent.args,
     ],
     env: {
       // Otherwise OpenClaw starts itself again in a new process group, which outlives a kill.
       OPENCLAW_NO_RESPAWN: '1',
-      ...(!job.agent.gateway && { OPENCLAW_INCLUDE_ROOTS: includeRoots(job) }),
+      ...(!spec.agent.gateway && { OPENCLAW_INCLUDE_ROOTS: includeRoots(spec) }),
     },
   }),
 
-  async prepare(job) {
-    if (!job.agent.gateway) await writeRunConfig(job);
+  async prepare(spec) {
+    if (!spec.agent.gateway) await writeRunConfig(spec);
   },
 
   read: readOpenClaw,
 
-  loadsSoul: (job) => job.agent.gateway && gatewayHasSoul(job),
+  loadsSoul: (spec) => spec.agent.gateway && gatewayHasSoul(spec),
 
   postscript({ agent, workspace, binDir }) {
     if (!agent.gateway) return undefined;

@@ -1,8 +1,17 @@
-import type { Failure, Usage } from '../runs/run.ts';
-import type { Agent } from '../team/entry.ts';
+import type { Failure } from '../support/failure.ts';
+import type { RunnerFields } from './fields.ts';
+
+/** What runners read of an agent's entry in the map. */
+export interface RunnerAgent extends RunnerFields {
+  agentId: string;
+  repo?: string;
+  soul: string;
+  /** The folder of the map that it came from. */
+  mapDir: string;
+}
 
 /** What a runner is told of one run. All paths are absolute. */
-export interface Job {
+export interface RunSpec<Agent = RunnerAgent> {
   agent: Agent;
   runId: string;
   beadId: string;
@@ -31,6 +40,15 @@ export interface Exit {
   stderr: string;
 }
 
+export interface Usage {
+  inputTokens: number;
+  outputTokens: number;
+  /** All tokens, cached ones included. */
+  tokens: number;
+  /** Left out when the program gives no price. Unknown is never shown as zero. */
+  dollars?: number;
+}
+
 export interface Reading {
   /** The agent's final words. */
   text: string;
@@ -41,12 +59,12 @@ export interface Reading {
 /** Adapts one agent program to the process runner. */
 export interface Runner {
   /** Pure, so that a dry run can print it. */
-  launch(job: Job): Launch;
-  /** Writes into `job.scratch` what the launch needs. An error thrown here pauses the role. */
-  prepare?(job: Job): Promise<void>;
-  read(exit: Exit, job: Job): Reading;
+  launch(spec: RunSpec): Launch;
+  /** Writes into `spec.scratch` what the launch needs. An error thrown here pauses the role. */
+  prepare?(spec: RunSpec): Promise<void>;
+  read(exit: Exit, spec: RunSpec): Reading;
   /** True when the program loads the role's SOUL.md itself, so that the prompt leaves it out. */
-  loadsSoul?(job: Job): boolean;
+  loadsSoul?(spec: RunSpec): boolean;
   /** Text for the end of the prompt. */
-  postscript?(job: Job): string | undefined;
+  postscript?(spec: RunSpec): string | undefined;
 }

@@ -1,3 +1,4 @@
+import { isModel } from '../runners/catalog.ts';
 import type { Database } from '../store/database.ts';
 import { MINUTE } from '../support/time.ts';
 import type { Outcome, Run } from './run.ts';
@@ -7,7 +8,7 @@ export interface Spend {
   tokens: number;
   /** Of the runs that gave a price. */
   dollars: number;
-  /** Runs that used tokens and gave no price, so that the true cost is unknown. */
+  /** Runs that gave no price for what they used, so that the true cost is unknown. */
   unpriced: number;
 }
 
@@ -27,13 +28,21 @@ const ADD = `
     tokens = tokens + ?4, dollars = dollars + ?5, unpriced = unpriced + ?6, run_ms = run_ms + ?7, wait_ms = wait_ms + ?8`;
 const SUMS = `'runs', sum(runs), 'tokens', sum(tokens), 'dollars', sum(dollars), 'unpriced', sum(unpriced)`;
 
+/** A model that was killed before it reported has spent something too. */
+function isUnpriced(run: Run): boolean {
+  const { usage, outcome, reports, checkpoint } = run;
+  if (usage) return usage.tokens > 0 && usage.dollars === undefined;
+  return isModel(run) && reports > 0 && !checkpoint && outcome !== 'paused';
+}
+
 /** Finished runs summed by minute, so that budgets and charts cost the same however many there are. */
 export class Activity {
   constructor(private readonly db: Database) {}
 
-  add({ role, outcome, usage, waitMs, createdAt, startedAt = createdAt }: Run): void {
+  add(run: Run): void {
+    const { role, outcome, usage, waitMs, createdAt, startedAt = createdAt } = run;
     const now = Date.now();
-    const unpriced = Number(Boolean(usage?.tokens) && usage?.dollars === undefined);
+    const unpriced = Number(isUnpriced(run));
     const runMs = now - Date.parse(startedAt);
     this.db.run(
       ADD,

@@ -1,5 +1,7 @@
 import { iso } from '../support/time.ts';
 import type { RunnerName } from '../runners/catalog.ts';
+import type { Usage } from '../runners/runner.ts';
+import type { Failure } from '../support/failure.ts';
 import type { Agent, Allowance } from '../team/entry.ts';
 
 export const OUTCOMES = [
@@ -12,34 +14,6 @@ export const OUTCOMES = [
   'failed',
 ] as const;
 export type Outcome = (typeof OUTCOMES)[number];
-
-export const FAILURE_CLASSES = [
-  'contract_blocker',
-  'environment_blocker',
-  'agent_blocker',
-  'observability_blocker',
-  'safety_blocker',
-] as const;
-export type FailureClass = (typeof FAILURE_CLASSES)[number];
-
-export interface Failure {
-  class: FailureClass;
-  message: string;
-  /**
-   * Set when the cause would fail any bead alike (a missing program, a refused login, a rate
-   * limit), so that the role pauses instead. `until` is the reset time, if known, in epoch ms.
-   */
-  pause?: { until?: number };
-}
-
-export interface Usage {
-  inputTokens: number;
-  outputTokens: number;
-  /** All tokens, cached ones included. */
-  tokens: number;
-  /** Left out when the program gives no price. Unknown is never shown as zero. */
-  dollars?: number;
-}
 
 /** Which skills a service was given. Neither field is ever inferred. */
 export interface Skills {
@@ -170,4 +144,5 @@ export function traceEvent(type: TraceEvent['type'], message: string): TraceEven
 }
 
 export const WORKSPACE_FILES = 'files/';
+export const IGNORED_FILES = 'ignored/';
 export const OUTPUT_FILE = 'output.log';

@@ -1,6 +1,7 @@
 import type { Database, Param } from '../store/database.ts';
 import { RouseError } from '../support/errors.ts';
-import { isLive, type Outcome, type Run, type Usage } from './run.ts';
+import { isLive, type Outcome, type Run } from './run.ts';
+import type { Usage } from '../runners/runner.ts';
 
 export interface RunFilter {
   beadId?: string;
@@ -19,6 +20,9 @@ const CONDITIONS = {
 } as const;
 const IN_LIST = 'IN (SELECT value FROM json_each(?))';
 const FAMILY = '(bead = ?1 OR root = ?1)';
+
+/** Whether the run `r` ended before its work was done, so that another attempt takes its place. */
+export const CUT_SHORT = `r.doc ->> 'outcome' IN ('failed', 'paused', 'interrupted')`;
 
 /** Runs, and the output of those that are live. A run is open until its outcome has reached the ledger. */
 export class RunStore {
@@ -115,9 +119,9 @@ export class RunStore {
     return this.db.all(sql, root, since);
   }
 
-  /** The unclosed beads that the runs on a bead have made, each with the outcome of its run. */
-  madeOn(beadId: string): { id: string; title: string; outcome: Outcome | null }[] {
-    const sql = `SELECT json_object('id', b.id, 'title', b.doc ->> 'title', 'outcome', r.doc ->> 'outcome')
+  /** The unclosed beads that the runs on a bead have made, each with whether its run was cut short. */
+  madeOn(beadId: string): { id: string; title: string; cutShort: 0 | 1 | null }[] {
+    const sql = `SELECT json_object('id', b.id, 'title', b.doc ->> 'title', 'cutShort', ${CUT_SHORT})
       FROM runs r CROSS JOIN beads b ON b.origin = r.id WHERE r.bead = ? AND b.status != 'closed'`;
     return this.db.all(sql, beadId);
   }

@@ -12,20 +12,26 @@ export interface Loop extends Service {
 }
 
 /** Runs `step` at once and then after each pause. Steps never overlap, and an error ends only its step. */
-export function loop(pauseMs: () => number, step: () => unknown, onError: (error: unknown) => void): Loop {
+export function loop(
+  pauseMs: (failed: boolean) => number,
+  step: () => unknown,
+  onError: (error: unknown) => void,
+): Loop {
   const flags = { stopped: false, wakes: 0 };
   let endPause = (): void => undefined;
   const done = (async (): Promise<void> => {
     await Promise.resolve();
     while (!flags.stopped) {
       const wakes = flags.wakes;
+      let failed = false;
       try {
         await step();
       } catch (error) {
+        failed = true;
         onError(error);
       }
       await new Promise<void>((resolve) => {
-        const timer = setTimeout(resolve, pauseMs());
+        const timer = setTimeout(resolve, pauseMs(failed));
         endPause = (): void => {
           clearTimeout(timer);
           setImmediate(resolve);

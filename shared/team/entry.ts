@@ -1,11 +1,10 @@
 import { z } from 'zod';
-import { RUNNER_NAMES, startsProcess } from '../runners/catalog.ts';
+import { startsProcess } from '../runners/catalog.ts';
+import { argv, checkRunnerFields, runnerFields, type Demand } from '../runners/fields.ts';
+import type { RunnerAgent } from '../runners/runner.ts';
 
 const name = z.string().trim().min(1);
 const count = z.int().min(1);
-const argv = z
-  .array(z.string(), { error: 'expected an array of arguments, such as ["npm", "test"]' })
-  .refine(([program]) => Boolean(program), 'expected the program as the first item');
 
 const allowance = z.strictObject({
   runs: count.optional(),
@@ -20,12 +19,8 @@ export const entrySchema = z
     agentId: name,
     actor: name,
     role: name.optional(),
-    runner: z.string().toLowerCase().pipe(z.enum(RUNNER_NAMES)).default('openclaw'),
-    gateway: z.boolean().default(false),
-    command: argv.optional(),
-    args: z.array(z.string()).default([]),
+    ...runnerFields.shape,
     soul: name.optional(),
-    closeOnSuccess: z.boolean().default(false),
     concurrency: count.max(1024).default(2),
     timeoutSeconds: z.number().positive().max(604_800).default(1800),
     maxAttempts: count.default(3),
@@ -48,24 +43,15 @@ export const entrySchema = z
       .prefault({}),
   })
   .check(({ value, issues }) => {
-    const demand = (holds: unknown, field: string, message: string): void => {
+    const demand: Demand = (holds, field, message) => {
       if (!holds) issues.push({ code: 'custom', input: value, path: [field], message });
     };
     const { runner } = value;
-    demand(runner !== 'command' || value.command, 'command', 'the command runner needs it');
-    demand(runner === 'command' || !value.command, 'command', 'it needs "runner": "command"');
-    demand(runner === 'command' || !value.closeOnSuccess, 'closeOnSuccess', 'it needs "runner": "command"');
-    demand(runner === 'openclaw' || !value.gateway, 'gateway', 'it needs "runner": "openclaw"');
+    checkRunnerFields(value, demand);
     demand(value.repo ?? !value.merge, 'merge', 'it needs "repo"');
     demand(startsProcess(value) || !value.repo, 'repo', `the ${runner} runner has no checkout`);
     demand(startsProcess(value) || !value.verify, 'verify', `the ${runner} runner runs no check`);
   });
 
 /** An entry with its key and role filled in, and its paths made absolute. */
-export type Agent = z.infer<typeof entrySchema> & {
-  label: string;
-  role: string;
-  soul: string;
-  /** The folder of the map that it came from. */
-  mapDir: string;
-};
+export type Agent = z.infer<typeof entrySchema> & RunnerAgent & { label: string; role: string };

@@ -6,8 +6,11 @@ import { messageOf, RouseError } from '../support/errors.ts';
 const MIB = 1024 * 1024;
 const MAX_FILE_BYTES = 16 * MIB;
 const LIMITS = { files: 5000, bytes: 256 * MIB };
-/** Taken last, so that what can be installed again does not crowd out the work. */
-const INSTALLED = new Set(['node_modules', '.venv', 'venv', 'vendor', 'target', '.git', '.cache']);
+/** Folders of installed packages and of tools' caches, which are nobody's work. */
+export const REBUILDABLE = new Set(
+  `node_modules .venv venv vendor target .cache __pycache__ .pytest_cache .mypy_cache .ruff_cache .tox
+  .gradle .next .nuxt .turbo .terraform`.split(/\s+/),
+);
 
 export interface Collection {
   skipped: { path: string; why: string }[];
@@ -33,14 +36,14 @@ async function readRegularFile(file: string, room: number): Promise<{ bytes: Buf
 export async function collectFiles(
   dir: string,
   each: (path: string, bytes: Buffer, executable: boolean) => Promise<void>,
-  limits = LIMITS,
+  { skipRebuildable = false } = {},
 ): Promise<Collection> {
   const result: Collection = { skipped: [], complete: true };
   const leaveBehind = (path: string, cause: unknown): undefined => {
     result.skipped.push({ path, why: messageOf(cause) });
     result.complete = false;
   };
-  let room = limits.bytes;
+  let room = LIMITS.bytes;
   let files = 0;
 
   const pending = ['.'];
@@ -51,10 +54,13 @@ export async function collectFiles(
     try {
       const stats = await lstat(full);
       if (stats.isDirectory()) {
-        for (const name of (await readdir(full)).sort().reverse())
-          pending[INSTALLED.has(name) ? 'unshift' : 'push'](join(parent, name));
-      } else if (++files > limits.files) {
-        leaveBehind(path, `this and all that follow are past the limit of ${limits.files} files`);
+        for (const name of (await readdir(full)).sort().reverse()) {
+          if (skipRebuildable && REBUILDABLE.has(name)) continue;
+          // Taken last, so that they do not crowd out the work.
+          pending[REBUILDABLE.has(name) || name === '.git' ? 'unshift' : 'push'](join(parent, name));
+        }
+      } else if (++files > LIMITS.files) {
+        leaveBehind(path, `this and all that follow are past the limit of ${LIMITS.files} files`);
         break;
       } else if (stats.isFile()) {
         file = await readRegularFile(full, room);

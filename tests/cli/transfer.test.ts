@@ -45,6 +45,18 @@ onBothLedgers('rouse plan', (kind) => {
     expect((await project.beads()).size).toBe(4);
   });
 
+  test('closes what has been ticked since, and names the annotations that it leaves', async () => {
+    const project = createProject(kind);
+    await project.ok(['plan', project.write('plan.md', '- [ ] One\n- [ ] Two\n')]);
+    project.write('plan.md', '- [x] One\n- [ ] Two (labels: qa; priority: 0)\n');
+    expect((await project.run(['plan', 'plan.md', '--dry-run'])).stderr).toContain('Would close 1 bead');
+    expect(await titlesOf(project, 'ready')).toHaveLength(2);
+    expect((await project.run(['plan', 'plan.md'])).stderr).toContain(
+      'Line 2 gives the label qa and priority 0',
+    );
+    expect(await titlesOf(project, 'ready')).toEqual(['Two']);
+  });
+
   test('and rouse import name a broken line, and change nothing', async () => {
     const project = createProject(kind);
     await project.seed([{}]);

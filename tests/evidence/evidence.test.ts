@@ -98,9 +98,11 @@ test('verify names the run whose evidence was altered, removed or reordered', as
 test('pruning removes old files and leaves the chain checkable', async () => {
   const { project, id } = await drained(closing('echo said; echo "$ROUSE_BEAD_ID" > note'));
   expect((await project.json(['prune', '--older-than', '1'])).files).toBe(0);
-  expect((await project.json(['prune', '--older-than', '0', '--dry-run'])).files).toBe(3);
+  expect((await project.json(['prune', '--older-than', '0', '--dry-run'])).files).toBe(2);
   expect(await project.ok(['logs', id])).toBe('said');
   await project.ok(['prune', '--older-than', '0']);
+  expect(await project.json(['verify'])).toMatchObject({ ok: true, files: 1, pruned: 2 });
+  await project.ok(['prune', '--older-than', '0', '--work']);
   expect(await project.json(['verify'])).toMatchObject({ ok: true, files: 0, pruned: 3 });
   expect(await project.ok(['logs', id])).toContain('pruned');
 
@@ -130,7 +132,7 @@ test('output is followed live, and a flood is capped with the cut marked', async
 test("an agent sees none of the worker's secrets, and a granted one is masked everywhere", async () => {
   const leak = `env; printf %s "\${API_KEY%????????}"; sleep 0.3; echo "\${API_KEY#????????}"; echo "$API_KEY" > leak.txt
     bd comments add "$ROUSE_BEAD_ID" "Used $API_KEY"; bd close "$ROUSE_BEAD_ID" --reason "With $API_KEY"`;
-  const project = createProject('embedded', { dev: script(leak, { env: ['API_KEY'] }) });
+  const project = createProject('embedded', { dev: script(leak, { env: ['API_KEY'], maxAttempts: 1 }) });
   const [id] = await project.seed([DEV]);
   const secrets = {
     GH_TOKEN: 'canary-gh',
@@ -150,6 +152,8 @@ test("an agent sees none of the worker's secrets, and a granted one is masked ev
     ...Object.values(bundle),
   ].join('\n');
   expect(everything).toContain('Used ');
+  // Its only copy of leak.txt was altered, so the work does not count as done.
+  expect(await project.json(['runs'])).toMatchObject([{ failure: { class: 'safety_blocker' } }]);
   for (const value of [...Object.values(secrets), 'granted-', '0123abcd'])
     expect(everything).not.toContain(value);
 });

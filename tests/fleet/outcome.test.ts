@@ -69,3 +69,19 @@ test('whatever a run ends with, the promises about its bead hold', () => {
   fc.assert(promises, { seed: 1, numRuns: 5000 });
   expect(outcomes.size).toBe(7);
 });
+
+test('a run that was lost hands on the files that it started from', () => {
+  const run = { id: 'lost', beadId: 'b', claim };
+  const bead = {
+    ours: true,
+    blocked: false,
+    children: 'none',
+    asking: true,
+    answered: false,
+    relabelled: false,
+  } as const;
+  const past = { beadId: 'b', attempts: 0, handoffs: 0, questions: 0, filesFrom: 'earlier' };
+  const filesFrom = (lost?: boolean) =>
+    judge(run, { passed: false, lost }, bead, past, 0).progress?.filesFrom;
+  expect([filesFrom(true), filesFrom()]).toEqual(['earlier', 'lost']);
+});

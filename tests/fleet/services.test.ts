@@ -1,6 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { Queues } from '../../shared/queue/queues.ts';
 import { Hub } from '../../shared/redis/hub.ts';
+import { openServedRecords } from '../../shared/books/records.ts';
+import { isAtLeast } from '../support/bd-binary.ts';
 import { wrapBd } from '../support/bd-wrapper.ts';
 import { hasBd } from '../support/bd.ts';
 import { createProject, onBothLedgers, type Project } from '../support/project.ts';
@@ -112,6 +114,36 @@ describe.skipIf(!hasBd)('on a real bd', () => {
       await until(() => project.ledger!.json('show', id)[0]!.status === 'closed', `${title} to close`);
     }
     expect((await up.stop('SIGINT')).status).toBe(0);
+  });
+
+  test('a plain `bd close` starts what it unblocks, without waiting for the poll', async ({ skip }) => {
+    const project = createProject('bd', { dev: { runner: 'sim' } });
+    const [first, second] = await project.seed([
+      { id: 'beads-first', labels: ['design'] },
+      { labels: ['dev'], dependsOn: ['beads-first'] },
+    ]);
+    skip(!isAtLeast(project.ledger!, '0.62.0'), 'Earlier versions leave no sign of a close');
+    const up = project.start(['up'], { env: { ROUSE_POLL_SECONDS: '3600' } });
+    await until(() => openServedRecords(project.stateDir)?.health.get()?.syncedAt, 'the first poll');
+    project.ledger!.bd('close', first!);
+    await until(
+      () => project.ledger!.json('list', '--status=closed').some(({ id }) => id === second),
+      'its close',
+    );
+    expect((await up.stop('SIGINT')).status).toBe(0);
+  });
+
+  test('a bead whose children have all closed is not work, whatever their ids', async () => {
+    const project = createProject('bd');
+    const agents = loggingAgents(project);
+    project.setMap({ dev: agents.entry() });
+    const [, , other] = await project.seed([
+      { id: 'beads-parent', labels: ['dev'] },
+      { parent: 'beads-parent', status: 'closed', closed_at: '2026-01-01T00:00:00Z' },
+      { labels: ['dev'] },
+    ]);
+    await project.ok(['drain']);
+    expect(agents.ids()).toEqual([other]);
   });
 
   test('no two calls overlap among three replicas, two ledger services and commands', async () => {

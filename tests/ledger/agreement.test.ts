@@ -29,7 +29,7 @@ type Operation = { op: string; of?: number; to?: number; after?: number | null; 
 
 /** Applies an operation, and says how it went. */
 async function apply(
-  { desk, books }: Awaited<ReturnType<typeof openLedger>>,
+  { desk, books, bd }: Awaited<ReturnType<typeof openLedger>>,
   ids: string[],
   step: Operation,
 ) {
@@ -40,19 +40,16 @@ async function apply(
     add: async () =>
       ids.push((await desk.add({ title, dependsOn: step.after == null ? [] : [at(step.after)] })).id),
     child: async () => ids.push((await desk.add({ title, parent: id })).id),
-    link: () => desk.link({ id, target: at(step.to), type: step.type! }),
-    unlink: () =>
-      desk.unlink({
-        id,
-        target:
-          ids.find((other) =>
-            books.view.bead(id)?.dependencies?.some((edge) => edge.depends_on_id === other),
-          ) ?? id,
-      }),
+    link: () => bd('dep', 'add', id, at(step.to), `--type=${step.type}`),
+    unlink: async () => {
+      const edges = books.view.bead(id)?.dependencies ?? [];
+      const target = ids.find((other) => edges.some((edge) => edge.depends_on_id === other));
+      if (target) await bd('dep', 'remove', id, target);
+    },
     claim: () => desk.claim({ id }),
     close: () => desk.close({ id }),
-    reopen: () => desk.update({ id, patch: { status: 'open', assignee: '' } }),
-    park: () => desk.update({ id, patch: { status: 'blocked' } }),
+    reopen: () => bd('update', id, '--status=open', '--assignee='),
+    park: () => bd('update', id, '--status=blocked'),
   };
   return actions[step.op]!().then(() => 'ok', codeOf);
 }

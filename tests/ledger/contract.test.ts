@@ -78,36 +78,38 @@ onBothLedgers('a ledger', (kind) => {
   });
 
   test('refuses a cycle and a missing dependency, and frees a bead whose edge is removed', async () => {
-    const { desk, ready } = await openLedger(kind);
+    const { desk, bd, ready } = await openLedger(kind);
     const a = await desk.add({ title: 'a' });
     const b = await desk.add({ title: 'b', dependsOn: [a.id] });
     const c = await desk.add({ title: 'c', dependsOn: [b.id] });
-    await expect(desk.link({ id: a.id, target: c.id, type: 'blocks' })).rejects.toThrow('cycle');
+    await expect(bd('dep', 'add', a.id, c.id)).rejects.toThrow('cycle');
     await expect(desk.add({ title: 'd', dependsOn: ['beads-nowhere'] })).rejects.toMatchObject({
       code: 'not_found',
     });
-    await desk.unlink({ id: c.id, target: b.id });
+    await bd('dep', 'remove', c.id, b.id);
     expect(await ready()).toEqual(['a', 'c']);
   });
 
   test('changes labels, fields and memories', async () => {
-    const { desk } = await openLedger(kind);
+    const { desk, bd, books } = await openLedger(kind);
     const { id } = await desk.add({ title: 'old', labels: ['dev', 'x'] });
-    const patch = {
-      title: 'new',
-      priority: 4,
-      description: 'text',
-      addLabels: ['qa'],
-      removeLabels: ['dev'],
-    };
-    const bead = await desk.update({ id, patch });
+    await bd(
+      'update',
+      id,
+      '--title=new',
+      '-p4',
+      '--description=text',
+      '--add-label=qa',
+      '--remove-label=dev',
+    );
+    const bead = books.view.bead(id)!;
     expect({ ...bead, labels: bead.labels!.toSorted() }).toMatchObject({
       title: 'new',
       priority: 4,
       description: 'text',
       labels: ['qa', 'x'],
     });
-    await desk.keepMemory({ key: 'tabs', value: '-use tabs' });
+    await bd('remember', '--key=tabs', '--', '-use tabs');
     expect(await desk.memories({})).toEqual([{ key: 'tabs', value: '-use tabs' }]);
   });
 

@@ -2,6 +2,7 @@ import { onTestFinished, vi } from 'vitest';
 import { openBooks } from '../../shared/books/books.ts';
 import { deskOver } from '../../shared/desk/line.ts';
 import { localLine } from '../../shared/desk/operations.ts';
+import { RouseError } from '../../shared/support/errors.ts';
 import { wrapBd } from '../support/bd-wrapper.ts';
 import { createProject, type LedgerKind } from '../support/project.ts';
 
@@ -19,5 +20,10 @@ export async function openLedger(kind: LedgerKind) {
   const as = (actor: string, request?: string) => deskOver(localLine(books), { actor, request });
   const desk = as('ann');
   const ready = async () => (await desk.list({ state: 'ready' })).map(({ bead }) => bead.title).sort();
-  return { project, books, desk, as, ready, wrapper };
+  /** As `rouse bd` does from a host without the ledger. */
+  const bd = async (...args: string[]) => {
+    const printed = await desk.bd({ args, files: [] });
+    if ('status' in printed && printed.status !== 0) throw new RouseError('invalid', printed.stderr);
+  };
+  return { bd, project, books, desk, as, ready, wrapper };
 }

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { claude } from '../../shared/runners/claude.ts';
-import { jobFor, printed } from './job.ts';
+import { specFor, printed } from './spec.ts';
 
-const read = (status: number, ...events: object[]) => claude.read(printed(status, ...events), jobFor());
+const read = (status: number, ...events: object[]) => claude.read(printed(status, ...events), specFor());
 const result = (fields: object) => ({
   type: 'result',
   subtype: 'success',
@@ -23,6 +23,12 @@ test('reads the last words, and the tokens of every model', () => {
     text: 'Fixed the rate limit',
     usage: { inputTokens: 200, outputTokens: 20, tokens: 310, dollars: 0.25 },
   });
+});
+
+test('counts the tokens of a run that is killed before its result, once for each message', () => {
+  const usage = { input_tokens: 100, output_tokens: 10, cache_read_input_tokens: 40 };
+  const parts = ['a', 'a', 'b'].map((id) => ({ type: 'assistant', message: { id, usage } }));
+  expect(read(143, ...parts).usage).toEqual({ inputTokens: 200, outputTokens: 20, tokens: 300 });
 });
 
 test.each([

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { codex } from '../../shared/runners/codex.ts';
-import { jobFor, printed } from './job.ts';
+import { specFor, printed } from './spec.ts';
 
-const read = (status: number, ...events: object[]) => codex.read(printed(status, ...events), jobFor());
+const read = (status: number, ...events: object[]) => codex.read(printed(status, ...events), specFor());
 const said = (text: string) => ({ type: 'item.completed', item: { type: 'agent_message', text } });
 const failure = (message: string) => read(1, { type: 'turn.failed', error: { message } }).failure;
 
@@ -44,12 +44,12 @@ test('any other error fails the attempt, as does a turn that never ends', () => 
 });
 
 test("opens .git only in a checkout, and puts the entry's arguments last", () => {
-  const job = jobFor({ repo: '.', args: ['--model', 'm2'] });
-  expect(codex.launch(job).command.slice(-4)).toEqual([
+  const spec = specFor({ repo: '.', args: ['--model', 'm2'] });
+  expect(codex.launch(spec).command.slice(-4)).toEqual([
     '--add-dir',
-    `${job.workspace}/.git`,
+    `${spec.workspace}/.git`,
     '--model',
     'm2',
   ]);
-  expect(codex.launch(jobFor()).command).not.toContain('--add-dir');
+  expect(codex.launch(specFor()).command).not.toContain('--add-dir');
 });

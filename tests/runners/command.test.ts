@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { command } from '../../shared/runners/command.ts';
-import { jobFor } from './job.ts';
+import { specFor } from './spec.ts';
 
 const entry = { runner: 'command', command: ['/opt/check.sh'] };
 
@@ -13,14 +13,14 @@ test.each([
   ['{"tokens": -1}', undefined],
   ['not JSON', undefined],
 ])('reads the usage file %s', (report, usage) => {
-  const job = jobFor(entry);
-  writeFileSync(command.launch(job).env!.ROUSE_USAGE_FILE!, report);
-  expect(command.read({ status: 0, stdout: 'ok\n', stderr: '' }, job)).toEqual({ text: 'ok', usage });
+  const spec = specFor(entry);
+  writeFileSync(command.launch(spec).env!.ROUSE_USAGE_FILE!, report);
+  expect(command.read({ status: 0, stdout: 'ok\n', stderr: '' }, spec)).toEqual({ text: 'ok', usage });
 });
 
 test('whatever a failing script says, it fails its attempt and pauses nothing', () => {
   expect(
-    command.read({ status: 3, stdout: '', stderr: 'error: unknown option' }, jobFor(entry)).failure,
+    command.read({ status: 3, stdout: '', stderr: 'error: unknown option' }, specFor(entry)).failure,
   ).toEqual({
     class: 'agent_blocker',
     message: 'check.sh exited with status 3: error: unknown option',

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { runnerOf } from '../../shared/runners/index.ts';
 import { resetTime } from '../../shared/runners/reset-time.ts';
-import { jobFor } from './job.ts';
+import { specFor } from './spec.ts';
 
 const noon = new Date(2030, 5, 1, 12).getTime();
 
@@ -28,7 +28,7 @@ test.each([
   ['codex', 'WARNING: something\nError loading config.toml:'],
 ] as const)('%s pauses if it cannot start, but not if it crashes', (name, stderr) => {
   const read = (stderr: string) =>
-    runnerOf({ runner: name }).read({ status: 1, stdout: '', stderr }, jobFor()).failure;
+    runnerOf({ runner: name }).read({ status: 1, stdout: '', stderr }, specFor()).failure;
   expect(read(stderr)).toMatchObject({ message: `${name} exited with status 1: ${stderr}`, pause: {} });
   expect(read('rate limit retried\nout of memory')?.pause).toBeUndefined();
 });

@@ -2,11 +2,11 @@ import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { openclaw } from '../../shared/runners/openclaw.ts';
-import type { Job } from '../../shared/runners/runner.ts';
-import { jobFor, printed } from './job.ts';
+import type { RunSpec } from '../../shared/runners/runner.ts';
+import { specFor, printed } from './spec.ts';
 
-function writeInHome(job: Job, path: string, text: string) {
-  const file = join(job.env.HOME!, path);
+function writeInHome(spec: RunSpec, path: string, text: string) {
+  const file = join(spec.env.HOME!, path);
   mkdirSync(join(file, '..'), { recursive: true });
   writeFileSync(file, text);
   return file;
@@ -14,33 +14,33 @@ function writeInHome(job: Job, path: string, text: string) {
 
 describe('the launch', () => {
   test.each([false, true])('names the agent, JSON and the timeout (gateway: %s)', (gateway) => {
-    expect(openclaw.launch(jobFor({ gateway })).command.join(' ')).toMatch(
+    expect(openclaw.launch(specFor({ gateway })).command.join(' ')).toMatch(
       /^openclaw agent .*--agent b4-dev .*--json --timeout 120$/,
     );
   });
 
   test('gives each run through a gateway its own conversation', () => {
-    expect(openclaw.launch(jobFor({ gateway: true })).command.join(' ')).toContain(
+    expect(openclaw.launch(specFor({ gateway: true })).command.join(' ')).toContain(
       '--session-key rouse-run-1',
     );
   });
 
   test('tells only an agent behind a gateway where its workspace and bd are', () => {
-    const job = jobFor({ gateway: true });
-    expect(openclaw.postscript?.(job)).toContain(
-      `cd '${job.workspace}' && export PATH=${job.binDir}:"$PATH"`,
+    const spec = specFor({ gateway: true });
+    expect(openclaw.postscript?.(spec)).toContain(
+      `cd '${spec.workspace}' && export PATH=${spec.binDir}:"$PATH"`,
     );
-    expect(openclaw.postscript?.(jobFor())).toBeUndefined();
+    expect(openclaw.postscript?.(specFor())).toBeUndefined();
   });
 
   test("leaves the soul to a gateway only if that has the role's own", () => {
-    const job = jobFor({ gateway: true });
-    writeInHome(job, 'SOUL.md', 'You are dev');
-    writeInHome(job, '.openclaw/openclaw.json', '{agents: {entries: {"b4-dev": {workspace: "~/ws"}}}}');
-    writeInHome(job, 'ws/SOUL.md', 'You are a butler');
-    expect(openclaw.loadsSoul?.(job)).toBe(false);
-    writeInHome(job, 'ws/SOUL.md', 'You are dev\n');
-    expect(openclaw.loadsSoul?.(job)).toBe(true);
+    const spec = specFor({ gateway: true });
+    writeInHome(spec, 'SOUL.md', 'You are dev');
+    writeInHome(spec, '.openclaw/openclaw.json', '{agents: {entries: {"b4-dev": {workspace: "~/ws"}}}}');
+    writeInHome(spec, 'ws/SOUL.md', 'You are a butler');
+    expect(openclaw.loadsSoul?.(spec)).toBe(false);
+    writeInHome(spec, 'ws/SOUL.md', 'You are dev\n');
+    expect(openclaw.loadsSoul?.(spec)).toBe(true);
   });
 });
 
@@ -50,29 +50,29 @@ describe("a local run's config", () => {
     ['{list: [{id: "main", default: true}]}', { list: [{ id: 'b4-dev' }] }],
     ['{entries: {"B4-dev": {}}}', {}],
   ])('adds the agent to the roster %s, and copies no key', async (agents, added) => {
-    const job = jobFor();
+    const spec = specFor();
     const text = `{agents: ${agents}, apiKey: "dummy-key"}`;
-    const userFile = writeInHome(job, '.openclaw/openclaw.json', text);
-    await openclaw.prepare?.(job);
+    const userFile = writeInHome(spec, '.openclaw/openclaw.json', text);
+    await openclaw.prepare?.(spec);
 
-    const config = JSON.parse(readFileSync(join(job.scratch, 'openclaw.json'), 'utf8'));
+    const config = JSON.parse(readFileSync(join(spec.scratch, 'openclaw.json'), 'utf8'));
     expect(config.agents).toEqual({ ...added, defaults: { systemAgent: { agentId: 'b4-dev' } } });
     expect(config.$include).toContain(userFile);
     expect(readFileSync(userFile, 'utf8')).toBe(text);
-    for (const name of readdirSync(job.scratch).filter((name) => name.endsWith('.json'))) {
-      expect(readFileSync(join(job.scratch, name), 'utf8')).not.toContain('dummy-key');
+    for (const name of readdirSync(spec.scratch).filter((name) => name.endsWith('.json'))) {
+      expect(readFileSync(join(spec.scratch, name), 'utf8')).not.toContain('dummy-key');
     }
   });
 
   test('is refused if the config that the user named is missing', async () => {
-    await expect(openclaw.prepare?.(jobFor({}, { OPENCLAW_CONFIG_PATH: '~/gone.json' }))).rejects.toThrow(
+    await expect(openclaw.prepare?.(specFor({}, { OPENCLAW_CONFIG_PATH: '~/gone.json' }))).rejects.toThrow(
       /gone.json, which does not exist/,
     );
   });
 });
 
 describe('the reply', () => {
-  const read = (status: number, reply: object) => openclaw.read(printed(status, reply), jobFor());
+  const read = (status: number, reply: object) => openclaw.read(printed(status, reply), specFor());
   const usage = { input: 200, output: 20, cacheRead: 80, cacheWrite: 0, total: 300 };
   const payloads = [{ text: 'Looking' }, { text: 'Done', mediaUrl: null }];
   const gateway = (meta: object) => ({ runId: 'r', status: 'ok', result: { payloads, meta } });

@@ -3,7 +3,7 @@ import { join, resolve } from 'node:path';
 import { expect, test } from 'vitest';
 import { scaffold } from '../../shared/init/scaffold.ts';
 import { loadTeam } from '../../shared/team/map.ts';
-import { tempDir } from './job.ts';
+import { tempDir } from './spec.ts';
 
 const templatesDir = resolve(import.meta.dirname, '../../agents');
 

@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { gate, loggingAgents, statusOf } from '../fleet/agents.ts';
 import { createProject, onBothLedgers, type Project } from '../support/project.ts';
@@ -204,4 +205,73 @@ test('checking the merge branch out during a run pauses the role, and the agent 
   await project.ok(['resume']);
   await project.ok(['drain']);
   expect([agents.ids(), git('show', 'rouse/integration:work.txt')]).toEqual([[id], 'work']);
+});
+
+test('a check does not see what git ignores, which is kept, but it does see installed packages', async () => {
+  const work = `printf 'local\\nnode_modules\\n' > .gitignore; mkdir node_modules; touch node_modules/a
+    head -c 2000000 /dev/zero > local; bd close $id`;
+  const verify = ['sh', '-c', 'test -e node_modules/a || exit 9; test -e local'];
+  const { project, id } = await inRepository(work, { verify, maxAttempts: 1 });
+  await project.run(['drain']);
+  const [run] = await project.json(['runs', id]);
+  expect(run.failure.message).toContain('failed with status 1');
+  expect(run.artifacts.filter(({ name }: { name: string }) => name.startsWith('ignored/'))).toMatchObject([
+    { name: 'ignored/local', sizeBytes: 2_000_000 },
+  ]);
+});
+
+test('an ignored file that is too large for the evidence keeps its workspace', async () => {
+  const work = 'echo big > .gitignore; head -c 17000000 /dev/zero > big; bd close $id';
+  const { project, id } = await inRepository(work);
+  await project.ok(['drain']);
+  const [{ trace }] = await project.json(['runs', id]);
+  expect(statSync(`${/^Kept (.*), which/.exec(trace.at(-1).message)?.[1]}/ignored/big`).size).toBe(
+    17_000_000,
+  );
+});
+
+test('a follow-up of a run that was interrupted is made once, and waits for the work', async () => {
+  const work = `rouse delegate $id qa Check; if [ ! -e "$HOME/again" ]; then touch "$HOME/again"; sleep 600; fi
+    echo work > work.txt; bd close $id`;
+  const { project, agents } = await inRepository(work);
+  const up = project.start(['up'], { env: { ROUSE_GRACE_SECONDS: '0' } });
+  await until(() => existsSync(join(project.base, 'again')), 'the follow-up');
+  await up.stop();
+  expect((await project.json(['drain'])).runs).toEqual({ done: 2 });
+  expect(agents.starts().map(({ actor }) => actor)).toEqual(['dev-agent', 'dev-agent', 'qa-agent']);
+});
+
+test("an earlier run's request to close does not count for an agent that is called back to a conflict", async () => {
+  const work = `if [ -e "$HOME/checking" ]; then exit 1; fi; echo mine > shared.txt; bd close $id`;
+  const verify = ['sh', '-c', 'if [ ! -e "$HOME/checking" ]; then touch "$HOME/checking"; sleep 600; fi'];
+  const { project, git, id } = await inRepository(work, { verify, maxAttempts: 1 });
+  const up = project.start(['up'], { env: { ROUSE_GRACE_SECONDS: '0' } });
+  await until(() => existsSync(join(project.base, 'checking')), 'the check');
+  await up.stop();
+  // A conflict with a removal leaves no markers.
+  git('rm', '-q', 'shared.txt');
+  git('commit', '-qm', 'Remove it');
+  git('branch', '-f', 'rouse/integration');
+  await project.run(['drain']);
+  expect([await statusOf(project, id), git('ls-tree', '--name-only', 'rouse/integration')]).toEqual([
+    'blocked',
+    'check.sh',
+  ]);
+});
+
+test("agents get the user's later commits on the trunk, and not those on another branch", async () => {
+  const { project, git } = await inRepository('ls > $id.log; bd close $id');
+  git('branch', '-m', 'main');
+  const seen = async (file: string) => {
+    git('merge', '-q', 'rouse/integration');
+    git('add', project.write(file, ''));
+    git('commit', '-qm', file);
+    const id = (await project.ok(['add', 'More', '-l', 'dev'])).trim();
+    await project.ok(['drain']);
+    return git('show', `rouse/integration:${id}.log`).split('\n').includes(file);
+  };
+  await project.ok(['drain']);
+  expect(await seen('trunk.txt')).toBe(true);
+  git('switch', '-qc', 'experiment');
+  expect(await seen('experiment.txt')).toBe(false);
 });

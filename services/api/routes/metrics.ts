@@ -1,6 +1,6 @@
 // The totals come from the state directory, so they hold across restarts and are the same from every API.
 import { Counter, Gauge, Registry } from 'prom-client';
-import { BEAD_STATES } from '../../../shared/ledger/bead.ts';
+import { BEAD_STATES } from '../../../shared/beads/bead.ts';
 import type { ActivityRow } from '../../../shared/runs/activity.ts';
 import { SECOND } from '../../../shared/support/time.ts';
 import type { Reader } from '../reader.ts';

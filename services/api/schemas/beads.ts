@@ -1,7 +1,8 @@
 import { z } from 'zod';
-import { BEAD_STATES } from '../../../shared/ledger/bead.ts';
-import { MAX_LABEL_BYTES, MAX_TEXT_BYTES, MAX_TITLE_BYTES } from '../../../shared/ledger/rules.ts';
-import { WHY_CODES } from '../../../shared/reports/why.ts';
+import { BEAD_STATES } from '../../../shared/beads/bead.ts';
+import { MAX_LABEL_BYTES, MAX_TEXT_BYTES, MAX_TITLE_BYTES } from '../../../shared/beads/limits.ts';
+import type { Parked, Question } from '../../../shared/reports/inbox.ts';
+import { WHY_CODES, type Why } from '../../../shared/reports/why.ts';
 import { fitsIn, listOf, paging, text, time } from './common.ts';
 
 export const card = z.object({
@@ -65,8 +66,7 @@ export const why = z.object({
   summary: z.string(),
   next: z.string().optional(),
   chain: z.array(z.string()).optional().describe('The blockers, with the one at the root last'),
-});
-export type Why = z.infer<typeof why>;
+}) satisfies z.ZodType<Why>;
 
 export const graphQuery = z.strictObject({
   around: z.string().optional().describe('A bead to start from; otherwise, unfinished work'),
@@ -87,13 +87,11 @@ export const question = z.object({
   text: z.string(),
   askedAt: time,
   forwardedTo: z.string().optional().describe('The bead that puts it to another role'),
-});
-export type Question = z.infer<typeof question>;
+}) satisfies z.ZodType<Question>;
 
 export const parked = z.object({
   beadId: z.string(),
   title: z.string(),
   reason: z.string(),
   attempts: z.int(),
-});
-export type Parked = z.infer<typeof parked>;
+}) satisfies z.ZodType<Parked>;

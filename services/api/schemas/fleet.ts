@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { LEDGER_KINDS } from '../../../shared/ledger/ledger.ts';
-import { BEAD_STATES } from '../../../shared/ledger/bead.ts';
+import { BEAD_STATES } from '../../../shared/beads/bead.ts';
 import { OUTCOMES } from '../../../shared/runs/run.ts';
 import { RUNNER_NAMES } from '../../../shared/runners/catalog.ts';
 import { paging, time } from './common.ts';
@@ -57,7 +57,6 @@ export const status = z.object({
 export type Status = z.infer<typeof status>;
 
 export const readiness = z.object({ ready: z.boolean(), problems: z.array(z.string()) });
-export type Readiness = z.infer<typeof readiness>;
 
 export const activityQuery = z.strictObject({
   minutes: z.coerce.number().int().min(1).max(525_600).default(60).describe('How far back to go'),

@@ -1,6 +1,7 @@
 import { z } from 'zod';
-import { MAX_TEXT_BYTES, MAX_TITLE_BYTES } from '../../../shared/ledger/rules.ts';
-import { FAILURE_CLASSES, OUTCOMES } from '../../../shared/runs/run.ts';
+import { MAX_TEXT_BYTES, MAX_TITLE_BYTES } from '../../../shared/beads/limits.ts';
+import { OUTCOMES } from '../../../shared/runs/run.ts';
+import { FAILURE_CLASSES } from '../../../shared/support/failure.ts';
 import { RUNNER_NAMES } from '../../../shared/runners/catalog.ts';
 import { paging, text, time } from './common.ts';
 

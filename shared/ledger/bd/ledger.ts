@@ -1,14 +1,14 @@
 import { formatJsonl } from '../../formats/jsonl.ts';
-import { Fact } from '../../store/facts.ts';
 import { RouseError } from '../../support/errors.ts';
 import { groupBy } from '../../support/lists.ts';
 import { tryJson } from '../../support/text.ts';
-import { parentOf, STAMP, type Bead, type Memory, type Snapshot } from '../bead.ts';
-import type { Closing, Draft, Ledger, Link, Patch } from '../ledger.ts';
+import { parentOf, STAMP, type Bead, type Snapshot } from '../../beads/bead.ts';
+import type { Closing, Draft, Link, MirroredLedger, Placing } from '../ledger.ts';
 import type { Threads, View } from '../view/view.ts';
 import { beadsIn, Mirror } from './mirror.ts';
-import { bdFailure, type BdCall, type BdProgram, type BdResult } from './program.ts';
-import { demandFeature, parseVersion, supports } from './versions.ts';
+import { bdFailure } from './program.ts';
+import type { BdUpstream } from './upstream.ts';
+import type { BdCall, BdResult } from '../upstream.ts';
 
 /** Hides a new bead from `bd ready` until its edges are in place. */
 const NOT_YET = '2999-01-01';
@@ -25,48 +25,24 @@ function flags(values: Record<string, string | number | undefined>): string[] {
 }
 
 /** The user's own bd. Its exit status proves little, so every write is judged by reading back. */
-export class BdLedger implements Ledger {
-  readonly kind = 'bd';
+export class BdLedger implements MirroredLedger {
   readonly dir: string;
   readonly #mirror: Mirror;
-  #version: { of: string; number: string } | undefined;
 
   constructor(
-    readonly bd: BdProgram,
+    readonly upstream: BdUpstream,
     readonly view: View,
   ) {
-    this.dir = bd.beadsDir;
-    this.#mirror = new Mirror(bd, view, () => this.version());
+    this.dir = upstream.beadsDir;
+    this.#mirror = new Mirror(upstream, view);
   }
 
-  get knownVersion(): string | undefined {
-    return this.#version?.number;
-  }
-
-  get listing(): Mirror['listing'] {
-    return this.#mirror.listing;
-  }
-
-  /** Asked once for each binary. Throws for a version that is too old to be safe. */
-  async version(): Promise<string> {
-    const known = new Fact<{ of: string; number: string }>(this.view.db, 'bd', 'ledger.view_facts');
-    const of = this.bd.fingerprint();
-    this.#version ??= known.get();
-    if (this.#version?.of !== of) {
-      const result = await this.bd.call({ args: ['version'] });
-      if (result.status !== 0) throw bdFailure('version', result);
-      this.#version = { of, number: parseVersion(result.stdout) };
-      known.set(this.#version);
-    }
-    return this.#version.number;
-  }
-
-  check = async (): Promise<void> => void (await this.version());
+  check = (): Promise<void> => this.upstream.checkVersion();
   sync = (scope: 'unclosed' | 'all'): Promise<void> => this.#mirror.sync(scope);
   refresh = (ids: readonly string[]): Promise<void> => this.#mirror.refresh(ids);
   refreshChildren = (id: string): Promise<void> => this.#mirror.refreshChildren(id);
-  refreshStamped = (stamp: 'origin' | 'request', value: string): Promise<void> =>
-    this.#mirror.refreshStamped(stamp, value);
+  refreshClosedChildren = (ids: readonly string[]): Promise<void> => this.#mirror.refreshClosedChildren(ids);
+  refreshMadeBy = (request: string): Promise<void> => this.#mirror.refreshMadeBy(request);
   loadThreads = (which: Threads): Promise<void> => this.#mirror.loadThreads(which);
   loadMemories = (maxAgeMs?: number): Promise<void> => this.#mirror.loadMemories(maxAgeMs);
   export = (): Promise<Snapshot> => this.#mirror.export();
@@ -101,7 +77,7 @@ export class BdLedger implements Ledger {
 
   async close(closings: readonly Closing[], actor: string): Promise<void> {
     const parents = this.#openAncestors(closings.map(({ id }) => id));
-    const together = supports(await this.version(), 'reasonPerId');
+    const together = this.upstream.supports('reasonPerId');
     for (const some of groupBy(closings, ({ reason }) => together || reason).values()) {
       const reasons = (together ? some : some.slice(0, 1)).map(({ reason }) => `--reason=${reason}`);
       // The rules have just been checked under the lock. bd's own check rescans the ledger for each id.
@@ -116,38 +92,21 @@ export class BdLedger implements Ledger {
     await this.#keepOpen(parents, actor);
   }
 
-  async update(ids: readonly string[], patch: Patch, actor: string): Promise<void> {
-    const { status, assignee, title, notes, priority, description } = patch;
+  async update(ids: readonly string[], { status, assignee, unstamp }: Placing, actor: string): Promise<void> {
     const args = [
       'update',
-      ...flags({
-        status,
-        assignee,
-        title,
-        notes,
-        design: patch.design,
-        acceptance: patch.acceptance_criteria,
-        priority,
-        'unset-metadata': patch.unstamp ? STAMP.claim : undefined,
-      }),
-      ...listFlag('add-label', patch.addLabels),
-      ...listFlag('remove-label', patch.removeLabels),
-      ...(description === undefined ? [] : description ? ['--body-file=-'] : ['--description=']),
+      ...flags({ status, assignee, 'unset-metadata': unstamp ? STAMP.claim : undefined }),
     ];
-    await this.#write(ids, { args, actor, stdin: description }, (bead) => {
-      const fields = Object.entries({ status, assignee, title, priority });
-      return (
-        fields.every(([field, value]) => value === undefined || (bead[field] ?? '') === value) &&
-        (patch.addLabels ?? []).every((label) => bead.labels?.includes(label)) &&
-        !patch.removeLabels?.some((label) => bead.labels?.includes(label))
-      );
-    });
+    const wanted = Object.entries({ status, assignee }).filter(([, value]) => value !== undefined);
+    await this.#write(ids, { args, actor }, (bead) =>
+      wanted.every(([field, value]) => (bead[field] ?? '') === value),
+    );
   }
 
   async comment(id: string, text: string, actor: string): Promise<void> {
     await this.loadThreads([id]);
     const before = this.view.thread(id).length;
-    const result = await this.bd.call({
+    const result = await this.upstream.call({
       args: ['comments', 'add', `--author=${actor}`, '--file=\x000', '--', id],
       actor,
       files: [text],
@@ -156,34 +115,25 @@ export class BdLedger implements Ledger {
   }
 
   async link(id: string, { target, type }: Link, actor: string): Promise<void> {
-    const result = await this.bd.call({ args: ['dep', 'add', `--type=${type}`, '--', id, target], actor });
+    const result = await this.upstream.call({
+      args: ['dep', 'add', `--type=${type}`, '--', id, target],
+      actor,
+    });
     await this.refresh([id]);
     if (!this.#linked(id, target)) throw bdFailure('dep add', result);
   }
 
-  async unlink(id: string, target: string, actor: string): Promise<void> {
-    const result = await this.bd.call({ args: ['dep', 'remove', '--', id, target], actor });
-    await this.refresh([id]);
-    if (this.#linked(id, target)) throw bdFailure('dep remove', result);
-  }
-
-  async remember({ key, value }: Memory, actor: string): Promise<void> {
-    const result = await this.bd.call({ args: ['remember', `--key=${key}`, '--', value], actor });
-    await this.loadMemories();
-    if (!this.view.memories().some((memory) => memory.value === value)) throw bdFailure('remember', result);
-  }
-
   async prefix(): Promise<string> {
-    const result = await this.bd.call({ args: ['config', 'get', 'issue_prefix', '--json'] });
+    const result = await this.upstream.call({ args: ['config', 'get', 'issue_prefix', '--json'] });
     const prefix = (tryJson(result.stdout) as { value?: string } | undefined)?.value;
     if (!prefix) throw bdFailure('config get', result);
     return prefix;
   }
 
   async import(snapshot: Snapshot, actor: string): Promise<void> {
-    demandFeature(await this.version(), 'import');
+    this.upstream.demand('import');
     const files = [`${[...formatJsonl(snapshot)].join('\n')}\n`];
-    const result = await this.bd.call({
+    const result = await this.upstream.call({
       args: ['import', '\x000'],
       actor,
       files,
@@ -195,12 +145,6 @@ export class BdLedger implements Ledger {
     // A list may hide some kinds of bead.
     if (!arrived()) await this.#mirror.readAll();
     if (result.status !== 0 || !arrived()) throw bdFailure('import', result);
-  }
-
-  /** Keeps `bd reclaim` from taking claims whose runs are alive. */
-  async renewClaims(claims: readonly { id: string; actor: string }[]): Promise<void> {
-    if (!supports(await this.version(), 'leases')) return;
-    for (const { id, actor } of claims) await this.bd.call({ args: ['heartbeat', '--', id], actor });
   }
 
   async #createHidden(draft: Draft, request: string, actor: string): Promise<Bead> {
@@ -226,9 +170,9 @@ export class BdLedger implements Ledger {
       ...(description ? ['--body-file=-'] : []),
       ...(links.length > 0 ? [`--defer=${NOT_YET}`] : []),
     ];
-    const result = await this.bd.call({ args, actor, stdin: description });
+    const result = await this.upstream.call({ args, actor, stdin: description });
     const id = (tryJson(result.stdout) as Partial<Bead> | undefined)?.id;
-    await (id ? this.refresh([id]) : this.refreshStamped('request', request));
+    await (id ? this.refresh([id]) : this.refreshMadeBy(request));
     const bead = this.view.madeByRequest(request);
     if (bead) return bead;
     throw /validation failed|invalid |too long/i.test(result.stderr + result.stdout)
@@ -269,7 +213,7 @@ export class BdLedger implements Ledger {
   async #write(ids: readonly string[], call: BdCall, settled: (bead: Bead) => boolean): Promise<void> {
     // With no id, bd would act on the bead that it last touched.
     if (ids.length === 0) return;
-    const result: BdResult = await this.bd.call({
+    const result: BdResult = await this.upstream.call({
       ...call,
       args: [...call.args, '--json', '--', ...ids],
       patience: 1 + ids.length / 100,

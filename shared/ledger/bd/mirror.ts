@@ -3,11 +3,20 @@ import { Fact } from '../../store/facts.ts';
 import { chunks, unique } from '../../support/lists.ts';
 import { tryJson } from '../../support/text.ts';
 import { iso, MINUTE } from '../../support/time.ts';
-import { byAge, parentOf, prerequisitesOf, STAMP, type Bead, type Comment, type Snapshot } from '../bead.ts';
+import {
+  byAge,
+  parentOf,
+  prerequisitesOf,
+  STAMP,
+  type Bead,
+  type Comment,
+  type Snapshot,
+} from '../../beads/bead.ts';
 import { ViewEditor } from '../view/editor.ts';
 import type { Threads, View } from '../view/view.ts';
-import { bdFailure, type BdCall, type BdProgram, type BdResult } from './program.ts';
-import { supports } from './versions.ts';
+import { bdFailure } from './program.ts';
+import type { BdCall, BdResult } from '../upstream.ts';
+import type { BdUpstream } from './upstream.ts';
 
 const LIST = [
   'list',
@@ -21,6 +30,8 @@ const LIST = [
 const IDS_PER_CALL = 1000;
 const THREADS_PER_CALL = 100;
 const WHOLE_LEDGER = 10;
+/** A running fleet counts the closed beads more often than this. */
+const ACCOUNT_LASTS_MS = 1.5 * MINUTE;
 
 /** The id that bd gives a bead's first child. Asking for it costs no call; only its edge makes it a child. */
 const firstChildOf = (id: string): string => `${id}.1`;
@@ -38,18 +49,22 @@ export function beadsIn({ stdout }: BdResult): Bead[] | undefined {
   }));
 }
 
+/** When the closed beads were last read, and how many more bd counts than it exports. */
+interface History {
+  at: number;
+  unlisted: number;
+}
+
 /** Keeps the view in step with a bd ledger, in as few calls as it can. */
 export class Mirror {
-  /** When closed beads were last all accounted for, and how many more bd counts than it exports. */
-  readonly #history: Fact<{ at: number; unlisted: number }>;
+  readonly #history: Fact<History>;
   #memoriesAt = 0;
-  /** When the beads that are not closed were last listed, on the monotonic clock, and how long that took. */
-  listing = { at: -Infinity, ms: 0 };
+  /** When the view last had every closed bead, on the monotonic clock. */
+  #accountedAt = -Infinity;
 
   constructor(
-    private readonly bd: BdProgram,
+    private readonly bd: BdUpstream,
     private readonly view: View,
-    private readonly version: () => Promise<string>,
   ) {
     this.#history = new Fact(view.db, 'history', 'ledger.view_facts');
   }
@@ -60,7 +75,7 @@ export class Mirror {
 
     const started = performance.now();
     const listed = await this.#list([], WHOLE_LEDGER);
-    this.listing = { at: performance.now(), ms: performance.now() - started };
+    this.bd.listing = { at: performance.now(), ms: performance.now() - started };
     const seen = new Set(listed.map(({ id }) => id));
     const hidden = (bead: Bead | undefined): boolean =>
       bead?.status === 'pinned' || Boolean(bead?.pinned ?? bead?.ephemeral);
@@ -76,16 +91,7 @@ export class Mirror {
       found.push(...(await this.#childrenOf(id)));
     // Stored together, so that no reader sees the view half changed.
     this.#store([...listed, ...found], gone);
-    if (scope === 'unclosed' || !history) return;
-
-    const at = Date.now();
-    const closed = (await this.#countClosed()) - history.unlisted;
-    if (closed === this.view.count('done')) return;
-    this.#store(
-      await this.#list(['--status=closed', `--closed-after=${iso(history.at - MINUTE)}`], WHOLE_LEDGER),
-    );
-    if (closed === this.view.count('done')) this.#history.set({ ...history, at });
-    else await this.#reload();
+    if (scope === 'all' && history) await this.#catchUpOnClosed(history);
   }
 
   async refresh(ids: readonly string[]): Promise<void> {
@@ -106,8 +112,15 @@ export class Mirror {
     if (this.view.bead(id)) this.#store(await this.#childrenOf(id));
   }
 
-  async refreshStamped(stamp: 'origin' | 'request', value: string): Promise<void> {
-    this.#store(await this.#list(['--all', `--metadata-field=${STAMP[stamp]}=${value}`]));
+  /** A call for each bead, unless the view is known to have every closed bead. */
+  async refreshClosedChildren(ids: readonly string[]): Promise<void> {
+    if (performance.now() - this.#accountedAt < ACCOUNT_LASTS_MS) return;
+    if (this.#hasAll((await this.#countClosed()) - (this.#history.get()?.unlisted ?? 0))) return;
+    for (const id of ids) await this.refreshChildren(id);
+  }
+
+  async refreshMadeBy(request: string): Promise<void> {
+    this.#store(await this.#list(['--all', `--metadata-field=${STAMP.request}=${request}`]));
   }
 
   /** Stores what a write printed. That leaves out edges, which such a write does not change. */
@@ -119,7 +132,7 @@ export class Mirror {
     const stale = this.view.staleThreads(which);
     if (stale.length === 1) return void (await this.loadThread(stale[0] as string));
     for (const some of chunks(stale, THREADS_PER_CALL)) {
-      const flags = supports(await this.version(), 'commentsOnRequest') ? ['--include-comments'] : [];
+      const flags = this.bd.supports('commentsOnRequest') ? ['--include-comments'] : [];
       const beads = await this.#read(
         { args: ['show', '--json', ...flags, '--', ...some], patience: 2 },
         beadsIn,
@@ -175,12 +188,30 @@ export class Mirror {
     return snapshot;
   }
 
+  async #catchUpOnClosed(history: History): Promise<void> {
+    const at = Date.now();
+    const closed = (await this.#countClosed()) - history.unlisted;
+    if (this.#hasAll(closed)) return;
+    this.#store(
+      await this.#list(['--status=closed', `--closed-after=${iso(history.at - MINUTE)}`], WHOLE_LEDGER),
+    );
+    if (this.#hasAll(closed)) this.#history.set({ ...history, at });
+    else await this.#reload();
+  }
+
   async #reload(): Promise<void> {
     const at = Date.now();
     const { beads } = await this.readAll();
     // Only a list tells an empty ledger from a bd that printed nothing.
     if (beads.length === 0) this.#store(await this.#list([]));
     this.#history.set({ at, unlisted: (await this.#countClosed()) - this.view.count('done') });
+    this.#accountedAt = performance.now();
+  }
+
+  #hasAll(closed: number): boolean {
+    const all = closed === this.view.count('done');
+    if (all) this.#accountedAt = performance.now();
+    return all;
   }
 
   /** The given beads, their ancestors, what any of those waits for, and their first children, as far as is known. */

@@ -16,22 +16,7 @@ import { exitStatus, signalGroup } from '../../process/signals.ts';
 import { RouseError } from '../../support/errors.ts';
 import { oneLine } from '../../support/text.ts';
 import { SECOND, sleep } from '../../support/time.ts';
-
-export interface BdCall {
-  args: readonly string[];
-  actor?: string;
-  stdin?: string;
-  /** The contents of files to pass. An argument that ends in `\0N` gets the path of the Nth there. */
-  files?: readonly string[];
-  /** For a call whose time grows with the ledger: how many times the usual deadline it may take. */
-  patience?: number;
-}
-
-export interface BdResult {
-  status: number;
-  stdout: string;
-  stderr: string;
-}
+import type { BdCall, BdResult } from '../upstream.ts';
 
 /**
  * Keeps the lock (descriptor 3) for exactly as long as bd runs, without handing it to bd, whose
@@ -47,27 +32,28 @@ exit $?`;
 /** A person's plain bd holds the store. Nothing was written, so the call can be repeated. */
 const BUSY = /database is locked|another process holds|exclusive lock|lock busy|locked by another/i;
 
+export function findBd(beadsDir: string): string {
+  const path = which.sync('bd', { nothrow: true });
+  if (path) return path;
+  throw new RouseError(
+    'invalid',
+    `The ledger in ${beadsDir} (BEADS_DIR) needs bd, which is not on PATH. Install the version that wrote it: https://github.com/gastownhall/beads`,
+  );
+}
+
 /** Runs the user's own bd. The caller holds the lock whose descriptor is given. */
 export class BdProgram {
-  readonly path: string;
   /** When the last call ended; Infinity during one. */
   busyUntil = 0;
   calls = 0;
   readonly #env: NodeJS.ProcessEnv;
 
   constructor(
+    readonly path: string,
     readonly beadsDir: string,
     private readonly lockFd: () => number,
     private readonly deadlineMs: number,
   ) {
-    const path = which.sync('bd', { nothrow: true });
-    if (!path) {
-      throw new RouseError(
-        'invalid',
-        `The ledger in ${beadsDir} (BEADS_DIR) needs bd, which is not on PATH. Install the version that wrote it: https://github.com/gastownhall/beads`,
-      );
-    }
-    this.path = path;
     const { BD_JSON_ENVELOPE: _envelope, ROUSE_TOKEN: _token, REDIS_URL: _redis, ...env } = process.env;
     this.#env = {
       BD_DOLT_AUTO_PUSH: 'false',

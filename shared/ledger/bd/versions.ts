@@ -4,7 +4,7 @@ import { isVersionAtLeast } from '../../support/text.ts';
 const OLDEST = '0.59.0';
 
 /** What differs between versions of bd, with the first version that has it. */
-const SINCE = {
+export const SINCE = {
   import: '0.61.0',
   /** `close` takes one `--reason` for each id. */
   reasonPerId: '1.0.5',
@@ -15,19 +15,6 @@ const SINCE = {
 } as const;
 
 export type Feature = keyof typeof SINCE;
-
-export function supports(version: string, feature: Feature): boolean {
-  return isVersionAtLeast(version, SINCE[feature]);
-}
-
-export function demandFeature(version: string, feature: Feature): void {
-  if (!supports(version, feature)) {
-    throw new RouseError(
-      'invalid',
-      `This needs bd's ${feature}, which came in ${SINCE[feature]}. You have bd ${version}.`,
-    );
-  }
-}
 
 /** Reads the output of `bd version`. */
 export function parseVersion(output: string): string {

@@ -1,5 +1,5 @@
 import type { Database, Param } from '../../store/database.ts';
-import type { Bead, BeadState, Comment, Memory } from '../bead.ts';
+import type { Bead, BeadState, Comment, Memory } from '../../beads/bead.ts';
 import { blockers, heldAncestor, type Family } from './readiness.ts';
 
 /** A bead with what follows from its neighbours and its comments. */

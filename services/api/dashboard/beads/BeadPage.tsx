@@ -2,7 +2,8 @@ import { Alert, Button, Grid, Group, Spoiler, Stack, Text } from '@mantine/core'
 import { Workflow } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import type { BeadDetail, Why } from '../../schemas/beads.ts';
+import type { BeadDetail } from '../../schemas/beads.ts';
+import type { Why } from '../../../../shared/reports/why.ts';
 import { path, withQuery } from '../client/http.ts';
 import { useApi } from '../client/queries.ts';
 import { CancelButton, RetryButton } from '../parts/actions.tsx';

@@ -1,7 +1,7 @@
 import { Divider, Group, Paper, Spoiler, Stack, Text } from '@mantine/core';
 import { Inbox } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Parked, Question } from '../../schemas/beads.ts';
+import type { Parked, Question } from '../../../../shared/reports/inbox.ts';
 import { useList, type List } from '../client/queries.ts';
 import { AnswerForm, RetryButton } from '../parts/actions.tsx';
 import { Ago } from '../parts/Ago.tsx';

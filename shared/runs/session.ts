@@ -1,5 +1,6 @@
 // A run in HWLAB's words.
-import type { Failure, Run, Session, Skills } from '../runs/run.ts';
+import type { Run, Session, Skills } from './run.ts';
+import type { Failure } from '../support/failure.ts';
 import { RouseError } from '../support/errors.ts';
 import { clip } from '../support/text.ts';
 

@@ -1,4 +1,4 @@
-import type { Spend } from '../runs/activity.ts';
+import type { Spend } from './activity.ts';
 import type { Agent, Allowance } from '../team/entry.ts';
 import { isModel } from '../runners/catalog.ts';
 

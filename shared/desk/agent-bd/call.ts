@@ -1,7 +1,7 @@
-import type { Books } from '../books/books.ts';
-import type { Caller } from '../desk/line.ts';
-import type { Link } from '../ledger/ledger.ts';
-import { RouseError } from '../support/errors.ts';
+import type { Books } from '../../books/books.ts';
+import type { Caller } from '../line.ts';
+import type { Link } from '../../ledger/ledger.ts';
+import { RouseError } from '../../support/errors.ts';
 import type { Parsed } from './grammar.ts';
 
 export interface Printed {
@@ -77,6 +77,13 @@ export class Call {
       const [target = '', type] = dep.split(':', 2).reverse();
       return { target, type: type ?? 'blocks', reverse: type === 'blocks' };
     });
+  }
+
+  /** What `dep add` names. */
+  edge(): Link & { id: string } {
+    const flagged = this.flag('blocked-by') ?? this.flag('depends-on');
+    const [id, target = flagged ?? ''] = this.demand(flagged ? 1 : 2, 'ID BLOCKER');
+    return { id, target, type: this.flag('type') ?? 'blocks' };
   }
 
   /** The words, of which there must be at least `count`. Without an id, bd would act on whatever it last touched. */

@@ -1,10 +1,10 @@
 // bd's everyday changes, on the embedded ledger.
-import { add, link, unlink, update } from '../desk/beads.ts';
-import { keepMemory } from '../desk/talk.ts';
-import type { Bead } from '../ledger/bead.ts';
-import type { Patch } from '../ledger/ledger.ts';
-import { demandBead } from '../ledger/rules.ts';
-import { RouseError } from '../support/errors.ts';
+import { add } from '../beads.ts';
+import { link, remember, unlink, update } from './edits.ts';
+import type { Bead } from '../../beads/bead.ts';
+import type { OwnLedger, Patch } from '../../ledger/ledger.ts';
+import { demandBead } from '../../ledger/rules.ts';
+import { RouseError } from '../../support/errors.ts';
 import type { Call, Printed } from './call.ts';
 import { printUpdated } from './claims.ts';
 import type { Change } from './grammar.ts';
@@ -26,7 +26,7 @@ function passages(call: Call): Patch {
   };
 }
 
-async function create(call: Call): Promise<Printed> {
+async function create(call: Call, ledger: OwnLedger): Promise<Printed> {
   const { books } = call;
   const [parent, given, deps, patch] = [
     call.flag('parent'),
@@ -50,12 +50,12 @@ async function create(call: Call): Promise<Printed> {
     .filter(({ reverse }) => reverse)
     .map(({ target }) => demandBead(call.books.view, target));
   let bead = await add(books, draft, call.step());
-  for (const { id } of blocked) await link(books, { id, target: bead.id, type: 'blocks' }, call.step());
-  if (Object.values(patch).some(Boolean)) bead = await update(books, { id: bead.id, patch }, call.step());
+  for (const { id } of blocked) await link(call, ledger, id, { target: bead.id, type: 'blocks' });
+  if (Object.values(patch).some(Boolean)) bead = await update(call, ledger, bead.id, patch);
   return printCreated(call, bead);
 }
 
-async function change(call: Call): Promise<Printed> {
+async function change(call: Call, ledger: OwnLedger): Promise<Printed> {
   const patch: Patch = {
     ...passages(call),
     status: call.flag('status'),
@@ -76,16 +76,16 @@ async function change(call: Call): Promise<Printed> {
     if (call.flags.has('set-labels'))
       own.removeLabels = labels.filter((label) => !patch.addLabels?.includes(label));
     if (appended) own.notes = [notes, appended].filter(Boolean).join('\n');
-    changed.push(await update(call.books, { id, patch: own }, call.step()));
+    changed.push(await update(call, ledger, id, own));
   }
   return printUpdated(call, changed);
 }
 
 function relabel(field: 'addLabels' | 'removeLabels', status: string, said: string) {
-  return async (call: Call): Promise<Printed> => {
+  return async (call: Call, ledger: OwnLedger): Promise<Printed> => {
     const ids = call.demand(2, 'ID LABEL').slice(0, -1);
     const labels = call.words.slice(-1);
-    for (const id of ids) await update(call.books, { id, patch: { [field]: labels } }, call.step());
+    for (const id of ids) await update(call, ledger, id, { [field]: labels });
     return call.print(
       ids.map((id) => ({ issue_id: id, label: labels[0], status })),
       ids.map((id) => `✓ ${said.replace('%', () => labels.join())} ${id}`),
@@ -93,31 +93,30 @@ function relabel(field: 'addLabels' | 'removeLabels', status: string, said: stri
   };
 }
 
-export const EMBEDDED_WRITES: Record<Change, (call: Call) => Promise<Printed>> = {
+export const EMBEDDED_WRITES: Record<Change, (call: Call, ledger: OwnLedger) => Promise<Printed>> = {
   create,
   update: change,
   'label add': relabel('addLabels', 'added', `Added label '%' to`),
   'label remove': relabel('removeLabels', 'removed', `Removed label '%' from`),
 
-  async 'dep add'(call) {
-    const flagged = call.flag('blocked-by') ?? call.flag('depends-on');
-    const [id, target = flagged ?? ''] = call.demand(flagged ? 1 : 2, 'ID BLOCKER');
-    const type = call.flag('type') ?? 'blocks';
-    await link(call.books, { id, target, type }, call.step());
+  async 'dep add'(call, ledger) {
+    const { id, target, type } = call.edge();
+    await link(call, ledger, id, { target, type });
     const edge = { issue_id: id, depends_on_id: target, type, status: 'added' };
     return call.print(edge, `✓ Added dependency: ${id} depends on ${target} (${type})`);
   },
 
-  async 'dep remove'(call) {
+  async 'dep remove'(call, ledger) {
     const [id, target = ''] = call.demand(2, 'ID BLOCKER');
-    await unlink(call.books, { id, target }, call.step());
+    await unlink(call, ledger, id, target);
     const edge = { issue_id: id, depends_on_id: target, status: 'removed' };
     return call.print(edge, `✓ Removed dependency: ${id} no longer depends on ${target}`);
   },
 
-  async remember(call) {
+  async remember(call, ledger) {
     const value = call.demand(1, '"text"').join(' ');
-    const memory = await keepMemory(call.books, { key: call.flag('key') ?? '', value }, call.step());
+    const memory = { key: call.flag('key') ?? '', value };
+    await remember(call, ledger, memory);
     return call.print({ ...memory, action: 'remembered' }, `Remembered [${memory.key}]: ${value}`);
   },
 };

@@ -1,15 +1,15 @@
 import { delimiter, join } from 'node:path';
-import type { Job } from '../runners/runner.ts';
+import type { RunSpec } from '../runners/runner.ts';
 import type { Agent } from '../team/entry.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { baseEnvironment } from './environment.ts';
 
 /** Pure, so that a dry run can show what would be launched. */
-export function jobFor(
+export function specFor(
   agent: Agent,
-  { runId, beadId }: Pick<Job, 'runId' | 'beadId'>,
+  { runId, beadId }: Pick<RunSpec, 'runId' | 'beadId'>,
   { dir, scratch, binDir }: Pick<Workspace, 'dir' | 'scratch' | 'binDir'>,
-): Job {
+): RunSpec<Agent> {
   const promptFile = join(scratch, 'prompt.md');
   const base = baseEnvironment(agent);
   const env = {

@@ -1,6 +1,6 @@
 // The part of bd's command line that is open to agents. Whatever is not listed here is refused.
 import { parseArgs } from 'node:util';
-import { RouseError } from '../support/errors.ts';
+import { RouseError } from '../../support/errors.ts';
 
 /** Flags are written as `name`, `name/s` with a short form, and end in `=` if they take a value. */
 const TEXTS = `title= description/d= body-file= stdin design= design-file= acceptance= notes= append-notes=

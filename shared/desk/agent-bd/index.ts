@@ -1,8 +1,7 @@
 // A `bd` that passes the one lock from anywhere: an agent's own, and `rouse bd` where there is no bd to run.
-import type { Books } from '../books/books.ts';
-import type { Caller } from '../desk/line.ts';
-import { BdLedger } from '../ledger/bd/ledger.ts';
-import { sha256 } from '../support/ids.ts';
+import type { Books } from '../../books/books.ts';
+import type { Caller } from '../line.ts';
+import { sha256 } from '../../support/ids.ts';
 import { Call, type Printed } from './call.ts';
 import { claimOrClose, closeBeads, commentOn } from './claims.ts';
 import { EMBEDDED_READS } from './embedded-reads.ts';
@@ -26,8 +25,8 @@ function keyFor(note: string): string {
 }
 
 function read(books: Books, { name, rest }: Sentence, caller: Caller): Promise<Printed> | Printed {
-  if (books.ledger instanceof BdLedger)
-    return passRead(books, books.ledger, [...name.split(' '), ...rest], caller);
+  const { upstream } = books.ledger;
+  if (upstream) return passRead(books, upstream, [...name.split(' '), ...rest], caller);
   if (isEmbeddedRead(name)) return EMBEDDED_READS[name](new Call(books, name, parse(name, rest), caller));
   const offer = `This is Rouse's embedded ledger. Its bd offers: ${EVERYDAY}.\n`;
   return ['help', 'version'].includes(name)
@@ -48,6 +47,6 @@ export async function runBd(books: Books, { args, files }: BdRequest, caller: Ca
   if (name === 'comments add') return commentOn(call);
   const { ledger } = books;
   const write = (): Promise<Printed> =>
-    ledger instanceof BdLedger ? passWrite(ledger, name, call) : EMBEDDED_WRITES[name](call);
+    ledger.upstream ? passWrite(ledger.upstream, name, call) : EMBEDDED_WRITES[name](call, ledger);
   return name === 'update' ? claimOrClose(call, write) : write();
 }

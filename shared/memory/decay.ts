@@ -1,4 +1,4 @@
-import type { Bead } from '../ledger/bead.ts';
+import type { Bead } from '../beads/bead.ts';
 import { numberSetting } from '../settings/places.ts';
 import { oneLine } from '../support/text.ts';
 import { DAY } from '../support/time.ts';

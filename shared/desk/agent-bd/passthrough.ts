@@ -1,18 +1,17 @@
 // On a bd ledger the user's own bd does the work, and its output is the answer.
-import type { Books } from '../books/books.ts';
-import { demandRoomToCreate, madeBefore, refuseReassigning } from '../desk/agent-rules.ts';
-import type { Caller } from '../desk/line.ts';
-import { write } from '../desk/turn.ts';
-import type { BdLedger } from '../ledger/bd/ledger.ts';
-import { STAMP } from '../ledger/bead.ts';
-import { checkDraftLinks, demandStanding } from '../ledger/rules.ts';
+import type { Books } from '../../books/books.ts';
+import { admitBead, refuseReassigning } from '../agent-rules.ts';
+import type { Caller } from '../line.ts';
+import { write } from '../turn.ts';
+import type { Upstream } from '../../ledger/upstream.ts';
+import { checkDraftLinks, checkLink, demandBead } from '../../ledger/rules.ts';
 import type { Call, Printed } from './call.ts';
 import { printCreated } from './embedded-writes.ts';
 import type { Change } from './grammar.ts';
 
 export function passRead(
   books: Books,
-  { bd }: BdLedger,
+  bd: Upstream,
   args: string[],
   { run, actor }: Caller,
 ): Promise<Printed> {
@@ -47,32 +46,33 @@ function spell(name: Change, { flags, words }: Call): { args: string[]; files: s
   return { args: [...name.split(' '), ...spelled, '--', ...words], files };
 }
 
-export function passWrite(ledger: BdLedger, name: Change, call: Call): Promise<Printed> {
+export function passWrite(bd: Upstream, name: Change, call: Call): Promise<Printed> {
   const { books, flags } = call;
+  const { ledger } = books;
   const caller = call.step();
   const ids = idsOf(name, call);
-  return write(books, caller, ids, async ({ run, repeat }) => {
-    for (const id of ids) demandStanding(books.view, id);
+  return write(books, caller, ids, async (context) => {
+    const { run } = context;
+    for (const id of ids) demandBead(books.view, id);
     if (run && name === 'update') {
       for (const id of call.words)
         refuseReassigning(run, id, { status: call.flag('status'), assignee: call.flag('assignee') });
     }
+    if (name === 'dep add') checkLink(books.view, demandBead(books.view, call.edge().id), call.edge());
     if (name === 'create') {
-      if (repeat) await ledger.refreshStamped('request', caller.request);
       const parent = call.flag('parent');
       checkDraftLinks([...call.deps(), ...(parent ? [{ target: parent, type: 'parent-child' }] : [])]);
       const title = call.flag('title') ?? call.words.join(' ');
-      const earlier = books.view.madeByRequest(caller.request) ?? madeBefore(books, run, title);
+      const { earlier, stamps } = await admitBead(books, caller, context, title);
       if (earlier) return printCreated(call, earlier);
-      if (run) demandRoomToCreate(books, run);
-      flags.set('metadata', [JSON.stringify({ [STAMP.request]: caller.request, [STAMP.origin]: run?.id })]);
+      flags.set('metadata', [JSON.stringify(stamps)]);
       // A child with its parent's labels too would wake the role that is handing it on.
       if (call.list('labels', 'label').length > 0) flags.set('no-inherit-labels', ['true']);
     }
     try {
-      return await ledger.bd.call({ ...spell(name, call), actor: caller.actor });
+      return await bd.call({ ...spell(name, call), actor: caller.actor });
     } finally {
-      if (name === 'create') await ledger.refreshStamped('request', caller.request);
+      if (name === 'create') await ledger.refreshMadeBy(caller.request);
       if (name === 'remember') await ledger.loadMemories();
       if (name !== 'create' || flags.has('deps')) await ledger.refresh(ids);
     }

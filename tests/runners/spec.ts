@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import type { Exit, Job } from '../../shared/runners/runner.ts';
+import type { Exit, RunSpec } from '../../shared/runners/runner.ts';
 import { entrySchema } from '../../shared/team/entry.ts';
 
 export function tempDir(): string {
@@ -11,8 +11,8 @@ export function tempDir(): string {
   return dir;
 }
 
-/** A job whose HOME and map folder are one new folder. */
-export function jobFor(entry: object = {}, env: Record<string, string> = {}): Job {
+/** A spec whose HOME and map folder are one new folder. */
+export function specFor(entry: object = {}, env: Record<string, string> = {}): RunSpec {
   const dir = tempDir();
   const fields = entrySchema.parse({ agentId: 'b4-dev', actor: 'dev-agent', ...entry });
   mkdirSync(join(dir, 'scratch'));

@@ -1,0 +1,6 @@
+/** bd's own limit. */
+export const MAX_TITLE_BYTES = 500;
+export const MAX_TEXT_BYTES = 4 * 2 ** 20;
+/** Close reasons and memories reach bd as arguments. */
+export const MAX_REASON_BYTES = 60_000;
+export const MAX_LABEL_BYTES = 255;
