@@ -60,6 +60,8 @@ export default defineConfig(
       ],
       // An async function with no await is how a synchronous backend turns a throw into a rejection.
       '@typescript-eslint/require-await': 'off',
+      'import-x/no-duplicates': ['error', { 'prefer-inline': true }],
+      'import-x/order': ['error', { alphabetize: { order: 'asc' } }],
       'import-x/no-cycle': ['error', { ignoreExternal: true }],
       'import-x/no-restricted-paths': ['error', { basePath: root, zones: boundaries }],
     },

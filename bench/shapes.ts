@@ -1,6 +1,6 @@
 // Ledgers and fleets of unusual shapes.
-import { wrapBd } from '../tests/support/bd-wrapper.ts';
 import type { SeedBead } from '../tests/support/bd-seed.ts';
+import { wrapBd } from '../tests/support/bd-wrapper.ts';
 import { figure, type Row } from './measure.ts';
 import {
   beads,

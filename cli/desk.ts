@@ -1,11 +1,11 @@
 // How a short command reaches the desk: through its worker, on the ledger itself, or through the ledger service.
 import { existsSync } from 'node:fs';
 import { openBooks, type Books } from '../shared/books/books.ts';
-import { hasLedger } from '../shared/ledger/choose.ts';
 import { nudgeOnChange } from '../shared/books/nudge.ts';
 import { deskOver, type Desk, type Line } from '../shared/desk/line.ts';
 import { localLine } from '../shared/desk/operations.ts';
 import { RUN_SOCKET, socketLine } from '../shared/desk/socket-line.ts';
+import { hasLedger } from '../shared/ledger/choose.ts';
 import { findPlaces, setting, type PlaceFlags, type Places } from '../shared/settings/places.ts';
 import { Stack } from '../shared/support/loop.ts';
 import type { Team } from '../shared/team/team.ts';

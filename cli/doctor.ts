@@ -1,12 +1,13 @@
 // Checks all that a fleet needs, and changes nothing.
-import { noLedger, openBooks } from '../shared/books/books.ts';
-import { hasLedger } from '../shared/ledger/choose.ts';
 import { missingProgram } from '../shared/attempt/environment.ts';
 import { specFor } from '../shared/attempt/spec.ts';
+import { noLedger, openBooks } from '../shared/books/books.ts';
 import { Origin } from '../shared/git/origin.ts';
+import { hasLedger } from '../shared/ledger/choose.ts';
 import { Hub } from '../shared/redis/hub.ts';
 import { demandRedisServer } from '../shared/redis/private.ts';
 import { ledgerStatus } from '../shared/reports/status.ts';
+import { startsProcess } from '../shared/runners/catalog.ts';
 import { runnerOf } from '../shared/runners/index.ts';
 import { findPlaces, type Places } from '../shared/settings/places.ts';
 import { loadSettings } from '../shared/settings/settings.ts';
@@ -16,7 +17,6 @@ import { isVersionAtLeast, withoutCredentials } from '../shared/support/text.ts'
 import { SECOND } from '../shared/support/time.ts';
 import type { Agent } from '../shared/team/entry.ts';
 import { loadTeam } from '../shared/team/map.ts';
-import { startsProcess } from '../shared/runners/catalog.ts';
 import type { Team } from '../shared/team/team.ts';
 import { foldersOf } from '../shared/workspace/workspace.ts';
 import type { Flags } from './commands/define.ts';

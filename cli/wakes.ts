@@ -1,5 +1,5 @@
-import { sameLabel, parseWake, type Wake } from '../shared/formats/wake.ts';
 import { readLines } from '../shared/formats/text.ts';
+import { sameLabel, parseWake, type Wake } from '../shared/formats/wake.ts';
 
 /** The WAKE lines on stdin, each as soon as it comes: all, or those for one label. */
 export async function* readWakes(label: string | undefined): AsyncGenerator<Wake> {

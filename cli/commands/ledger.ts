@@ -1,7 +1,7 @@
 // Adding beads, and looking at them.
 import { Option, type Command } from 'commander';
-import type { NewBead } from '../../shared/desk/beads.ts';
 import { BEAD_STATES } from '../../shared/beads/bead.ts';
+import type { NewBead } from '../../shared/desk/beads.ts';
 import type { Filter } from '../../shared/ledger/view/view.ts';
 import { headline } from '../../shared/support/text.ts';
 import type { Reach } from '../desk.ts';

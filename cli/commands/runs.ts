@@ -1,7 +1,7 @@
 // Runs and their evidence.
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import { OUTCOMES, type Run } from '../../shared/runs/run.ts';
 import type { Usage } from '../../shared/runners/runner.ts';
+import { OUTCOMES, type Run } from '../../shared/runs/run.ts';
 import type { RunFilter } from '../../shared/runs/store.ts';
 import { RouseError } from '../../shared/support/errors.ts';
 import { headline, plural } from '../../shared/support/text.ts';

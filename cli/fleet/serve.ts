@@ -1,6 +1,6 @@
-import type { ServiceContext } from '../../shared/service/context.ts';
 import { Hub } from '../../shared/redis/hub.ts';
 import { redisLine } from '../../shared/redis/redis-line.ts';
+import type { ServiceContext } from '../../shared/service/context.ts';
 import { findPlaces, makeHiddenDir, type Places } from '../../shared/settings/places.ts';
 import { loadSettings, projectName } from '../../shared/settings/settings.ts';
 import { RouseError } from '../../shared/support/errors.ts';

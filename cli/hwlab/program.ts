@@ -7,11 +7,11 @@ import { nudgeOnChange } from '../../shared/books/nudge.ts';
 import { STATE_FILE } from '../../shared/books/records.ts';
 import { deskOver, type Desk } from '../../shared/desk/line.ts';
 import { localLine } from '../../shared/desk/operations.ts';
-import { demandId, isSession, sessionView, type SessionRun } from '../../shared/runs/session.ts';
 import type { Skills } from '../../shared/runs/run.ts';
-import type { Failure, FailureClass } from '../../shared/support/failure.ts';
+import { demandId, isSession, sessionView, type SessionRun } from '../../shared/runs/session.ts';
 import { findStateDir } from '../../shared/settings/places.ts';
 import { codeOf, messageOf, RouseError } from '../../shared/support/errors.ts';
+import type { Failure, FailureClass } from '../../shared/support/failure.ts';
 import { printJson } from '../output/print.ts';
 
 /** Names of commands and flags that ask for what a local dry run never does. */

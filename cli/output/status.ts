@@ -1,6 +1,6 @@
+import type { Overview } from '../../shared/desk/reading.ts';
 import { claimedSince } from '../../shared/ledger/rules.ts';
 import type { Standing } from '../../shared/ledger/view/view.ts';
-import type { Overview } from '../../shared/desk/reading.ts';
 import type { Counts, Status } from '../../shared/reports/status.ts';
 import { oneLine, plural } from '../../shared/support/text.ts';
 import { ago, STATE_STYLES } from './beads.ts';

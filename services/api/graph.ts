@@ -1,5 +1,5 @@
-import type { Records } from '../../shared/books/records.ts';
 import type { BeadState } from '../../shared/beads/bead.ts';
+import type { Records } from '../../shared/books/records.ts';
 import { demandStanding } from '../../shared/ledger/rules.ts';
 import type { Standing, View } from '../../shared/ledger/view/view.ts';
 import { cardOf } from './cards.ts';

@@ -1,8 +1,8 @@
 import { Shift } from '../../shared/attempt/shift.ts';
 import { isRefusal } from '../../shared/fleet/claim.ts';
-import type { ServiceContext } from '../../shared/service/context.ts';
 import { openSession } from '../../shared/hwlab/dry-run.ts';
 import { consume, queueOf, Queues, type Wake } from '../../shared/queue/queues.ts';
+import type { ServiceContext } from '../../shared/service/context.ts';
 import { loadSkills } from '../../shared/skills/skills.ts';
 import { serviceId } from '../../shared/support/identity.ts';
 import { Stack, type Service } from '../../shared/support/loop.ts';

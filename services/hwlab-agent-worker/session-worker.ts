@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import { sweepWorkspaces } from '../../shared/attempt/cleanup.ts';
 import { Shift } from '../../shared/attempt/shift.ts';
-import type { ServiceContext } from '../../shared/service/context.ts';
 import { dryRun } from '../../shared/hwlab/dry-run.ts';
-import { SESSION_ROLE } from '../../shared/runs/session.ts';
 import { consume, SESSION_QUEUE, type SessionJob } from '../../shared/queue/queues.ts';
+import { SESSION_ROLE } from '../../shared/runs/session.ts';
+import type { ServiceContext } from '../../shared/service/context.ts';
 import { loadSkills } from '../../shared/skills/skills.ts';
 import { codeOf, messageOf } from '../../shared/support/errors.ts';
 import { serviceId } from '../../shared/support/identity.ts';

@@ -64,8 +64,12 @@ export function follow(books: Books, upstream: Upstream, options: FollowerOption
     if (reviews.due) await review(books, upstream).then(() => reviews.done());
     onSynced();
   };
-  const pause = (failed: boolean): number =>
-    failed ? Math.min(pollMs, AFTER_FAILURE_MS) : Math.max(pollMs, upstream.listing.ms / POLL_SHARE);
+  const pause = (failed: boolean): number => {
+    if (failed) return Math.min(pollMs, AFTER_FAILURE_MS);
+    // A comment leaves no hint, so the pace is kept up while one may be awaited.
+    const atRest = !books.runs.anyOpen() && books.view.asking().length === 0;
+    return Math.max(atRest ? 2 * pollMs : pollMs, upstream.listing.ms / POLL_SHARE);
+  };
   const polling = stack.add(loop(pause, poll, onError));
 
   let pollSoon: NodeJS.Timeout | undefined;

@@ -4,11 +4,11 @@ import type { Books } from '../../shared/books/books.ts';
 import { nudgeFile } from '../../shared/books/nudge.ts';
 import { forgetOldRequests } from '../../shared/books/requests.ts';
 import { greetRoles } from '../../shared/fleet/consent.ts';
-import type { ServiceContext } from '../../shared/service/context.ts';
 import { canMove } from '../../shared/fleet/outlook.ts';
 import { endBackoffs, reap, tend } from '../../shared/fleet/tend.ts';
 import { ViewEditor } from '../../shared/ledger/view/editor.ts';
 import { CHANGED } from '../../shared/redis/calls.ts';
+import type { ServiceContext } from '../../shared/service/context.ts';
 import { loop, Stack, type Service } from '../../shared/support/loop.ts';
 import { HOUR, SECOND } from '../../shared/support/time.ts';
 import { follow } from './follower.ts';
@@ -82,7 +82,8 @@ export function keepBooks(books: Books, context: Context, health: HealthReporter
   const announcing = stack.add(announcer(books, context, health));
   const tending = stack.add(
     loop(
-      () => SECOND,
+      // Every change wakes it.
+      (failed) => (failed ? SECOND : 5 * SECOND),
       () => tend(books),
       (error) => health.failed(error),
     ),

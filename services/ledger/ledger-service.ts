@@ -1,8 +1,8 @@
 import type { Books } from '../../shared/books/books.ts';
 import { servedSource } from '../../shared/books/records.ts';
 import { localLine } from '../../shared/desk/operations.ts';
-import type { ServiceContext } from '../../shared/service/context.ts';
 import { lead } from '../../shared/redis/lead.ts';
+import type { ServiceContext } from '../../shared/service/context.ts';
 import { serviceId } from '../../shared/support/identity.ts';
 import { Stack, type Service } from '../../shared/support/loop.ts';
 import { answerRequests } from './answerer.ts';

@@ -1,11 +1,11 @@
 import { deskOver } from '../../shared/desk/line.ts';
 import type { Feed } from '../../shared/desk/work.ts';
-import type { ServiceContext } from '../../shared/service/context.ts';
 import { FLEET_ACTOR } from '../../shared/fleet/park.ts';
 import type { Candidate } from '../../shared/fleet/wakes.ts';
 import { Queues } from '../../shared/queue/queues.ts';
 import { CHANGED } from '../../shared/redis/calls.ts';
 import { lead } from '../../shared/redis/lead.ts';
+import type { ServiceContext } from '../../shared/service/context.ts';
 import { messageOf } from '../../shared/support/errors.ts';
 import { serviceId } from '../../shared/support/identity.ts';
 import { complainer } from '../../shared/support/log.ts';

@@ -1,19 +1,19 @@
 // A bead's way through a worker: claim, run, finish, clean up. `rouse dispatch` takes the same way.
 import { isRefusal, type Grant, type Refusal } from '../fleet/claim.ts';
 import type { Finished } from '../fleet/finish.ts';
+import { startsProcess } from '../runners/catalog.ts';
 import { paused } from '../runners/failure.ts';
 import type { Ending } from '../runs/run.ts';
 import { messageOf } from '../support/errors.ts';
 import { newId } from '../support/ids.ts';
 import { oneLine } from '../support/text.ts';
 import type { Agent } from '../team/entry.ts';
-import { startsProcess } from '../runners/catalog.ts';
 import type { Team } from '../team/team.ts';
 import { Workspace } from '../workspace/workspace.ts';
 import { AgentRun } from './agent-run.ts';
 import { cleanUp } from './cleanup.ts';
-import { specFor } from './spec.ts';
 import type { Lease, Shift } from './shift.ts';
+import { specFor } from './spec.ts';
 
 export interface Site {
   shift: Shift;

@@ -1,8 +1,8 @@
 // Makes what an agent left safe, before its workspace goes.
 import { mkdir, rename } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import type { Checkout } from '../git/checkout.ts';
 import type { Bead } from '../beads/bead.ts';
+import type { Checkout } from '../git/checkout.ts';
 import { failed } from '../runners/failure.ts';
 import { IGNORED_FILES, WORKSPACE_FILES } from '../runs/run.ts';
 import type { Failure } from '../support/failure.ts';

@@ -1,8 +1,8 @@
 import { setMaxListeners } from 'node:events';
+import type { WorkerInfo } from '../books/presence.ts';
 import { deskOver, type Desk, type Line } from '../desk/line.ts';
 import type { StopOrder } from '../desk/work.ts';
 import { FLEET_ACTOR } from '../fleet/park.ts';
-import type { WorkerInfo } from '../books/presence.ts';
 import { messageOf } from '../support/errors.ts';
 import { complainer, type Log } from '../support/log.ts';
 import { loop, persist, within, type Loop } from '../support/loop.ts';

@@ -1,9 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { EvidenceChain } from '../evidence/chain.ts';
-import { Presence } from './presence.ts';
-import { ProgressStore } from './progress.ts';
-import { Roles } from './roles.ts';
 import { isMirrored, type Source } from '../ledger/ledger.ts';
 import { VIEW_SCHEMA } from '../ledger/view/schema.ts';
 import { View } from '../ledger/view/view.ts';
@@ -12,6 +9,9 @@ import { RunStore } from '../runs/store.ts';
 import { Database } from '../store/database.ts';
 import { Fact } from '../store/facts.ts';
 import { STATE_SCHEMA } from '../store/schema.ts';
+import { Presence } from './presence.ts';
+import { ProgressStore } from './progress.ts';
+import { Roles } from './roles.ts';
 
 export const STATE_FILE = 'state.db';
 const IN_MEMORY = ':memory:';

@@ -1,10 +1,10 @@
 import { NO_SPEND, type Activity } from '../runs/activity.ts';
-import type { Failure } from '../support/failure.ts';
+import { dailyAllowance, exhausted, midnight, type Measures } from '../runs/budget.ts';
 import type { RunStore } from '../runs/store.ts';
 import type { Fact } from '../store/facts.ts';
+import type { Failure } from '../support/failure.ts';
 import { MINUTE, SECOND } from '../support/time.ts';
 import type { Team } from '../team/team.ts';
-import { dailyAllowance, exhausted, midnight, type Measures } from '../runs/budget.ts';
 
 const FIRST_RETRY_MS = 30 * SECOND;
 const LAST_RETRY_MS = 15 * MINUTE;

@@ -1,7 +1,7 @@
 // What an agent may do beyond its own bead, whichever command it comes by.
+import { STAMP, type Bead } from '../beads/bead.ts';
 import type { Books } from '../books/books.ts';
 import { creationLimit } from '../fleet/lineage.ts';
-import { STAMP, type Bead } from '../beads/bead.ts';
 import type { BeadRun } from '../runs/run.ts';
 import { RouseError } from '../support/errors.ts';
 import type { Caller } from './line.ts';

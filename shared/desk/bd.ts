@@ -1,5 +1,5 @@
-import type { BdAnswer, BdRequest } from './agent-bd/index.ts';
 import type { Books } from '../books/books.ts';
+import type { BdAnswer, BdRequest } from './agent-bd/index.ts';
 import type { Caller } from './line.ts';
 
 /** Loaded on first use, so that other commands start sooner. */

@@ -1,6 +1,7 @@
 // Changes to beads, under the same rules on both ledgers.
-import type { Books } from '../books/books.ts';
 import { stampOf, type Bead } from '../beads/bead.ts';
+import { MAX_REASON_BYTES } from '../beads/limits.ts';
+import type { Books } from '../books/books.ts';
 import type { Link } from '../ledger/ledger.ts';
 import {
   checkDraftLinks,
@@ -12,7 +13,6 @@ import {
   demandBead,
   demandStanding,
 } from '../ledger/rules.ts';
-import { MAX_REASON_BYTES } from '../beads/limits.ts';
 import { RouseError } from '../support/errors.ts';
 import { unique } from '../support/lists.ts';
 import { admitBead, demandOwnBead } from './agent-rules.ts';

@@ -1,8 +1,8 @@
 // A plan's items become beads: all of them, or none.
+import { STAMP, type Bead } from '../beads/bead.ts';
 import type { Books } from '../books/books.ts';
 import { lineError } from '../formats/line-error.ts';
 import type { PlanItem } from '../formats/plan.ts';
-import { STAMP, type Bead } from '../beads/bead.ts';
 import { checkFields, checkLink, reaches } from '../ledger/rules.ts';
 import { messageOf } from '../support/errors.ts';
 import { newBeadId, sha256 } from '../support/ids.ts';

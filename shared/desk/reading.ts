@@ -1,10 +1,10 @@
-import type { Books } from '../books/books.ts';
 import type { Bead, BeadState, Comment, Memory } from '../beads/bead.ts';
+import type { Books } from '../books/books.ts';
 import { demandStanding } from '../ledger/rules.ts';
 import type { Filter, Standing } from '../ledger/view/view.ts';
 import { listed } from '../memory/decay.ts';
-import { questionsOf, type Question } from '../reports/inbox.ts';
 import { prime as primeOf, type Primer } from '../memory/prime.ts';
+import { questionsOf, type Question } from '../reports/inbox.ts';
 import { statusOf, type Status } from '../reports/status.ts';
 import { whyOf, type Why } from '../reports/why.ts';
 import type { Caller } from './line.ts';

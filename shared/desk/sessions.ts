@@ -2,9 +2,9 @@
 import type { Books } from '../books/books.ts';
 import { memorize, recall } from '../books/requests.ts';
 import { started } from '../fleet/claim.ts';
-import { demandId, SESSION_ROLE } from '../runs/session.ts';
 import { checkText } from '../ledger/rules.ts';
 import { traceEvent, type Run, type Session, type Skills } from '../runs/run.ts';
+import { demandId, SESSION_ROLE } from '../runs/session.ts';
 import { RouseError } from '../support/errors.ts';
 import { newId } from '../support/ids.ts';
 import { oneLine } from '../support/text.ts';

@@ -1,9 +1,9 @@
 // What an operator does to a fleet.
 import type { Books } from '../books/books.ts';
+import { afterRetry } from '../books/progress.ts';
 import { finishBatch } from '../fleet/finish.ts';
 import { isOurs } from '../fleet/ownership.ts';
 import { park } from '../fleet/park.ts';
-import { afterRetry } from '../books/progress.ts';
 import { demandStanding } from '../ledger/rules.ts';
 import { ViewEditor } from '../ledger/view/editor.ts';
 import { parkedOf, type Parked } from '../reports/inbox.ts';

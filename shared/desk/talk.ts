@@ -1,9 +1,9 @@
 // Comments, questions, notes and delegation.
+import type { Bead, Comment } from '../beads/bead.ts';
+import { tagged, type CommentKind } from '../beads/thread.ts';
 import type { Books } from '../books/books.ts';
 import { commentOnce } from '../books/requests.ts';
-import type { Bead, Comment } from '../beads/bead.ts';
 import { checkText, demandStanding } from '../ledger/rules.ts';
-import { tagged, type CommentKind } from '../beads/thread.ts';
 import { RouseError } from '../support/errors.ts';
 import { add } from './beads.ts';
 import type { Caller } from './line.ts';

@@ -1,6 +1,6 @@
 // Whole ledgers, in and out.
-import type { Books } from '../books/books.ts';
 import type { Bead, Snapshot } from '../beads/bead.ts';
+import type { Books } from '../books/books.ts';
 import { unite, withoutStale } from '../ledger/unite.ts';
 import type { Caller } from './line.ts';
 import { write } from './turn.ts';

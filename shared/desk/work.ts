@@ -1,12 +1,12 @@
 // What the watcher and the workers ask. Only a claim and a finish wait for the ledger's lock.
 import type { Books } from '../books/books.ts';
+import type { WorkerInfo } from '../books/presence.ts';
 import { runEntry } from '../evidence/chain.ts';
 import { aftermathOf } from '../fleet/aftermath.ts';
 import { claimBead, type ClaimRequest, type Grant, type Refusal } from '../fleet/claim.ts';
 import { finish, type Finished } from '../fleet/finish.ts';
 import { prospectOf } from '../fleet/outcome.ts';
 import { isOurs } from '../fleet/ownership.ts';
-import type { WorkerInfo } from '../books/presence.ts';
 import { candidatesAfter, changesSince, type Candidate, type Changes } from '../fleet/wakes.ts';
 import { hasBead, isLive, traceEvent, type Ending, type Run, type TraceEvent } from '../runs/run.ts';
 import { Fact } from '../store/facts.ts';

@@ -1,5 +1,5 @@
-import type { Records } from '../books/records.ts';
 import { answeredSince } from '../beads/thread.ts';
+import type { Records } from '../books/records.ts';
 import type { BeadRun } from '../runs/run.ts';
 import type { Team } from '../team/team.ts';
 import type { Aftermath } from './outcome.ts';

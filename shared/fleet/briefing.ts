@@ -1,5 +1,5 @@
-import type { Records } from '../books/records.ts';
 import { parentOf, prerequisitesOf, stampOf, type Bead, type Comment } from '../beads/bead.ts';
+import type { Records } from '../books/records.ts';
 import { prime } from '../memory/prime.ts';
 import { WORKSPACE_FILES, type Artifact, type BeadRun } from '../runs/run.ts';
 import { unique } from '../support/lists.ts';

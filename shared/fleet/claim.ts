@@ -1,7 +1,10 @@
-import type { Books } from '../books/books.ts';
 import { stampOf } from '../beads/bead.ts';
+import type { Books } from '../books/books.ts';
+import { afterRetry, type Progress } from '../books/progress.ts';
 import { claimObstacle, demandStanding } from '../ledger/rules.ts';
 import type { Standing } from '../ledger/view/view.ts';
+import { startsProcess } from '../runners/catalog.ts';
+import { exhausted, tighter } from '../runs/budget.ts';
 import {
   hasBead,
   isLive,
@@ -14,14 +17,11 @@ import {
 import { newId } from '../support/ids.ts';
 import { groupBy, unique } from '../support/lists.ts';
 import type { Agent } from '../team/entry.ts';
-import { startsProcess } from '../runners/catalog.ts';
 import type { Team } from '../team/team.ts';
 import { briefingFor, type Briefing } from './briefing.ts';
-import { exhausted, tighter } from '../runs/budget.ts';
 import { greetRoles, strangers } from './consent.ts';
 import { isOurs } from './ownership.ts';
 import { park } from './park.ts';
-import { afterRetry, type Progress } from '../books/progress.ts';
 import { agentsToWake, candidate } from './wakes.ts';
 
 export interface ClaimRequest {
@@ -254,9 +254,10 @@ async function claimBatch(books: Books, requests: ClaimRequest[]): Promise<(Gran
   return requests.map(({ runId }) => byRun.get(runId) as Grant | Refusal);
 }
 
-const CLAIMS = { batch: claimBatch };
-/** In small turns, so that the first agents start while the rest are claimed. A free slot goes before a close. */
-const CLAIMS_FOR_AGENTS = { batch: claimBatch, most: 25, urgent: true };
+/** A free slot goes before a close. */
+const CLAIMS = { batch: claimBatch, urgent: true };
+/** In small turns, so that the first agents start while the rest are claimed. */
+const CLAIMS_FOR_AGENTS = { ...CLAIMS, most: 25 };
 
 export async function claimBead(books: Books, request: ClaimRequest): Promise<Grant | Refusal> {
   const kind = runsAgents(await books.team(), request.role) ? CLAIMS_FOR_AGENTS : CLAIMS;

@@ -1,7 +1,7 @@
 import type { Records } from '../books/records.ts';
+import { isModel } from '../runners/catalog.ts';
 import { plural } from '../support/text.ts';
 import type { Agent } from '../team/entry.ts';
-import { isModel } from '../runners/catalog.ts';
 import type { Team } from '../team/team.ts';
 import { agentsToWake, allCandidates } from './wakes.ts';
 

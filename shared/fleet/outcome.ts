@@ -1,10 +1,10 @@
 // What follows from a run. Pure: the caller gathers the facts, and applies the verdict.
+import type { Progress } from '../books/progress.ts';
 import type { BeadRun, Ending, Outcome, Step } from '../runs/run.ts';
 import type { Failure } from '../support/failure.ts';
 import { clip, plural } from '../support/text.ts';
 import { MINUTE, SECOND } from '../support/time.ts';
 import { parkingComment } from './park.ts';
-import type { Progress } from '../books/progress.ts';
 
 const MAX_BACKOFF_MS = 10 * MINUTE;
 const MAX_REASON = 4000;

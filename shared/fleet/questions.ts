@@ -1,14 +1,14 @@
 // With `answeredBy`, a question becomes a small bead for that role, whose close reason is the answer.
-import type { Books } from '../books/books.ts';
-import { commentOnce, memorize, recall } from '../books/requests.ts';
 import { STAMP } from '../beads/bead.ts';
-import { demandStanding } from '../ledger/rules.ts';
 import { bodyOf, openQuestions, tagged } from '../beads/thread.ts';
+import type { Books } from '../books/books.ts';
+import type { Progress } from '../books/progress.ts';
+import { commentOnce, memorize, recall } from '../books/requests.ts';
+import { demandStanding } from '../ledger/rules.ts';
 import type { BeadRun } from '../runs/run.ts';
 import { oneLine } from '../support/text.ts';
 import { creationLimit } from './lineage.ts';
 import { FLEET_ACTOR } from './park.ts';
-import type { Progress } from '../books/progress.ts';
 
 const TITLE_LENGTH = 100;
 

@@ -1,11 +1,11 @@
 // What the fleet does with no worker's asking: it follows from time, or from other beads.
 import type { Books } from '../books/books.ts';
+import type { Progress } from '../books/progress.ts';
 import { closeObstacle } from '../ledger/rules.ts';
 import { ViewEditor } from '../ledger/view/editor.ts';
 import { clip } from '../support/text.ts';
 import { finish } from './finish.ts';
 import { FLEET_ACTOR } from './park.ts';
-import type { Progress } from '../books/progress.ts';
 import { answersToRelay, relayAnswer } from './questions.ts';
 
 function finishedSplits({ progress }: Books): Progress[] {

@@ -1,6 +1,6 @@
 // Which beads the fleet may start. The watcher's feed and the claim both ask here, so they cannot disagree.
-import type { Records } from '../books/records.ts';
 import { STAMP } from '../beads/bead.ts';
+import type { Records } from '../books/records.ts';
 import { CUT_SHORT } from '../runs/store.ts';
 import type { Agent } from '../team/entry.ts';
 import type { Routable, Team } from '../team/team.ts';

@@ -1,17 +1,17 @@
 // The two halves of an HWLAB run, for the services and the commands alike.
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Desk } from '../desk/line.ts';
 import { uploadOf } from '../attempt/reporter.ts';
-import { Masker } from '../workspace/mask.ts';
+import type { Desk } from '../desk/line.ts';
 import type { Grant, Refusal } from '../fleet/claim.ts';
 import type { Finished } from '../fleet/finish.ts';
 import { traceEvent, WORKSPACE_FILES, type Ending, type Skills } from '../runs/run.ts';
+import { DRY_RUN_NOTE, sessionView, skillsClash, type SessionRun } from '../runs/session.ts';
 import { messageOf } from '../support/errors.ts';
 import { newId } from '../support/ids.ts';
 import { collectFiles } from '../workspace/files.ts';
+import { Masker } from '../workspace/mask.ts';
 import { Workspace } from '../workspace/workspace.ts';
-import { DRY_RUN_NOTE, sessionView, skillsClash, type SessionRun } from '../runs/session.ts';
 
 const NO_SECRETS = new Masker({});
 const CLOSE_REASON = 'Dry run only: HWLAB ran no agent and deployed nothing.';

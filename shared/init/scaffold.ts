@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
-import { loadTeam } from '../team/map.ts';
 import { SETUPS, type AgentProgram } from '../runners/catalog.ts';
+import { loadTeam } from '../team/map.ts';
 
 const MERGE_BRANCH = 'rouse/integration';
 

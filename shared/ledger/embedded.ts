@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
+import { byAge, STAMP, type Bead, type Dependency, type Memory, type Snapshot } from '../beads/bead.ts';
 import { newBeadId } from '../support/ids.ts';
 import { unique } from '../support/lists.ts';
 import { iso } from '../support/time.ts';
-import { byAge, STAMP, type Bead, type Dependency, type Memory, type Snapshot } from '../beads/bead.ts';
 import type { Closing, Draft, Link, OwnLedger, Patch, Placing } from './ledger.ts';
 import { ViewEditor } from './view/editor.ts';
 import type { View } from './view/view.ts';

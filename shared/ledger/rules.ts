@@ -1,8 +1,8 @@
 // What may be done to a bead. bd checks some of this in some versions; Rouse checks it for all.
-import { RouseError } from '../support/errors.ts';
-import { span } from '../support/time.ts';
 import type { Bead } from '../beads/bead.ts';
 import { MAX_LABEL_BYTES, MAX_TEXT_BYTES, MAX_TITLE_BYTES } from '../beads/limits.ts';
+import { RouseError } from '../support/errors.ts';
+import { span } from '../support/time.ts';
 import type { Link } from './ledger.ts';
 import type { Standing, View } from './view/view.ts';
 

@@ -1,8 +1,8 @@
 // Unites two copies of a ledger. Pure.
 import { isDeepStrictEqual } from 'node:util';
+import { STAMP, type Bead, type Comment, type Snapshot } from '../beads/bead.ts';
 import { unique } from '../support/lists.ts';
 import { SECOND } from '../support/time.ts';
-import { STAMP, type Bead, type Comment, type Snapshot } from '../beads/bead.ts';
 
 const CLAIMED = ['in_progress', 'hooked'];
 const COUNTS = { dependency_count: undefined, dependent_count: undefined, comment_count: undefined };

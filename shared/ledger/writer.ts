@@ -13,6 +13,7 @@ export interface RequestKind<Context, Input, Result> {
 
 interface Waiting {
   input: unknown;
+  at: number;
   resolve: (result: never) => void;
   reject: (error: unknown) => void;
 }
@@ -45,7 +46,7 @@ export class Writer<Context> {
   together<Input, Result>(kind: RequestKind<Context, Input, Result>, input: Input): Promise<Result> {
     return new Promise((resolve, reject) => {
       const waiting = this.#queue.get(kind) ?? [];
-      waiting.push({ input, resolve, reject });
+      waiting.push({ input, at: performance.now(), resolve, reject });
       this.#queue.set(kind, waiting);
       this.#draining ??= this.#drain();
     });
@@ -60,7 +61,10 @@ export class Writer<Context> {
     for (const [next, waiting] of this.#queue) {
       await this.#linger(next, waiting);
       const urgent = [...this.#queue.keys()].find((kind) => kind.urgent);
-      if (urgent && urgent !== next) await this.#takeTurn(urgent);
+      if (urgent && urgent !== next) {
+        await this.#takeTurn(urgent);
+        await this.#linger(next, waiting);
+      }
       await this.#takeTurn(next);
     }
     this.#draining = undefined;
@@ -68,10 +72,11 @@ export class Writer<Context> {
 
   async #linger({ most = MAX_BATCH }: AnyKind<Context>, waiting: Waiting[]): Promise<void> {
     const { lingerMs } = this.options;
-    const rounds = lingerMs > 0 ? MAX_LINGERS : 0;
-    for (let round = 0, seen = 0; round < rounds && seen < waiting.length && waiting.length < most; round++) {
-      seen = waiting.length;
-      await sleep(lingerMs);
+    const deadline = performance.now() + lingerMs * MAX_LINGERS;
+    while (waiting.length < most) {
+      const left = Math.min((waiting.at(-1)?.at ?? 0) + lingerMs, deadline) - performance.now();
+      if (left <= 0) return;
+      await sleep(left);
     }
   }
 

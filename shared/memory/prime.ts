@@ -1,6 +1,6 @@
-import type { Records } from '../books/records.ts';
 import type { Bead } from '../beads/bead.ts';
 import { bodyOf } from '../beads/thread.ts';
+import type { Records } from '../books/records.ts';
 import { groupBy } from '../support/lists.ts';
 import { clip, oneLine } from '../support/text.ts';
 import { hasDecayed, summaryOf } from './decay.ts';

@@ -1,6 +1,6 @@
 // What waits for a person.
-import type { Records } from '../books/records.ts';
 import { bodyOf, openQuestions } from '../beads/thread.ts';
+import type { Records } from '../books/records.ts';
 
 export interface Question {
   beadId: string;

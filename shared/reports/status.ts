@@ -1,12 +1,12 @@
-import type { Notice, Records } from '../books/records.ts';
-import { dailyAllowance, midnight } from '../runs/budget.ts';
-import type { Pause } from '../books/roles.ts';
 import type { BeadState } from '../beads/bead.ts';
+import type { Notice, Records } from '../books/records.ts';
+import type { Pause } from '../books/roles.ts';
 import { isMirrored } from '../ledger/ledger.ts';
+import type { RunnerName } from '../runners/catalog.ts';
 import { NO_SPEND, type Spend } from '../runs/activity.ts';
+import { dailyAllowance, midnight } from '../runs/budget.ts';
 import { groupBy } from '../support/lists.ts';
 import { DAY, iso } from '../support/time.ts';
-import type { RunnerName } from '../runners/catalog.ts';
 import type { Allowance } from '../team/entry.ts';
 import type { Team } from '../team/team.ts';
 

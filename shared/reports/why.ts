@@ -1,10 +1,10 @@
 // One plain answer to "why is this bead not running?", with the next thing to do.
+import { bodyOf, openQuestions } from '../beads/thread.ts';
+import type { Progress } from '../books/progress.ts';
 import type { Records } from '../books/records.ts';
 import { isOurs } from '../fleet/ownership.ts';
-import type { Progress } from '../books/progress.ts';
 import { makerAtWork } from '../fleet/wakes.ts';
 import { claimedSince, demandStanding } from '../ledger/rules.ts';
-import { bodyOf, openQuestions } from '../beads/thread.ts';
 import type { Standing } from '../ledger/view/view.ts';
 import { headline, oneLine, plural, shellWord } from '../support/text.ts';
 import { span } from '../support/time.ts';

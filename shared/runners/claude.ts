@@ -1,8 +1,7 @@
 import { z } from 'zod';
-import type { Usage } from './runner.ts';
 import { crashed, reported, unanswered } from './failure.ts';
 import { parseLines } from './reply.ts';
-import type { Runner } from './runner.ts';
+import type { Runner, Usage } from './runner.ts';
 
 /** Tools that leave the run's branch, or that wait for a later turn, which never comes. */
 const DENIED_TOOLS = ['EnterWorktree', 'CronCreate', 'ScheduleWakeup', 'Monitor'];

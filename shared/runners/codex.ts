@@ -1,9 +1,8 @@
 import { join } from 'node:path';
 import { z } from 'zod';
-import type { Usage } from './runner.ts';
 import { reported, unanswered } from './failure.ts';
 import { parseLines } from './reply.ts';
-import type { Runner } from './runner.ts';
+import { type Usage, type Runner } from './runner.ts';
 
 /** Settings and not flags, because an entry's `args` can override a setting but not repeat a flag. */
 const SETTINGS = [

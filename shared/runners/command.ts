@@ -1,10 +1,9 @@
 import { readFileSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { z } from 'zod';
-import type { Usage } from './runner.ts';
 import { crashed } from './failure.ts';
 import { parseAs } from './reply.ts';
-import type { RunSpec, Runner } from './runner.ts';
+import { type Usage, type RunSpec, type Runner } from './runner.ts';
 
 const MAX_REPORT_BYTES = 65_536;
 

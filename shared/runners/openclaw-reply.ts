@@ -1,9 +1,8 @@
 import { z } from 'zod';
-import type { Usage } from './runner.ts';
 import type { Failure } from '../support/failure.ts';
 import { crashed, failed, reported, unanswered } from './failure.ts';
 import { parseAs } from './reply.ts';
-import type { Exit, Reading } from './runner.ts';
+import { type Usage, type Exit, type Reading } from './runner.ts';
 
 const count = z.number().default(0);
 const billSchema = z.object({

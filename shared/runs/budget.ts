@@ -1,6 +1,6 @@
-import type { Spend } from './activity.ts';
-import type { Agent, Allowance } from '../team/entry.ts';
 import { isModel } from '../runners/catalog.ts';
+import type { Agent, Allowance } from '../team/entry.ts';
+import type { Spend } from './activity.ts';
 
 const DEFAULT_MODEL_RUNS_A_DAY = 100;
 const MEASURES = ['runs', 'tokens', 'dollars'] as const;

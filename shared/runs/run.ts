@@ -1,7 +1,7 @@
-import { iso } from '../support/time.ts';
 import type { RunnerName } from '../runners/catalog.ts';
 import type { Usage } from '../runners/runner.ts';
 import type { Failure } from '../support/failure.ts';
+import { iso } from '../support/time.ts';
 import type { Agent, Allowance } from '../team/entry.ts';
 
 export const OUTCOMES = [

@@ -1,8 +1,8 @@
 // A run in HWLAB's words.
-import type { Run, Session, Skills } from './run.ts';
-import type { Failure } from '../support/failure.ts';
 import { RouseError } from '../support/errors.ts';
+import type { Failure } from '../support/failure.ts';
 import { clip } from '../support/text.ts';
+import type { Run, Session, Skills } from './run.ts';
 
 /** The role of a session that has no bead. */
 export const SESSION_ROLE = 'hwlab';

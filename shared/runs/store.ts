@@ -1,7 +1,7 @@
+import type { Usage } from '../runners/runner.ts';
 import type { Database, Param } from '../store/database.ts';
 import { RouseError } from '../support/errors.ts';
 import { isLive, type Outcome, type Run } from './run.ts';
-import type { Usage } from '../runners/runner.ts';
 
 export interface RunFilter {
   beadId?: string;

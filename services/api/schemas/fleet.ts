@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { LEDGER_KINDS } from '../../../shared/ledger/ledger.ts';
 import { BEAD_STATES } from '../../../shared/beads/bead.ts';
-import { OUTCOMES } from '../../../shared/runs/run.ts';
+import { LEDGER_KINDS } from '../../../shared/ledger/ledger.ts';
 import { RUNNER_NAMES } from '../../../shared/runners/catalog.ts';
+import { OUTCOMES } from '../../../shared/runs/run.ts';
 import { paging, time } from './common.ts';
 import { skills } from './runs.ts';
 

@@ -1,7 +1,7 @@
 import type { Books } from '../../books/books.ts';
-import type { Caller } from '../line.ts';
 import type { Link } from '../../ledger/ledger.ts';
 import { RouseError } from '../../support/errors.ts';
+import type { Caller } from '../line.ts';
 import type { Parsed } from './grammar.ts';
 
 export interface Printed {

@@ -1,9 +1,9 @@
 // Claims, closes and comments follow Rouse's own rules on both ledgers, and are answered in bd's words.
+import type { Bead } from '../../beads/bead.ts';
+import { hasBead } from '../../runs/run.ts';
 import { demandOwnBead } from '../agent-rules.ts';
 import { claim, close } from '../beads.ts';
 import { comment } from '../talk.ts';
-import type { Bead } from '../../beads/bead.ts';
-import { hasBead } from '../../runs/run.ts';
 import type { Call, Printed } from './call.ts';
 
 export function printUpdated(call: Call, beads: Bead[]): Printed {

@@ -1,9 +1,9 @@
 // bd's everyday reads, on the embedded ledger.
-import { list, memories, prime, show } from '../reading.ts';
 import type { Bead, Comment } from '../../beads/bead.ts';
 import type { Filter } from '../../ledger/view/view.ts';
 import { statusOf } from '../../reports/status.ts';
 import { RouseError } from '../../support/errors.ts';
+import { list, memories, prime, show } from '../reading.ts';
 import type { Call, Printed } from './call.ts';
 import type { Read } from './grammar.ts';
 

@@ -1,12 +1,12 @@
 // bd's everyday changes, on the embedded ledger.
-import { add } from '../beads.ts';
-import { link, remember, unlink, update } from './edits.ts';
 import type { Bead } from '../../beads/bead.ts';
 import type { OwnLedger, Patch } from '../../ledger/ledger.ts';
 import { demandBead } from '../../ledger/rules.ts';
 import { RouseError } from '../../support/errors.ts';
+import { add } from '../beads.ts';
 import type { Call, Printed } from './call.ts';
 import { printUpdated } from './claims.ts';
+import { link, remember, unlink, update } from './edits.ts';
 import type { Change } from './grammar.ts';
 
 const STATUSES = ['open', 'in_progress', 'blocked', 'deferred'];

@@ -1,7 +1,7 @@
 // A `bd` that passes the one lock from anywhere: an agent's own, and `rouse bd` where there is no bd to run.
 import type { Books } from '../../books/books.ts';
-import type { Caller } from '../line.ts';
 import { sha256 } from '../../support/ids.ts';
+import type { Caller } from '../line.ts';
 import { Call, type Printed } from './call.ts';
 import { claimOrClose, closeBeads, commentOn } from './claims.ts';
 import { EMBEDDED_READS } from './embedded-reads.ts';

@@ -1,10 +1,10 @@
 // On a bd ledger the user's own bd does the work, and its output is the answer.
 import type { Books } from '../../books/books.ts';
+import { checkDraftLinks, checkLink, demandBead } from '../../ledger/rules.ts';
+import type { Upstream } from '../../ledger/upstream.ts';
 import { admitBead, refuseReassigning } from '../agent-rules.ts';
 import type { Caller } from '../line.ts';
 import { write } from '../turn.ts';
-import type { Upstream } from '../../ledger/upstream.ts';
-import { checkDraftLinks, checkLink, demandBead } from '../../ledger/rules.ts';
 import type { Call, Printed } from './call.ts';
 import { printCreated } from './embedded-writes.ts';
 import type { Change } from './grammar.ts';

@@ -1,14 +1,15 @@
+import { parentOf, STAMP, type Bead, type Snapshot } from '../../beads/bead.ts';
 import { formatJsonl } from '../../formats/jsonl.ts';
 import { RouseError } from '../../support/errors.ts';
 import { groupBy } from '../../support/lists.ts';
 import { tryJson } from '../../support/text.ts';
-import { parentOf, STAMP, type Bead, type Snapshot } from '../../beads/bead.ts';
 import type { Closing, Draft, Link, MirroredLedger, Placing } from '../ledger.ts';
-import type { Threads, View } from '../view/view.ts';
-import { beadsIn, Mirror } from './mirror.ts';
-import { bdFailure } from './program.ts';
-import type { BdUpstream } from './upstream.ts';
 import type { BdCall, BdResult } from '../upstream.ts';
+import type { Threads, View } from '../view/view.ts';
+import { Mirror } from './mirror.ts';
+import { bdFailure } from './program.ts';
+import { beadsIn } from './reader.ts';
+import type { BdUpstream } from './upstream.ts';
 
 /** Hides a new bead from `bd ready` until its edges are in place. */
 const NOT_YET = '2999-01-01';

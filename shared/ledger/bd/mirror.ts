@@ -1,53 +1,29 @@
-import { parseJsonl } from '../../formats/jsonl.ts';
-import { Fact } from '../../store/facts.ts';
-import { chunks, unique } from '../../support/lists.ts';
-import { tryJson } from '../../support/text.ts';
-import { iso, MINUTE } from '../../support/time.ts';
 import {
   byAge,
   parentOf,
   prerequisitesOf,
-  STAMP,
   type Bead,
   type Comment,
   type Snapshot,
 } from '../../beads/bead.ts';
+import { parseJsonl } from '../../formats/jsonl.ts';
+import { Fact } from '../../store/facts.ts';
+import { chunks, unique } from '../../support/lists.ts';
+import { tryJson } from '../../support/text.ts';
+import { MINUTE } from '../../support/time.ts';
 import { ViewEditor } from '../view/editor.ts';
 import type { Threads, View } from '../view/view.ts';
-import { bdFailure } from './program.ts';
-import type { BdCall, BdResult } from '../upstream.ts';
+import { BdReader, beadsIn, comparable, listOf, WHOLE_LEDGER } from './reader.ts';
 import type { BdUpstream } from './upstream.ts';
 
-const LIST = [
-  'list',
-  '--json',
-  '--flat',
-  '--limit=0',
-  '--include-gates',
-  '--include-infra',
-  '--include-templates',
-];
-const IDS_PER_CALL = 1000;
 const THREADS_PER_CALL = 100;
-const WHOLE_LEDGER = 10;
+/** A ledger that has never been read is taken to be large. */
+const UNKNOWN_SIZE = 1000;
 /** A running fleet counts the closed beads more often than this. */
 const ACCOUNT_LASTS_MS = 1.5 * MINUTE;
 
 /** The id that bd gives a bead's first child. Asking for it costs no call; only its edge makes it a child. */
 const firstChildOf = (id: string): string => `${id}.1`;
-
-function listOf<T>(value: unknown, ...textFields: (keyof T & string)[]): T[] | undefined {
-  const fits = (item: Record<string, unknown> | null): boolean =>
-    textFields.every((field) => typeof item?.[field] === 'string');
-  return Array.isArray(value) && value.every(fits) ? (value as T[]) : undefined;
-}
-
-export function beadsIn({ stdout }: BdResult): Bead[] | undefined {
-  return listOf<Bead>(tryJson(stdout), 'id', 'title', 'status')?.map((bead) => ({
-    ...{ priority: 0, issue_type: 'task' },
-    ...bead,
-  }));
-}
 
 /** When the closed beads were last read, and how many more bd counts than it exports. */
 interface History {
@@ -57,6 +33,7 @@ interface History {
 
 /** Keeps the view in step with a bd ledger, in as few calls as it can. */
 export class Mirror {
+  readonly #reader: BdReader;
   readonly #history: Fact<History>;
   #memoriesAt = 0;
   /** When the view last had every closed bead, on the monotonic clock. */
@@ -66,6 +43,7 @@ export class Mirror {
     private readonly bd: BdUpstream,
     private readonly view: View,
   ) {
+    this.#reader = new BdReader(bd);
     this.#history = new Fact(view.db, 'history', 'ledger.view_facts');
   }
 
@@ -73,13 +51,15 @@ export class Mirror {
     const history = this.#history.get();
     if (scope === 'all' && !history) return this.#reload();
 
+    const known = this.view.ids('unclosed');
+    const isFirst = this.view.seq() === 0 && this.bd.listing.at < 0;
     const started = performance.now();
-    const listed = await this.#list([], WHOLE_LEDGER);
+    const listed = await this.#reader.unclosed(isFirst ? UNKNOWN_SIZE : known.length);
     this.bd.listing = { at: performance.now(), ms: performance.now() - started };
     const seen = new Set(listed.map(({ id }) => id));
     const hidden = (bead: Bead | undefined): boolean =>
       bead?.status === 'pinned' || Boolean(bead?.pinned ?? bead?.ephemeral);
-    const gone = this.view.ids('unclosed').filter((id) => !seen.has(id) && !hidden(this.view.bead(id)));
+    const gone = known.filter((id) => !seen.has(id) && !hidden(this.view.bead(id)));
     // A bead whose children have all closed is not work, and the list does not show them.
     const parents = new Set(listed.map(parentOf));
     const strangers = listed.filter(({ id }) => !parents.has(id) && !this.view.bead(id));
@@ -88,7 +68,7 @@ export class Mirror {
       ...(history ? [] : strangers.map(({ id }) => firstChildOf(id))),
     ]);
     for (const { id } of strangers.filter((bead) => bead.issue_type === 'epic'))
-      found.push(...(await this.#childrenOf(id)));
+      found.push(...(await this.#reader.childrenOf(id)));
     // Stored together, so that no reader sees the view half changed.
     this.#store([...listed, ...found], gone);
     if (scope === 'all' && history) await this.#catchUpOnClosed(history);
@@ -109,18 +89,18 @@ export class Mirror {
   }
 
   async refreshChildren(id: string): Promise<void> {
-    if (this.view.bead(id)) this.#store(await this.#childrenOf(id));
+    if (this.view.bead(id)) this.#store(await this.#reader.childrenOf(id));
   }
 
   /** A call for each bead, unless the view is known to have every closed bead. */
   async refreshClosedChildren(ids: readonly string[]): Promise<void> {
     if (performance.now() - this.#accountedAt < ACCOUNT_LASTS_MS) return;
-    if (this.#hasAll((await this.#countClosed()) - (this.#history.get()?.unlisted ?? 0))) return;
+    if (this.#hasAll((await this.#reader.count()).closed - (this.#history.get()?.unlisted ?? 0))) return;
     for (const id of ids) await this.refreshChildren(id);
   }
 
   async refreshMadeBy(request: string): Promise<void> {
-    this.#store(await this.#list(['--all', `--metadata-field=${STAMP.request}=${request}`]));
+    this.#store(await this.#reader.madeBy(request));
   }
 
   /** Stores what a write printed. That leaves out edges, which such a write does not change. */
@@ -133,7 +113,7 @@ export class Mirror {
     if (stale.length === 1) return void (await this.loadThread(stale[0] as string));
     for (const some of chunks(stale, THREADS_PER_CALL)) {
       const flags = this.bd.supports('commentsOnRequest') ? ['--include-comments'] : [];
-      const beads = await this.#read(
+      const beads = await this.#reader.read(
         { args: ['show', '--json', ...flags, '--', ...some], patience: 2 },
         beadsIn,
       );
@@ -144,7 +124,7 @@ export class Mirror {
   }
 
   async loadThread(id: string): Promise<Comment[]> {
-    const thread = await this.#read({ args: ['comments', '--json', '--', id] }, ({ stdout }) => {
+    const thread = await this.#reader.read({ args: ['comments', '--json', '--', id] }, ({ stdout }) => {
       const value = tryJson(stdout);
       return value === null ? [] : listOf<Comment>(value, 'author', 'text');
     });
@@ -154,7 +134,7 @@ export class Mirror {
 
   async loadMemories(maxAgeMs = 0): Promise<void> {
     if (Date.now() - this.#memoriesAt < maxAgeMs) return;
-    const found = await this.#read({ args: ['memories', '--json'] }, ({ stdout }) => tryJson(stdout));
+    const found = await this.#reader.read({ args: ['memories', '--json'] }, ({ stdout }) => tryJson(stdout));
     // Later versions add a numeric `schema_version` to the map.
     const memories = Object.entries(found ?? {}).flatMap(([key, value]) =>
       typeof value === 'string' ? [{ key, value }] : [],
@@ -174,37 +154,44 @@ export class Mirror {
 
   /** Makes the view's beads equal to the ledger's. */
   async readAll(): Promise<Snapshot> {
-    const snapshot = await this.#read({ args: ['export', '--all'], patience: WHOLE_LEDGER }, ({ stdout }) => {
-      try {
-        return parseJsonl(stdout, 'bd export');
-      } catch {
-        return undefined;
-      }
-    });
-    // An export that is cut short looks like deleted beads, so each absence is checked.
-    const exported = new Set(snapshot.beads.map(({ id }) => id));
-    const absent = this.view.ids('all').filter((id) => !exported.has(id));
-    this.#store([...snapshot.beads, ...(await this.#byId(absent))], absent);
+    const snapshot = await this.#reader.read(
+      { args: ['export', '--all'], patience: WHOLE_LEDGER },
+      ({ stdout }) => {
+        try {
+          return parseJsonl(stdout, 'bd export');
+        } catch {
+          return undefined;
+        }
+      },
+    );
+    await this.#storeAll(snapshot.beads);
     return snapshot;
+  }
+
+  /** An export that is cut short looks like deleted beads, so each absence is checked. */
+  async #storeAll(beads: Bead[]): Promise<void> {
+    const present = new Set(beads.map(({ id }) => id));
+    const absent = this.view.ids('all').filter((id) => !present.has(id));
+    this.#store([...beads, ...(await this.#byId(absent))], absent);
   }
 
   async #catchUpOnClosed(history: History): Promise<void> {
     const at = Date.now();
-    const closed = (await this.#countClosed()) - history.unlisted;
+    const closed = (await this.#reader.count()).closed - history.unlisted;
     if (this.#hasAll(closed)) return;
-    this.#store(
-      await this.#list(['--status=closed', `--closed-after=${iso(history.at - MINUTE)}`], WHOLE_LEDGER),
-    );
+    this.#store(await this.#reader.closedAfter(history.at - MINUTE));
     if (this.#hasAll(closed)) this.#history.set({ ...history, at });
     else await this.#reload();
   }
 
   async #reload(): Promise<void> {
     const at = Date.now();
-    const { beads } = await this.readAll();
+    const { total, closed } = await this.#reader.count();
+    const beads = await this.#reader.all(total);
+    if (beads) await this.#storeAll(beads);
     // Only a list tells an empty ledger from a bd that printed nothing.
-    if (beads.length === 0) this.#store(await this.#list([]));
-    this.#history.set({ at, unlisted: (await this.#countClosed()) - this.view.count('done') });
+    else if ((await this.readAll()).beads.length === 0) this.#store(await this.#reader.unclosed(0));
+    this.#history.set({ at, unlisted: closed - this.view.count('done') });
     this.#accountedAt = performance.now();
   }
 
@@ -227,41 +214,8 @@ export class Mirror {
     return unique([...line, ...prerequisites, ...ids.map(firstChildOf)]);
   }
 
-  async #byId(ids: readonly string[]): Promise<Bead[]> {
-    const beads: Bead[] = [];
-    // No real id has a comma or a space, and an empty filter would list everything.
-    for (const some of chunks(
-      ids.filter((id) => /^[^\s,\0]{1,255}$/.test(id)),
-      IDS_PER_CALL,
-    )) {
-      beads.push(...(await this.#list(['--all', `--id=${some.join(',')}`])));
-    }
-    return beads;
-  }
-
-  #childrenOf(id: string): Promise<Bead[]> {
-    return this.#list(['--all', `--parent=${id}`]);
-  }
-
-  #list(filters: string[], patience = 1): Promise<Bead[]> {
-    return this.#read({ args: [...LIST, ...filters], patience }, beadsIn);
-  }
-
-  /** `bd count` would read every one of them. */
-  #countClosed(): Promise<number> {
-    return this.#read(
-      { args: ['status', '--json', '--no-activity'] },
-      ({ stdout }) =>
-        (tryJson(stdout) as { summary?: { closed_issues?: number } } | undefined)?.summary?.closed_issues,
-    );
-  }
-
-  /** A failure or nonsense is an error, never an empty answer. */
-  async #read<T>(call: BdCall, parse: (result: BdResult) => T | undefined): Promise<T> {
-    const result = await this.bd.call(call);
-    const value = result.status === 0 ? parse(result) : undefined;
-    if (value === undefined) throw bdFailure(call.args[0], result);
-    return value;
+  #byId(ids: readonly string[]): Promise<Bead[]> {
+    return this.#reader.byId(ids, (id) => this.view.bead(id) !== undefined);
   }
 
   /** Those of `asked` that are not among `beads` no longer exist. */
@@ -273,9 +227,4 @@ export class Mirror {
     });
     ViewEditor.releaseDue(this.view);
   }
-}
-
-/** `list`, `export` and `update` print one bead differently. Made alike, only a real change shows. */
-function comparable({ parent: _parent, schema_version: _version, _type, ...bead }: Bead): Bead {
-  return Object.fromEntries(Object.entries(bead).sort(([a], [b]) => (a < b ? -1 : 1))) as Bead;
 }

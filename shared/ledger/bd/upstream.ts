@@ -1,12 +1,11 @@
 import { Fact } from '../../store/facts.ts';
 import { RouseError } from '../../support/errors.ts';
 import type { Service } from '../../support/loop.ts';
-import { isVersionAtLeast } from '../../support/text.ts';
 import type { Upstream } from '../upstream.ts';
 import type { View } from '../view/view.ts';
 import { watchHints } from './hints.ts';
 import { bdFailure, BdProgram } from './program.ts';
-import { parseVersion, SINCE, type Feature } from './versions.ts';
+import { parseVersion, SINCE, supports, type Feature } from './versions.ts';
 
 interface Known {
   /** The binary's fingerprint. */
@@ -42,7 +41,7 @@ export class BdUpstream extends BdProgram implements Upstream {
   }
 
   supports(feature: Feature): boolean {
-    return isVersionAtLeast(this.version ?? '0', SINCE[feature]);
+    return supports(this.version ?? '0', feature);
   }
 
   demand(feature: Feature): void {

@@ -1,7 +1,7 @@
-import type { Database } from '../../store/database.ts';
-import { Fact } from '../../store/facts.ts';
 import { stampOf, type Bead, type Comment, type Dependency, type Memory } from '../../beads/bead.ts';
 import { kindOf, openQuestions } from '../../beads/thread.ts';
+import type { Database } from '../../store/database.ts';
+import { Fact } from '../../store/facts.ts';
 import { descendants, isOffered, neighbours, reassess, stateOf } from './readiness.ts';
 import type { View } from './view.ts';
 

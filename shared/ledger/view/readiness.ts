@@ -1,6 +1,6 @@
 // bd's rules for what is ready, written once for both ledgers.
-import type { Database } from '../../store/database.ts';
 import type { Bead, BeadState } from '../../beads/bead.ts';
+import type { Database } from '../../store/database.ts';
 
 /** Whether a bead has children, and whether any is still open. */
 export type Family = 'none' | 'open' | 'closed';

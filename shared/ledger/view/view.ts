@@ -1,5 +1,5 @@
-import type { Database, Param } from '../../store/database.ts';
 import type { Bead, BeadState, Comment, Memory } from '../../beads/bead.ts';
+import type { Database, Param } from '../../store/database.ts';
 import { blockers, heldAncestor, type Family } from './readiness.ts';
 
 /** A bead with what follows from its neighbours and its comments. */
@@ -50,7 +50,7 @@ const STANDING = `printf('{"state":"%s","held":%d,"family":"%s","asking":%d,"com
 
 const CONDITIONS = {
   status: 'status = ?',
-  label: 'EXISTS (SELECT 1 FROM json_each(labels) WHERE value = ? COLLATE NOCASE)',
+  label: 'labels IN (SELECT labels FROM tallies, json_each(labels) WHERE value = ? COLLATE NOCASE)',
   statusNot: 'status != ?',
   labels: 'NOT EXISTS (SELECT value FROM json_each(?) EXCEPT SELECT value FROM json_each(labels))',
   type: `doc ->> 'issue_type' = ?`,

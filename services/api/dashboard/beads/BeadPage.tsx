@@ -2,12 +2,12 @@ import { Alert, Button, Grid, Group, Spoiler, Stack, Text } from '@mantine/core'
 import { Workflow } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
-import type { BeadDetail } from '../../schemas/beads.ts';
 import type { Why } from '../../../../shared/reports/why.ts';
+import type { BeadDetail } from '../../schemas/beads.ts';
 import { path, withQuery } from '../client/http.ts';
 import { useApi } from '../client/queries.ts';
-import { CancelButton, RetryButton } from '../parts/actions.tsx';
 import { Ago } from '../parts/Ago.tsx';
+import { CancelButton, RetryButton } from '../parts/actions.tsx';
 import { BeadBadge, Labels, lookOf } from '../parts/badges.tsx';
 import { Facts, Page, Section } from '../parts/layout.tsx';
 import { Loaded } from '../parts/states.tsx';

@@ -2,8 +2,8 @@ import { Badge, Group, Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { bodyOf, kindOf } from '../../../../shared/beads/thread.ts';
 import type { BeadDetail } from '../../schemas/beads.ts';
-import { AnswerForm } from '../parts/actions.tsx';
 import { Ago } from '../parts/Ago.tsx';
+import { AnswerForm } from '../parts/actions.tsx';
 import { Section } from '../parts/layout.tsx';
 
 const KINDS = {

@@ -4,8 +4,8 @@ import type { ReactNode } from 'react';
 import type { Depths, Role } from '../../schemas/fleet.ts';
 import { path } from '../client/http.ts';
 import { useApi } from '../client/queries.ts';
-import { ActionButton } from '../parts/actions.tsx';
 import { Ago } from '../parts/Ago.tsx';
+import { ActionButton } from '../parts/actions.tsx';
 import { cost, count, counted, dollars, short } from '../parts/format.ts';
 import { Section } from '../parts/layout.tsx';
 

@@ -4,8 +4,8 @@ import { useMutation } from '@tanstack/react-query';
 import { useEffect, useSyncExternalStore, type ReactNode } from 'react';
 import { logIn, ticket } from '../client/http.ts';
 import { Fault } from '../parts/states.tsx';
-import logo from './logo.svg';
 import { Shell } from './Shell.tsx';
+import logo from './logo.svg';
 
 const linkCode = (): string | undefined => /^#login=([\w.-]+)$/.exec(location.hash)?.[1];
 

@@ -17,9 +17,9 @@ import { useLocation } from 'wouter';
 import { NewBead, OpenNewBead } from '../beads/NewBead.tsx';
 import { useEvents } from '../client/events.ts';
 import { Banner } from './Banner.tsx';
-import logo from './logo.svg';
 import { Navigation } from './Navigation.tsx';
 import { Pages } from './Pages.tsx';
+import logo from './logo.svg';
 
 function SchemeSwitch(): ReactNode {
   const { toggleColorScheme } = useMantineColorScheme();
