@@ -5,7 +5,7 @@ import type { NewBead } from '../../shared/desk/beads.ts';
 import type { Filter } from '../../shared/ledger/view/view.ts';
 import { headline } from '../../shared/support/text.ts';
 import type { Reach } from '../desk.ts';
-import { printBeads, printPages } from '../output/beads.ts';
+import { jsonOf, printBeads, printPages } from '../output/beads.ts';
 import { printJson, report, tell } from '../output/print.ts';
 import { printStatus } from '../output/status.ts';
 import { printTable } from '../output/table.ts';
@@ -31,11 +31,7 @@ async function list({ desk }: Reach, flags: ListFlags): Promise<void> {
   // One more than is shown tells whether any are left out.
   const found = await desk.list({ ...filter, limit: limit ? limit + 1 : undefined });
   const shown = limit ? found.slice(0, limit) : found;
-  await report(
-    flags,
-    shown.map(({ bead }) => bead),
-    () => printBeads(shown),
-  );
+  await report(flags, shown.map(jsonOf), () => printBeads(shown));
   if (shown.length < found.length) tell(`These are the first ${shown.length}. '--limit 0' lists all.`);
 }
 
@@ -51,11 +47,7 @@ async function listParked({ desk }: Reach, flags: Flags): Promise<void> {
 
 async function show({ desk }: Reach, flags: Flags, ids: string[]): Promise<void> {
   const standings = await desk.show({ ids });
-  await report(
-    flags,
-    standings.map(({ bead }) => bead),
-    () => printPages(standings),
-  );
+  await report(flags, standings.map(jsonOf), () => printPages(standings));
 }
 
 async function status({ desk }: Reach, { json, mine }: Flags & { mine?: boolean }): Promise<void> {

@@ -90,9 +90,7 @@ async function plan(
   if (ticked > 0)
     tell(`${flags.dryRun ? 'Would close' : 'Closed'} ${plural(ticked, 'bead')} that you have ticked.`);
   for (const { id, item, differs } of planned.filter((each) => each.differs.length > 0))
-    tell(
-      `Line ${item.line} gives ${differs.join(' and ')}, but ${id} keeps its own. 'rouse bd update' changes it.`,
-    );
+    tell(`Line ${item.line} gives ${differs.join(' and ')}, but ${id} stays as it is. See: rouse show ${id}`);
 }
 
 async function exportAll({ desk }: Reach): Promise<void> {

@@ -1,4 +1,4 @@
-import type { Bead, BeadState } from '../../shared/beads/bead.ts';
+import { parentOf, type Bead, type BeadState } from '../../shared/beads/bead.ts';
 import { claimedSince } from '../../shared/ledger/rules.ts';
 import type { Standing } from '../../shared/ledger/view/view.ts';
 import { span } from '../../shared/support/time.ts';
@@ -15,6 +15,11 @@ export const STATE_STYLES: Record<BeadState, Style> = {
 
 export function ago(time: string): string {
   return `${span(Date.now() - Date.parse(time))} ago`;
+}
+
+/** With the fields that `bd list` works out. */
+export function jsonOf({ bead, comments }: Standing): Bead {
+  return { ...bead, parent: parentOf(bead), comment_count: comments };
 }
 
 export function printBeads(standings: Standing[]): Promise<void> {

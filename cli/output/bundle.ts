@@ -1,5 +1,5 @@
 // Evidence as a plain folder, which can be checked without Rouse.
-import { readFile } from 'node:fs/promises';
+import { mkdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Desk } from '../../shared/desk/line.ts';
 import { codeOf } from '../../shared/support/errors.ts';
@@ -20,6 +20,8 @@ export async function writeBundle(
   records: Awaited<ReturnType<Desk['evidenceOf']>>,
   dir: string,
 ): Promise<{ written: number; absent: string[] }> {
+  // As private as the state directory, since an agent's files can hold anything.
+  await mkdir(dir, { recursive: true, mode: 0o700 });
   const sums: string[] = [];
   const absent: string[] = [];
   for (const { kind, seq, sha256, run, artifacts } of records) {

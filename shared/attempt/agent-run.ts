@@ -1,4 +1,5 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Briefing } from '../fleet/briefing.ts';
 import { decodeText } from '../formats/text.ts';
 import { Checkout } from '../git/checkout.ts';
@@ -6,7 +7,7 @@ import { CheckedOut } from '../git/origin.ts';
 import { failed, paused } from '../runners/failure.ts';
 import { runnerOf } from '../runners/index.ts';
 import type { RunSpec, Launch, Reading, Runner } from '../runners/runner.ts';
-import { WORKSPACE_FILES, type Ending } from '../runs/run.ts';
+import { IGNORED_FILES, WORKSPACE_FILES, type Ending } from '../runs/run.ts';
 import { codeOf, messageOf, RouseError } from '../support/errors.ts';
 import type { Failure } from '../support/failure.ts';
 import { clip, oneLine, shellWord } from '../support/text.ts';
@@ -114,6 +115,7 @@ export class AgentRun {
       masker: this.#masker,
       reporter: this.#reporter,
       checkout: this.#checkout,
+      unseen: saved.unseen,
     });
     return { passed: !checks, failure: checks };
   }
@@ -176,13 +178,15 @@ export class AgentRun {
         env: baseEnvironment(agent),
         signal: this.lease.signal,
       });
-      return;
     }
+    const folder = agent.repo ? IGNORED_FILES : WORKSPACE_FILES;
     for (const { name, sha256, executable = false } of this.briefing.files) {
+      const path = name.slice(folder.length);
+      if (!name.startsWith(folder) || existsSync(join(dir, path))) continue;
       try {
         await restoreFile(
           dir,
-          name.slice(WORKSPACE_FILES.length),
+          path,
           Buffer.from(await this.shift.desk.evidenceBytes({ sha256 }), 'base64'),
           executable,
         );

@@ -5,6 +5,7 @@ import type { Checkout } from '../git/checkout.ts';
 import { failed } from '../runners/failure.ts';
 import type { RunSpec } from '../runners/runner.ts';
 import type { Failure } from '../support/failure.ts';
+import { oneLine } from '../support/text.ts';
 import { sleep } from '../support/time.ts';
 import type { Agent } from '../team/entry.ts';
 import { runProgram, type ProgramOptions } from './program.ts';
@@ -21,10 +22,12 @@ export interface Checking extends Pick<ProgramOptions, 'lease' | 'masker'> {
   spec: RunSpec<Agent>;
   reporter: Reporter;
   checkout?: Checkout;
+  /** See `Saved`. */
+  unseen?: string[];
 }
 
 async function verify(
-  { spec, lease, masker, reporter }: Checking,
+  { spec, lease, masker, reporter, unseen = [] }: Checking,
   logName: string,
   subject: string,
 ): Promise<Failure | undefined> {
@@ -53,7 +56,8 @@ async function verify(
       : `failed with status ${status}`;
   const verdict = `The check '${command.join(' ')}' ${how} on ${subject}`;
   reporter.trace(verdict);
-  return passed ? undefined : failed(`${verdict}:\n${log.text().slice(-QUOTED_OF_CHECK).trim()}`);
+  const without = unseen.length > 0 ? `, without what git ignores (${oneLine(unseen.join(', '))})` : '';
+  return passed ? undefined : failed(`${verdict}${without}:\n${log.text().slice(-QUOTED_OF_CHECK).trim()}`);
 }
 
 async function merge(checking: Checking, checkout: Checkout, target: string): Promise<Failure | undefined> {

@@ -21,6 +21,8 @@ const LEAK: Failure = {
 export interface Saved {
   /** The bead's branch has work that the merge branch lacks. */
   changed: boolean;
+  /** What git ignores, and a check does not see. */
+  unseen?: string[];
   /** The work is safe, but must not be merged as it is. */
   failure?: Failure;
 }
@@ -31,9 +33,11 @@ function traceSkipped({ skipped }: Collection, reporter: Reporter): void {
   for (const { path, why } of skipped.slice(0, TRACED)) reporter.trace(`Did not collect ${path}: ${why}`);
 }
 
+const isSetAside = (path: string): boolean => !REBUILDABLE.has(basename(path));
+
 /** Moves what git ignores out of the checkout, where a check would take it for part of the work, and keeps it. */
 export async function keepIgnored(paths: string[], workspace: Workspace, keep: Keep): Promise<Collection> {
-  for (const path of paths.filter((each) => !REBUILDABLE.has(basename(each)))) {
+  for (const path of paths.filter(isSetAside)) {
     const aside = join(workspace.root, IGNORED_FILES, path);
     await mkdir(dirname(aside), { recursive: true });
     await rename(join(workspace.dir, path), aside);
@@ -75,7 +79,7 @@ export async function saveCheckout(
       failure: failed(`Work inside a submodule cannot be merged, and there is some in: ${where}`),
     };
   }
-  return { changed, failure: masked ? LEAK : undefined };
+  return { changed, unseen: ignored.filter(isSetAside), failure: masked ? LEAK : undefined };
 }
 
 export async function saveFiles(workspace: Workspace, reporter: Reporter): Promise<Saved> {

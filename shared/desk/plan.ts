@@ -23,9 +23,9 @@ export interface Planned {
   /** An earlier run made the bead. */
   existing: boolean;
   dependsOn: string[];
-  /** Its bead is open, and closes because the item has been ticked since. */
+  /** Its bead closes because the item has been ticked since. */
   ticked: boolean;
-  /** What the item states and its open bead does not have. The ledger's values stand. */
+  /** What the item states and its unclosed bead does not have. The ledger's values stand. */
   differs: string[];
 }
 
@@ -67,7 +67,8 @@ function newBlockers({ view }: Books, { id, existing, dependsOn }: Planned): str
   return bead?.status === 'open' ? dependsOn.filter((target) => !linked.has(target)) : [];
 }
 
-function differences({ labels, priority }: PlanItem, bead: Bead): string[] {
+function differences({ done, labels, priority }: PlanItem, bead: Bead): string[] {
+  if (done) return ['a tick'];
   const lacking = labels.filter((label) => !bead.labels?.includes(label));
   return [
     ...lacking.map((label) => `the label ${label}`),
@@ -104,9 +105,11 @@ export function plan(books: Books, { name, items, dryRun }: PlanRequest, caller:
       const id = earlier?.id ?? newBeadId(prefix);
       ids.set(item.key, id);
       const dependsOn = [...item.dependsOn.flatMap((key) => ids.get(key) ?? []), ...item.dependsOnBeads];
-      const open = earlier?.status === 'open' && view.standing(id)?.family !== 'open';
-      const differs = open && !item.done ? differences(item, earlier) : [];
-      return { item, id, existing: earlier !== undefined, dependsOn, ticked: open && item.done, differs };
+      const standing = earlier?.status === 'closed' ? undefined : view.standing(id);
+      const ticked =
+        item.done && standing !== undefined && standing.state !== 'claimed' && standing.family !== 'open';
+      const differs = standing && !ticked ? differences(item, standing.bead) : [];
+      return { item, id, existing: earlier !== undefined, dependsOn, ticked, differs };
     });
     check(books, name, planned);
     if (dryRun) return planned;

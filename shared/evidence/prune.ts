@@ -1,4 +1,4 @@
-import { IGNORED_FILES, WORKSPACE_FILES } from '../runs/run.ts';
+import { WORK_FOLDERS } from '../runs/run.ts';
 import { iso } from '../support/time.ts';
 import type { EvidenceStore } from './chain.ts';
 
@@ -19,9 +19,7 @@ export interface Pruning {
 
 const digestsIn = (source: string, column: string): string =>
   `SELECT value ->> 'sha256' FROM ${source}, json_each(${column}, '$.artifacts')`;
-const IS_WORK = [WORKSPACE_FILES, IGNORED_FILES]
-  .map((folder) => `value ->> 'name' GLOB '${folder}*'`)
-  .join(' OR ');
+const IS_WORK = WORK_FOLDERS.map((folder) => `value ->> 'name' GLOB '${folder}*'`).join(' OR ');
 
 /** Files that no later record names, that no open run has, and that no bead's next run starts from. */
 const PRUNABLE = `blobs WHERE used_at < ?1 AND sha256 NOT IN (
@@ -44,7 +42,10 @@ export function pruneEvidence(
     ) ?? [0, 0];
     if (files > 0 && !dryRun) {
       append({ kind: 'prune', through, by });
+      // Overwritten, since a file may be pruned for what it holds.
+      db.exec('PRAGMA main.secure_delete = ON');
       db.run(`DELETE FROM ${PRUNABLE}`, ...params);
+      db.exec('PRAGMA main.secure_delete = OFF');
     }
     return { through, files, bytes };
   });

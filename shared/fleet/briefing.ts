@@ -1,7 +1,7 @@
 import { parentOf, prerequisitesOf, stampOf, type Bead, type Comment } from '../beads/bead.ts';
 import type { Records } from '../books/records.ts';
 import { prime } from '../memory/prime.ts';
-import { WORKSPACE_FILES, type Artifact, type BeadRun } from '../runs/run.ts';
+import { WORK_FOLDERS, type Artifact, type BeadRun } from '../runs/run.ts';
 import { unique } from '../support/lists.ts';
 import { clip } from '../support/text.ts';
 
@@ -41,6 +41,7 @@ export function briefingFor(records: Records, run: BeadRun, bead: Bead): Briefin
       ? [{ id: other.id, title: other.title, relation, text: clip(text ?? '', MAX_RELATED_TEXT) }]
       : [];
   };
+  const isWork = ({ name }: Artifact): boolean => WORK_FOLDERS.some((folder) => name.startsWith(folder));
   const maker = runs.get(stampOf(bead, 'origin') ?? '')?.beadId;
   return {
     bead,
@@ -56,7 +57,7 @@ export function briefingFor(records: Records, run: BeadRun, bead: Bead): Briefin
     ledgerDir: records.source.dir,
     attempt: run.attempt,
     lastFailure,
-    files: runs.get(filesFrom ?? '')?.artifacts.filter(({ name }) => name.startsWith(WORKSPACE_FILES)) ?? [],
+    files: runs.get(filesFrom ?? '')?.artifacts.filter(isWork) ?? [],
     checkpoint: run.checkpoint ?? false,
   };
 }

@@ -26,10 +26,10 @@ export interface Changes {
 
 const FROM = 'beads b LEFT JOIN progress p ON p.bead = b.id';
 
-/** A bead that an agent made waits for that run to end and, if it was cut short, for the attempts that follow. */
+/** A bead that an agent made waits for that run to end and, if it was cut short, until its bead is closed or handed on. */
 const MAKER_AT_WORK = `SELECT r.bead FROM runs r WHERE r.id = b.origin AND (r.open = 1 OR ${CUT_SHORT} AND EXISTS (
   SELECT 1 FROM progress q CROSS JOIN beads m ON m.id = q.bead WHERE q.bead = r.bead AND m.family = 'none'
-    AND m.state IN ('ready', 'claimed') AND q.hold IS NOT 'waiting') AND NOT EXISTS (
+    AND (m.state IN ('ready', 'claimed') OR m.status = 'blocked' AND NOT m.held) AND q.hold IS NOT 'waiting') AND NOT EXISTS (
   SELECT 1 FROM runs later WHERE later.bead = r.bead AND later.ordinal > r.ordinal AND later.doc ->> 'outcome' = 'handed-off'))`;
 
 const mayStart = (unlessHeld: string): string => `

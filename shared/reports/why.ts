@@ -200,7 +200,11 @@ class Explainer {
     }
     const maker = makerAtWork(this.records, id);
     if (maker)
-      return { code: 'held', summary: `${id} starts when the agent that created it has done with ${maker}.` };
+      return {
+        code: 'held',
+        summary: `${id} starts when the agent that created it has done with ${maker}.`,
+        next: `See where that stands: rouse why ${maker}`,
+      };
     if (progress.hold === 'backoff' && (progress.dueAt ?? 0) > Date.now()) {
       const summary = `${id} is tried again in ${span((progress.dueAt ?? 0) - Date.now())}. Attempt ${progress.attempts} failed: ${sentence(headline(progress.reason ?? ''))}`;
       return { code: 'backoff', summary, next: `Try it now: rouse retry ${id}` };

@@ -22,7 +22,7 @@ const IN_LIST = 'IN (SELECT value FROM json_each(?))';
 const FAMILY = '(bead = ?1 OR root = ?1)';
 
 /** Whether the run `r` ended before its work was done, so that another attempt takes its place. */
-export const CUT_SHORT = `r.doc ->> 'outcome' IN ('failed', 'paused', 'interrupted')`;
+export const CUT_SHORT = `r.doc ->> 'outcome' IN ('failed', 'paused', 'interrupted', 'cancelled')`;
 
 /** Runs, and the output of those that are live. A run is open until its outcome has reached the ledger. */
 export class RunStore {

@@ -54,7 +54,11 @@ onBothLedgers('rouse plan', (kind) => {
     expect((await project.run(['plan', 'plan.md'])).stderr).toContain(
       'Line 2 gives the label qa and priority 0',
     );
-    expect(await titlesOf(project, 'ready')).toEqual(['Two']);
+    const [two] = await project.json(['ready']);
+    expect(two.title).toBe('Two');
+    await project.ok(['cancel', two.id]);
+    await project.ok(['plan', project.write('plan.md', '- [x] One\n- [x] Two\n')]);
+    expect((await project.beads()).get(two.id).status).toBe('closed');
   });
 
   test('and rouse import name a broken line, and change nothing', async () => {

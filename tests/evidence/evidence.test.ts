@@ -96,7 +96,7 @@ test('verify names the run whose evidence was altered, removed or reordered', as
 });
 
 test('pruning removes old files and leaves the chain checkable', async () => {
-  const { project, id } = await drained(closing('echo said; echo "$ROUSE_BEAD_ID" > note'));
+  const { project, id } = await drained(closing('echo said; echo "$ROUSE_BEAD_ID" private > note'));
   expect((await project.json(['prune', '--older-than', '1'])).files).toBe(0);
   expect((await project.json(['prune', '--older-than', '0', '--dry-run'])).files).toBe(2);
   expect(await project.ok(['logs', id])).toBe('said');
@@ -105,6 +105,7 @@ test('pruning removes old files and leaves the chain checkable', async () => {
   await project.ok(['prune', '--older-than', '0', '--work']);
   expect(await project.json(['verify'])).toMatchObject({ ok: true, files: 0, pruned: 3 });
   expect(await project.ok(['logs', id])).toContain('pruned');
+  expect(readFileSync(join(project.stateDir, 'state.db')).includes(`${id} private`)).toBe(false);
 
   await project.seed([DEV]);
   await project.ok(['drain']);

@@ -214,7 +214,9 @@ test('a check does not see what git ignores, which is kept, but it does see inst
   const { project, id } = await inRepository(work, { verify, maxAttempts: 1 });
   await project.run(['drain']);
   const [run] = await project.json(['runs', id]);
-  expect(run.failure.message).toContain('failed with status 1');
+  expect(run.failure.message).toContain(
+    "failed with status 1 on the agent's work, without what git ignores (local)",
+  );
   expect(run.artifacts.filter(({ name }: { name: string }) => name.startsWith('ignored/'))).toMatchObject([
     { name: 'ignored/local', sizeBytes: 2_000_000 },
   ]);
@@ -274,4 +276,23 @@ test("agents get the user's later commits on the trunk, and not those on another
   expect(await seen('trunk.txt')).toBe(true);
   git('switch', '-qc', 'experiment');
   expect(await seen('experiment.txt')).toBe(false);
+});
+
+test('what git ignores is there again after a question', async () => {
+  const work = `if [ -e .env ]; then cat .env > work.txt; bd close $id; else
+    echo .env > .gitignore; echo kept > .env; rouse ask $id Which; fi`;
+  const { project, git, id } = await inRepository(work);
+  await project.ok(['drain']);
+  await project.ok(['answer', id, 'That']);
+  await project.ok(['drain']);
+  expect(git('show', 'rouse/integration:work.txt')).toBe('kept');
+});
+
+test('a follow-up waits while the bead that it is to check is parked', async () => {
+  const work = `rouse delegate $id qa Check; test -e "$HOME/mended" && echo work > work.txt && bd close $id`;
+  const { project, id } = await inRepository(work, { maxAttempts: 1 });
+  expect(JSON.parse((await project.run(['drain', '--json'])).stdout).runs).toEqual({ failed: 1 });
+  project.write('../mended', '');
+  await project.ok(['retry', id]);
+  expect((await project.json(['drain'])).runs).toEqual({ done: 2 });
 });
