@@ -39,6 +39,15 @@ export function handBatched(site: Site, count: number): Promise<number> {
   return timeScript(site, seeds, batches.map((ids) => `${claim(ids)}; ${close(ids)}`).join('\n'));
 }
 
+/** The writes that Rouse makes with 128 slots, and nothing else: no read, no evidence and no start-up. */
+export function bareWrites(site: Site, count: number): Promise<number> {
+  const seeds = beads(count);
+  const ids = seeds.map(({ id }) => id);
+  const claims = [...chunks(ids, 128)].map((some) => claim(`${some.join(' ')} --set-metadata=stamp=1`));
+  const closes = [...chunks(ids, 256)].map((some) => close(`${some.join(' ')} --force`));
+  return timeScript(site, seeds, [...claims, ...closes].join('\n'));
+}
+
 export function chainLoop(site: Site, count: number): Promise<number> {
   return timeScript(
     site,

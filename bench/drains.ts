@@ -1,6 +1,13 @@
 // How fast a full ledger is worked off.
 import type { SeedBead } from '../tests/support/bd-seed.ts';
-import { bareBullmq, chainLoop, handBatched, parallelPipeline, serialPipeline } from './baselines.ts';
+import {
+  bareBullmq,
+  bareWrites,
+  chainLoop,
+  handBatched,
+  parallelPipeline,
+  serialPipeline,
+} from './baselines.ts';
 import { figure, type Row } from './measure.ts';
 import {
   beads,
@@ -36,6 +43,11 @@ export async function* throughput(site: Site): AsyncGenerator<Row> {
   yield {
     work: 'Baseline: hand-made batches of 64, 1,000 beads, bd',
     result: rate(1000, await handBatched(site, 1000)),
+  };
+  const floor = await bareWrites(site, 1000);
+  yield {
+    work: 'Baseline: stamped claims and closes alone, 1,000 beads, bd',
+    result: `${rate(1000, floor)}: ${figure(serial / floor)}× serial`,
   };
   yield {
     work: 'Baseline: bare BullMQ, 20,000 empty jobs',
