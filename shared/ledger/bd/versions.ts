@@ -8,6 +8,8 @@ export const SINCE = {
   import: '0.61.0',
   /** Its tables are as tables.ts reads them. */
   knownTables: '0.62.0',
+  /** It may run Dolt in its own process. */
+  embeddedDolt: '0.63.0',
   /** `close` takes one `--reason` for each id. */
   reasonPerId: '1.0.5',
   /** `show` leaves comments out without `--include-comments`. */
