@@ -7,7 +7,7 @@ import type { Team } from '../../shared/team/team.ts';
 /** BullMQ's priorities end near 2.1 million: five bands, within which older beads come first. */
 const BAND = 400_000;
 const FIRST_JOBS = 32;
-const JOBS_PER_CALL = 100;
+const JOBS_PER_CALL = 500;
 
 interface Posted {
   role: string;
