@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { join } from 'node:path';
 import { faultOfFile } from '../shared/evidence/verify.ts';
-import { finish } from '../shared/fleet/finish.ts';
+import { finishRun } from '../shared/fleet/finish.ts';
 import { sessionEvidence } from '../shared/runs/session.ts';
 import { messageOf } from '../shared/support/errors.ts';
 import { SECOND } from '../shared/support/time.ts';
@@ -46,7 +46,7 @@ function evidence({ books, session }: Bench): object {
 async function cleanup({ books, desk, workDir, session }: Bench): Promise<void> {
   const { id, state, beadId } = session();
   if (state === 'running' && !beadId)
-    await finish(books, { runId: id, silentSince: Date.now() - LOST_AFTER_MS });
+    await finishRun(books, { runId: id, silentSince: Date.now() - LOST_AFTER_MS });
   books.runs.demandEnded(id);
   await removeTree(join(workDir, id)).catch((error: unknown) => {
     throw new Blocker({

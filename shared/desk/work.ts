@@ -3,14 +3,15 @@ import type { Books } from '../books/books.ts';
 import type { WorkerInfo } from '../books/presence.ts';
 import { runEntry } from '../evidence/chain.ts';
 import { aftermathOf } from '../fleet/aftermath.ts';
-import { claimBead, type ClaimRequest, type Grant, type Refusal } from '../fleet/claim.ts';
-import { finish, type Finished } from '../fleet/finish.ts';
 import { prospectOf } from '../fleet/outcome.ts';
 import { isOurs } from '../fleet/ownership.ts';
 import { candidatesAfter, changesSince, type Candidate, type Changes } from '../fleet/wakes.ts';
-import { hasBead, isLive, traceEvent, type Ending, type Run, type TraceEvent } from '../runs/run.ts';
+import { hasBead, isLive, traceEvent, type Run, type TraceEvent } from '../runs/run.ts';
 import { Fact } from '../store/facts.ts';
 import { current } from './turn.ts';
+
+export { startRun } from '../fleet/claim.ts';
+export { finishRun } from '../fleet/finish.ts';
 
 export interface Upload {
   name: string;
@@ -64,10 +65,6 @@ export function startable(
   { after }: { after?: Candidate },
 ): ReturnType<typeof candidatesAfter> {
   return candidatesAfter(books, after);
-}
-
-export function startRun(books: Books, request: ClaimRequest): Promise<Grant | Refusal> {
-  return claimBead(books, request);
 }
 
 /** Renews the runs' leases, and answers with those that must stop. */
@@ -140,10 +137,6 @@ export function takeMergeTurn(
     turn.set(runId);
     return true;
   });
-}
-
-export function finishRun(books: Books, request: { runId: string; ending: Ending }): Promise<Finished> {
-  return finish(books, request);
 }
 
 /** Seals files that were found in a workspace after its run had ended. */

@@ -259,7 +259,7 @@ const CLAIMS = { batch: claimBatch, urgent: true };
 /** In small turns, so that the first agents start while the rest are claimed. */
 const CLAIMS_FOR_AGENTS = { ...CLAIMS, most: 25 };
 
-export async function claimBead(books: Books, request: ClaimRequest): Promise<Grant | Refusal> {
+export async function startRun(books: Books, request: ClaimRequest): Promise<Grant | Refusal> {
   const kind = runsAgents(await books.team(), request.role) ? CLAIMS_FOR_AGENTS : CLAIMS;
   return books.writer.together(kind, request);
 }

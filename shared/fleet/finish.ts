@@ -145,6 +145,6 @@ export async function finishBatch(books: Books, requests: FinishRequest[]): Prom
 
 const FINISHES = { batch: finishBatch };
 
-export function finish(books: Books, request: FinishRequest): Promise<Finished> {
+export function finishRun(books: Books, request: FinishRequest): Promise<Finished> {
   return books.writer.together(FINISHES, request);
 }

@@ -4,7 +4,7 @@ import type { Progress } from '../books/progress.ts';
 import { closeObstacle } from '../ledger/rules.ts';
 import { ViewEditor } from '../ledger/view/editor.ts';
 import { clip } from '../support/text.ts';
-import { finish } from './finish.ts';
+import { finishRun } from './finish.ts';
 import { FLEET_ACTOR } from './park.ts';
 import { answersToRelay, relayAnswer } from './questions.ts';
 
@@ -52,6 +52,6 @@ export async function tend(books: Books): Promise<void> {
 export async function reap(books: Books, silentSince: number): Promise<string[]> {
   const sealed = new Set(books.runs.unsettled());
   const ids = [...new Set([...books.runs.silentSince(silentSince), ...sealed])];
-  const results = await Promise.all(ids.map((runId) => finish(books, { runId, silentSince })));
+  const results = await Promise.all(ids.map((runId) => finishRun(books, { runId, silentSince })));
   return ids.filter((id, index) => !sealed.has(id) && results[index]?.outcome);
 }

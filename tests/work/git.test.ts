@@ -296,3 +296,15 @@ test('a follow-up waits while the bead that it is to check is parked', async () 
   await project.ok(['retry', id]);
   expect((await project.json(['drain'])).runs).toEqual({ done: 2 });
 });
+
+test("what git ignores in a killed worker's checkout goes to the evidence", async () => {
+  const work = `if [ -e "$HOME/begun" ]; then bd close $id; else
+    echo notes > .gitignore; echo figures > notes; touch "$HOME/begun"; sleep 600; fi`;
+  const { project, id } = await inRepository(work);
+  project.env.ROUSE_LEASE_SECONDS = '4';
+  const up = project.start(['up']);
+  await until(() => existsSync(join(project.base, 'begun')), 'the agent');
+  await up.stop('SIGKILL');
+  project.start(['up']);
+  await until(async () => (await project.ok(['evidence', id])).includes('ignored/notes'), 'the salvage');
+});
