@@ -31,7 +31,8 @@ async function list({ desk }: Reach, flags: ListFlags): Promise<void> {
   // One more than is shown tells whether any are left out.
   const found = await desk.list({ ...filter, limit: limit ? limit + 1 : undefined });
   const shown = limit ? found.slice(0, limit) : found;
-  await report(flags, shown.map(jsonOf), () => printBeads(shown));
+  if (flags.json) printJson(shown.map(jsonOf));
+  else await printBeads(shown);
   if (shown.length < found.length) tell(`These are the first ${shown.length}. '--limit 0' lists all.`);
 }
 

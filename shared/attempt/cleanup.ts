@@ -11,7 +11,7 @@ import { Masker } from '../workspace/mask.ts';
 import { Workspace } from '../workspace/workspace.ts';
 import { baseEnvironment, grantedVariables } from './environment.ts';
 import { UPLOAD_BYTES, uploadOf } from './reporter.ts';
-import { keepIgnored, type Keep } from './save.ts';
+import { keepLeftovers, type Keep } from './save.ts';
 import type { Shift } from './shift.ts';
 
 /** Returns the places where the work went. */
@@ -44,8 +44,7 @@ async function salvage(desk: Desk, workspace: Workspace): Promise<string[]> {
     });
     const { diff } = await checkout.save(`Unfinished work on ${beadId}`, masker);
     if (diff) places.add(`on the branch ${checkout.branch}`);
-    const { ignored, submodules } = await checkout.leftovers();
-    complete = (await keepIgnored(ignored, workspace, keep)).complete && submodules.length === 0;
+    ({ complete } = await keepLeftovers(checkout, workspace, keep));
   } else {
     ({ complete } = await collectFiles(workspace.dir, (path, ...file) =>
       keep(WORKSPACE_FILES + path, ...file),

@@ -3,6 +3,7 @@ import { mkdir, rename } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import type { Bead } from '../beads/bead.ts';
 import type { Checkout } from '../git/checkout.ts';
+import type { Leftovers } from '../git/leftovers.ts';
 import { failed } from '../runners/failure.ts';
 import { IGNORED_FILES, WORKSPACE_FILES } from '../runs/run.ts';
 import type { Failure } from '../support/failure.ts';
@@ -35,18 +36,27 @@ function traceSkipped({ skipped }: Collection, reporter: Reporter): void {
 
 const isSetAside = (path: string): boolean => !REBUILDABLE.has(basename(path));
 
-/** Moves what git ignores out of the checkout, where a check would take it for part of the work, and keeps it. */
-export async function keepIgnored(paths: string[], workspace: Workspace, keep: Keep): Promise<Collection> {
-  for (const path of paths.filter(isSetAside)) {
-    const aside = join(workspace.root, IGNORED_FILES, path);
-    await mkdir(dirname(aside), { recursive: true });
-    await rename(join(workspace.dir, path), aside);
+/**
+ * Moves what git ignores out of the checkout, where a check would take it for part of the work, and keeps it.
+ * It is `complete` only if no submodule holds work either.
+ */
+export async function keepLeftovers(
+  checkout: Checkout,
+  workspace: Workspace,
+  keep: Keep,
+): Promise<Leftovers & Collection> {
+  const { ignored, submodules } = await checkout.leftovers();
+  const aside = join(workspace.root, IGNORED_FILES);
+  for (const path of ignored.filter(isSetAside)) {
+    await mkdir(dirname(join(aside, path)), { recursive: true });
+    await rename(join(workspace.dir, path), join(aside, path));
   }
-  return collectFiles(
-    join(workspace.root, IGNORED_FILES),
-    (path, bytes, executable) => keep(IGNORED_FILES + path, bytes, executable),
+  const { skipped, complete } = await collectFiles(
+    aside,
+    (path, ...file) => keep(IGNORED_FILES + path, ...file),
     { skipRebuildable: true },
   );
+  return { ignored, submodules, skipped, complete: complete && submodules.length === 0 };
 }
 
 export async function saveCheckout(
@@ -57,18 +67,18 @@ export async function saveCheckout(
 ): Promise<Saved> {
   const message = `${oneLine(bead.title)}\n\nBead: ${bead.id}\nRun: ${workspace.tag.runId}`;
   const { commit, diff, masked } = await checkout.save(message, reporter.masker);
-  const { ignored, submodules } = await checkout.leftovers();
   if (diff) await reporter.upload('changes.diff', Buffer.from(diff));
   reporter.trace(
     diff ? `Saved the work as ${commit.slice(0, 12)} on ${checkout.branch}` : 'The checkout has no changes',
   );
-  const collection = await keepIgnored(ignored, workspace, (...file) => reporter.upload(...file));
-  traceSkipped(collection, reporter);
+  const leftovers = await keepLeftovers(checkout, workspace, (...file) => reporter.upload(...file));
+  const { ignored, submodules, complete } = leftovers;
+  traceSkipped(leftovers, reporter);
   if (ignored.length > 0) {
     reporter.trace(`Ignored by git, and so not on the branch: ${oneLine(ignored.join(', '), 1000)}`);
     await reporter.flush();
   }
-  workspace.tag.work = collection.complete && submodules.length === 0 ? 'saved' : 'kept';
+  workspace.tag.work = complete ? 'saved' : 'kept';
   workspace.writeTag();
 
   const changed = diff !== '';

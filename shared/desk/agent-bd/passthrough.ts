@@ -58,7 +58,10 @@ export function passWrite(bd: Upstream, name: Change, call: Call): Promise<Print
       for (const id of call.words)
         refuseReassigning(run, id, { status: call.flag('status'), assignee: call.flag('assignee') });
     }
-    if (name === 'dep add') checkLink(books.view, demandBead(books.view, call.edge().id), call.edge());
+    if (name === 'dep add') {
+      const { id, ...edge } = call.edge();
+      checkLink(books.view, demandBead(books.view, id), edge);
+    }
     if (name === 'create') {
       const parent = call.flag('parent');
       checkDraftLinks([...call.deps(), ...(parent ? [{ target: parent, type: 'parent-child' }] : [])]);
