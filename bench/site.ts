@@ -1,5 +1,5 @@
 // Projects and fleets for the benchmarks, made of the real commands.
-import { openServedRecords, type Records } from '../shared/books/records.ts';
+import { openServedRecords, type Records } from '../shared/store/store.ts';
 import { sleep } from '../shared/support/time.ts';
 import type { BdFixture } from '../tests/support/bd-fixture.ts';
 import type { SeedBead } from '../tests/support/bd-seed.ts';

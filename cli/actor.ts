@@ -1,5 +1,5 @@
 import { userInfo } from 'node:os';
-import { setting } from '../shared/settings/places.ts';
+import { setting } from '../shared/config/paths.ts';
 
 export function namedActor(): string | undefined {
   return setting('BD_ACTOR') ?? setting('BEADS_ACTOR');

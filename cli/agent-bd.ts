@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 // The `bd` on an agent's PATH. It loads next to nothing, since an agent calls it often.
-import { deskOver } from '../shared/desk/line.ts';
-import { RUN_SOCKET, socketLine } from '../shared/desk/socket-line.ts';
+import { RUN_SOCKET, socketLine } from '../services/worker/run/socket-transport.ts';
+import { deskOver } from '../shared/protocol/client.ts';
 import { messageOf } from '../shared/support/errors.ts';
 import { sendBd } from './bd-client.ts';
 import { quietOnClosedPipe } from './output/pipe.ts';

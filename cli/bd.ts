@@ -1,7 +1,7 @@
-import { nudge } from '../shared/books/nudge.ts';
-import type { PlaceFlags } from '../shared/settings/places.ts';
+import { nudge } from '../services/ledger/change-signal.ts';
+import type { PlaceFlags } from '../shared/config/paths.ts';
 import { sendBd } from './bd-client.ts';
-import { withDesk } from './desk.ts';
+import { withDesk } from './connect.ts';
 
 /** Runs the user's own bd under the lock. Where there is none at hand, the desk does the everyday commands. */
 export function bd(flags: PlaceFlags, args: string[]): Promise<void> {

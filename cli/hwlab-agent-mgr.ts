@@ -1,11 +1,11 @@
 #!/usr/bin/env node
 import { join } from 'node:path';
-import { faultOfFile } from '../shared/evidence/verify.ts';
-import { finishRun } from '../shared/fleet/finish.ts';
-import { sessionEvidence } from '../shared/runs/session.ts';
+import { faultOfFile } from '../services/ledger/evidence/verify.ts';
+import { finishRun } from '../services/ledger/scheduling/finish.ts';
+import { removeTree } from '../services/worker/workspace/files.ts';
+import { sessionEvidence } from '../shared/domain/session.ts';
 import { messageOf } from '../shared/support/errors.ts';
 import { SECOND } from '../shared/support/time.ts';
-import { removeTree } from '../shared/workspace/files.ts';
 import {
   Blocker,
   runHwlabProgram,

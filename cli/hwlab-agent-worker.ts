@@ -1,6 +1,6 @@
 #!/usr/bin/env node
-import { dryRun } from '../shared/hwlab/dry-run.ts';
-import { skillsClash } from '../shared/runs/session.ts';
+import { dryRun } from '../services/hwlab-agent-worker/dry-run.ts';
+import { skillsClash } from '../shared/domain/session.ts';
 import { RouseError } from '../shared/support/errors.ts';
 import { serviceId } from '../shared/support/identity.ts';
 import {

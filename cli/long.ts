@@ -1,10 +1,10 @@
 // The commands that use Redis or start agents. They are built into a file of their own, which short commands never read.
 export const load = {
-  demo: () => import('./fleet/demo.ts'),
+  demo: () => import('./launch/demo.ts'),
   dispatch: () => import('./dispatch.ts'),
   doctor: () => import('./doctor.ts'),
-  drain: () => import('./fleet/drain.ts'),
-  init: () => import('./init.ts'),
-  serve: () => import('./fleet/serve.ts'),
-  up: () => import('./fleet/up.ts'),
+  drain: () => import('./launch/drain.ts'),
+  init: () => import('./init/init.ts'),
+  serve: () => import('./launch/serve.ts'),
+  up: () => import('./launch/up.ts'),
 };

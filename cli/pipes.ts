@@ -1,13 +1,13 @@
 // The commands that read and write lines, for scripts.
-import { formatComment, parseCommLine } from '../shared/formats/comm.ts';
-import { lineError } from '../shared/formats/line-error.ts';
-import { readLines } from '../shared/formats/text.ts';
-import { formatWakes } from '../shared/formats/wake.ts';
 import { messageOf } from '../shared/support/errors.ts';
+import { lineError } from '../shared/support/line-error.ts';
 import { chunks } from '../shared/support/lists.ts';
+import { readLines } from '../shared/support/read-text.ts';
 import type { Flags } from './commands/define.ts';
 import { delegate, say } from './commands/talk.ts';
-import type { Reach } from './desk.ts';
+import type { Reach } from './connect.ts';
+import { formatComment, parseCommLine } from './formats/comm.ts';
+import { formatWakes } from './formats/wake.ts';
 import { fail, printLines, report } from './output/print.ts';
 import { readWakes } from './wakes.ts';
 

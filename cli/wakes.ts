@@ -1,5 +1,6 @@
-import { readLines } from '../shared/formats/text.ts';
-import { sameLabel, parseWake, type Wake } from '../shared/formats/wake.ts';
+import { sameLabel } from '../shared/domain/labels.ts';
+import { readLines } from '../shared/support/read-text.ts';
+import { parseWake, type Wake } from './formats/wake.ts';
 
 /** The WAKE lines on stdin, each as soon as it comes: all, or those for one label. */
 export async function* readWakes(label: string | undefined): AsyncGenerator<Wake> {

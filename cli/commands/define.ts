@@ -1,7 +1,7 @@
 // What the definitions of commands share.
 import { InvalidArgumentError, type Command } from 'commander';
-import type { PlaceFlags } from '../../shared/settings/places.ts';
-import type { Reach, ReachOptions } from '../desk.ts';
+import type { PlaceFlags } from '../../shared/config/paths.ts';
+import type { Reach, ReachOptions } from '../connect.ts';
 import type { load } from '../long.ts';
 
 export interface Flags extends PlaceFlags {
@@ -29,7 +29,7 @@ export function atDesk<F extends Flags, Args extends unknown[]>(
 ): (this: Command) => Promise<void> {
   return async function () {
     const flags = this.optsWithGlobals<F>();
-    const { withDesk } = await import('../desk.ts');
+    const { withDesk } = await import('../connect.ts');
     await withDesk({ stateDir: flags.stateDir, map: flags.map, create }, (reach) =>
       work(reach, flags, ...(this.processedArgs as Args)),
     );

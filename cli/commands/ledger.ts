@@ -1,10 +1,10 @@
 // Adding beads, and looking at them.
 import { Option, type Command } from 'commander';
-import { BEAD_STATES } from '../../shared/beads/bead.ts';
-import type { NewBead } from '../../shared/desk/beads.ts';
-import type { Filter } from '../../shared/ledger/view/view.ts';
+import type { NewBead } from '../../services/ledger/operations/beads.ts';
+import { BEAD_STATES } from '../../shared/domain/bead.ts';
+import type { Filter } from '../../shared/store/view/view.ts';
 import { headline } from '../../shared/support/text.ts';
-import type { Reach } from '../desk.ts';
+import type { Reach } from '../connect.ts';
 import { jsonOf, printBeads, printPages } from '../output/beads.ts';
 import { printJson, report, tell } from '../output/print.ts';
 import { printStatus } from '../output/status.ts';

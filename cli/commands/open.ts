@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { findPlaces } from '../../shared/settings/places.ts';
+import { findPlaces } from '../../shared/config/paths.ts';
 import { RouseError } from '../../shared/support/errors.ts';
 import { SECOND } from '../../shared/support/time.ts';
 import { define, type Flags } from './define.ts';

@@ -1,5 +1,5 @@
 import { Argument, type Command } from 'commander';
-import type { FleetFlags } from '../fleet/fleet.ts';
+import type { FleetFlags } from '../launch/fleet.ts';
 import { long } from './define.ts';
 
 export const SERVICES = [

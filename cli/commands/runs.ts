@@ -1,12 +1,11 @@
 // Runs and their evidence.
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import type { Usage } from '../../shared/runners/runner.ts';
-import { OUTCOMES, type Run } from '../../shared/runs/run.ts';
-import type { RunFilter } from '../../shared/runs/store.ts';
+import { type Usage, OUTCOMES, type Run } from '../../shared/domain/run.ts';
+import type { RunFilter } from '../../shared/store/runs.ts';
 import { RouseError } from '../../shared/support/errors.ts';
 import { headline, plural } from '../../shared/support/text.ts';
 import { DAY, sleep, span } from '../../shared/support/time.ts';
-import type { Reach } from '../desk.ts';
+import type { Reach } from '../connect.ts';
 import { ago } from '../output/beads.ts';
 import { harmless, print, report, tell } from '../output/print.ts';
 import { printTable } from '../output/table.ts';

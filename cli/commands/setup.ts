@@ -1,6 +1,6 @@
 import { Option, type Command } from 'commander';
-import { SETUPS } from '../../shared/runners/catalog.ts';
-import type { InitFlags } from '../init.ts';
+import { SETUPS } from '../../shared/domain/runner-kinds.ts';
+import type { InitFlags } from '../init/init.ts';
 import { define, long, withExamples, type Flags } from './define.ts';
 
 export function addInitCommand(program: Command): void {

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { Reach } from '../desk.ts';
+import type { Reach } from '../connect.ts';
 import { report } from '../output/print.ts';
 import { atDesk, define, type Flags } from './define.ts';
 

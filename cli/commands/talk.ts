@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import type { CommentKind } from '../../shared/beads/thread.ts';
-import type { Reach } from '../desk.ts';
+import type { CommentKind } from '../../shared/domain/thread.ts';
+import type { Reach } from '../connect.ts';
 import { ago } from '../output/beads.ts';
 import { report, tell } from '../output/print.ts';
 import { printTable } from '../output/table.ts';

@@ -1,9 +1,9 @@
 import { realpathSync } from 'node:fs';
 import { dirname, relative } from 'node:path';
 import type { Command } from 'commander';
-import type { Snapshot } from '../../shared/beads/bead.ts';
+import type { Snapshot } from '../../shared/domain/bead.ts';
 import { plural } from '../../shared/support/text.ts';
-import type { Reach } from '../desk.ts';
+import type { Reach } from '../connect.ts';
 import { printLines, report, safeJson, tell } from '../output/print.ts';
 import { printTable } from '../output/table.ts';
 import { atDesk, define, withExamples, type Flags } from './define.ts';
@@ -14,8 +14,8 @@ const sourceOf = (file: string): string => (file === '-' ? 'standard input' : fi
 
 async function readExport(file: string): Promise<Snapshot> {
   const [{ readText }, { parseJsonl }] = await Promise.all([
-    import('../../shared/formats/text.ts'),
-    import('../../shared/formats/jsonl.ts'),
+    import('../../shared/support/read-text.ts'),
+    import('../../services/ledger/jsonl/jsonl.ts'),
   ]);
   const snapshot = parseJsonl(await readText(file), sourceOf(file));
   const uncarried = snapshot.beads.filter((bead) => bead.comment_count && !bead.comments).length;
@@ -54,8 +54,8 @@ async function plan(
   file: string,
 ): Promise<void> {
   const [{ readText }, { parsePlan }] = await Promise.all([
-    import('../../shared/formats/text.ts'),
-    import('../../shared/formats/plan.ts'),
+    import('../../shared/support/read-text.ts'),
+    import('../formats/plan.ts'),
   ]);
   const items = parsePlan(await readText(file), sourceOf(file));
   const name = file === '-' ? sourceOf(file) : relative(dirname(places.stateDir), realpathSync(file));
@@ -94,7 +94,7 @@ async function plan(
 }
 
 async function exportAll({ desk }: Reach): Promise<void> {
-  const { formatJsonl } = await import('../../shared/formats/jsonl.ts');
+  const { formatJsonl } = await import('../../services/ledger/jsonl/jsonl.ts');
   await printLines([...formatJsonl(await desk.exportAll({}))].map(safeJson));
 }
 

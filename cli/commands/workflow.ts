@@ -1,7 +1,7 @@
 // An agent's loop, or a person's: claim, prime, remember, done.
 import type { Command } from 'commander';
 import { RouseError } from '../../shared/support/errors.ts';
-import type { Reach } from '../desk.ts';
+import type { Reach } from '../connect.ts';
 import { print, report, tell } from '../output/print.ts';
 import { atDesk, define, wholeNumber, word, type Flags } from './define.ts';
 

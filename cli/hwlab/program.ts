@@ -2,16 +2,16 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { Command, CommanderError } from 'commander';
-import { openBooks, type Books } from '../../shared/books/books.ts';
-import { nudgeOnChange } from '../../shared/books/nudge.ts';
-import { STATE_FILE } from '../../shared/books/records.ts';
-import { deskOver, type Desk } from '../../shared/desk/line.ts';
-import { localLine } from '../../shared/desk/operations.ts';
-import type { Skills } from '../../shared/runs/run.ts';
-import { demandId, isSession, sessionView, type SessionRun } from '../../shared/runs/session.ts';
-import { findStateDir } from '../../shared/settings/places.ts';
+import { nudgeOnChange } from '../../services/ledger/change-signal.ts';
+import { localLine } from '../../services/ledger/transports/local.ts';
+import { openBooks, type Books } from '../../services/ledger/writable-store.ts';
+import { findStateDir } from '../../shared/config/paths.ts';
+import type { Failure, FailureClass } from '../../shared/domain/failure.ts';
+import type { Skills } from '../../shared/domain/run.ts';
+import { demandId, isSession, sessionView, type SessionRun } from '../../shared/domain/session.ts';
+import { deskOver, type Desk } from '../../shared/protocol/client.ts';
+import { STATE_FILE } from '../../shared/store/store.ts';
 import { codeOf, messageOf, RouseError } from '../../shared/support/errors.ts';
-import type { Failure, FailureClass } from '../../shared/support/failure.ts';
 import { printJson } from '../output/print.ts';
 
 /** Names of commands and flags that ask for what a local dry run never does. */

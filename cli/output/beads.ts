@@ -1,6 +1,5 @@
-import { parentOf, type Bead, type BeadState } from '../../shared/beads/bead.ts';
-import { claimedSince } from '../../shared/ledger/rules.ts';
-import type { Standing } from '../../shared/ledger/view/view.ts';
+import { parentOf, type Bead, type BeadState, claimedSince } from '../../shared/domain/bead.ts';
+import type { Standing } from '../../shared/store/view/view.ts';
 import { span } from '../../shared/support/time.ts';
 import { harmless, inline, printLines, type Style } from './print.ts';
 import { printTable } from './table.ts';

@@ -1,10 +1,10 @@
 // Evidence as a plain folder, which can be checked without Rouse.
 import { mkdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Desk } from '../../shared/desk/line.ts';
+import { restoreFile } from '../../services/worker/workspace/files.ts';
+import type { Desk } from '../../shared/protocol/client.ts';
 import { codeOf } from '../../shared/support/errors.ts';
 import { unique } from '../../shared/support/lists.ts';
-import { restoreFile } from '../../shared/workspace/files.ts';
 
 const SUMS = 'SHA256SUMS';
 

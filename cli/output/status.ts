@@ -1,7 +1,7 @@
-import type { Overview } from '../../shared/desk/reading.ts';
-import { claimedSince } from '../../shared/ledger/rules.ts';
-import type { Standing } from '../../shared/ledger/view/view.ts';
+import type { Overview } from '../../services/ledger/operations/reading.ts';
+import { claimedSince } from '../../shared/domain/bead.ts';
 import type { Counts, Status } from '../../shared/reports/status.ts';
+import type { Standing } from '../../shared/store/view/view.ts';
 import { oneLine, plural } from '../../shared/support/text.ts';
 import { ago, STATE_STYLES } from './beads.ts';
 import { inline, print, printLines } from './print.ts';

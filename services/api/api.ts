@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
-import { deskOver, type Line } from '../../shared/desk/line.ts';
-import type { ServiceContext } from '../../shared/service/context.ts';
-import { makeHiddenDir } from '../../shared/settings/places.ts';
-import { apiToken } from '../../shared/settings/settings.ts';
+import { makeHiddenDir } from '../../shared/config/paths.ts';
+import { apiToken } from '../../shared/config/settings.ts';
+import { deskOver, type Line } from '../../shared/protocol/client.ts';
+import type { ServiceContext } from '../../shared/service-context.ts';
 import { Stack, type Service } from '../../shared/support/loop.ts';
 import { publishAddress, type Address } from './access/address.ts';
 import { Guard } from './access/guard.ts';

@@ -1,5 +1,5 @@
-import type { Records } from '../../shared/books/records.ts';
-import type { Standing } from '../../shared/ledger/view/view.ts';
+import type { Records } from '../../shared/store/store.ts';
+import type { Standing } from '../../shared/store/view/view.ts';
 import type { Card } from './schemas/beads.ts';
 
 /** A bead as lists show it. */

@@ -1,7 +1,6 @@
-import type { BeadState } from '../../shared/beads/bead.ts';
-import type { Records } from '../../shared/books/records.ts';
-import { demandStanding } from '../../shared/ledger/rules.ts';
-import type { Standing, View } from '../../shared/ledger/view/view.ts';
+import type { BeadState } from '../../shared/domain/bead.ts';
+import type { Records } from '../../shared/store/store.ts';
+import { demandStanding, type Standing, type View } from '../../shared/store/view/view.ts';
 import { cardOf } from './cards.ts';
 import type { Graph } from './schemas/beads.ts';
 

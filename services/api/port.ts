@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer, type RequestListener, type Server } from 'node:http';
 import { isIPv6, type AddressInfo } from 'node:net';
-import type { Settings } from '../../shared/settings/settings.ts';
+import type { Settings } from '../../shared/config/settings.ts';
 import { messageOf, RouseError } from '../../shared/support/errors.ts';
 import type { Service } from '../../shared/support/loop.ts';
 import { MINUTE, SECOND } from '../../shared/support/time.ts';

@@ -1,10 +1,10 @@
 import type { Queue } from 'bullmq';
-import { Queues, SESSION_QUEUE, type SessionJob, type Wake } from '../../shared/queue/queues.ts';
-import type { Hub } from '../../shared/redis/hub.ts';
+import type { Roster } from '../../shared/config/live-agent-map.ts';
+import type { Hub } from '../../shared/redis/connection.ts';
+import { Queues, SESSION_QUEUE, type SessionJob, type Wake } from '../../shared/redis/queues.ts';
 import { messageOf, RouseError } from '../../shared/support/errors.ts';
 import { within, type Service } from '../../shared/support/loop.ts';
 import { iso, SECOND } from '../../shared/support/time.ts';
-import type { Roster } from '../../shared/team/roster.ts';
 import type { Depths, Job } from './schemas/fleet.ts';
 
 type AnyQueue = Queue<Partial<Wake & SessionJob>>;

@@ -1,8 +1,8 @@
-import { openServedRecords, servedSource, type Records } from '../../shared/books/records.ts';
+import type { Roster } from '../../shared/config/live-agent-map.ts';
 import { statusOf } from '../../shared/reports/status.ts';
+import { openServedRecords, servedSource, type Records } from '../../shared/store/store.ts';
 import { RouseError } from '../../shared/support/errors.ts';
 import type { Service } from '../../shared/support/loop.ts';
-import type { Roster } from '../../shared/team/roster.ts';
 import type { Status } from './schemas/fleet.ts';
 
 /** However many ask, the status is worked out this often at most. */

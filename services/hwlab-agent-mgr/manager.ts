@@ -1,12 +1,12 @@
-import { Shift } from '../../shared/attempt/shift.ts';
-import { isRefusal } from '../../shared/fleet/claim.ts';
-import { openSession } from '../../shared/hwlab/dry-run.ts';
-import { consume, queueOf, Queues, type Wake } from '../../shared/queue/queues.ts';
-import type { ServiceContext } from '../../shared/service/context.ts';
-import { loadSkills } from '../../shared/skills/skills.ts';
+import { followRoles } from '../../shared/config/live-agent-map.ts';
+import { loadSkills } from '../../shared/config/skills.ts';
+import { Shift } from '../../shared/protocol/lease-keeper.ts';
+import { consume, queueOf, Queues, type Wake } from '../../shared/redis/queues.ts';
+import type { ServiceContext } from '../../shared/service-context.ts';
 import { serviceId } from '../../shared/support/identity.ts';
 import { Stack, type Service } from '../../shared/support/loop.ts';
-import { followRoles } from '../../shared/team/roster.ts';
+import { openSession } from '../hwlab-agent-worker/dry-run.ts';
+import { isRefusal } from '../ledger/scheduling/claim.ts';
 
 const NAME = 'hwlab-agent-mgr';
 const AT_ONCE = 16;

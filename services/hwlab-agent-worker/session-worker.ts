@@ -1,14 +1,14 @@
 import { join } from 'node:path';
-import { sweepWorkspaces } from '../../shared/attempt/cleanup.ts';
-import { Shift } from '../../shared/attempt/shift.ts';
-import { dryRun } from '../../shared/hwlab/dry-run.ts';
-import { consume, SESSION_QUEUE, type SessionJob } from '../../shared/queue/queues.ts';
-import { SESSION_ROLE } from '../../shared/runs/session.ts';
-import type { ServiceContext } from '../../shared/service/context.ts';
-import { loadSkills } from '../../shared/skills/skills.ts';
+import { loadSkills } from '../../shared/config/skills.ts';
+import { SESSION_ROLE } from '../../shared/domain/session.ts';
+import { Shift } from '../../shared/protocol/lease-keeper.ts';
+import { consume, SESSION_QUEUE, type SessionJob } from '../../shared/redis/queues.ts';
+import type { ServiceContext } from '../../shared/service-context.ts';
 import { codeOf, messageOf } from '../../shared/support/errors.ts';
 import { serviceId } from '../../shared/support/identity.ts';
 import type { Service } from '../../shared/support/loop.ts';
+import { sweepWorkspaces } from '../worker/workspace/cleanup.ts';
+import { dryRun } from './dry-run.ts';
 
 /** Claims queued sessions, whichever manager made them, and does their dry runs. */
 export function startHwlabWorker({ hub, line, roster, settings, log }: ServiceContext): Service {

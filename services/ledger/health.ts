@@ -1,8 +1,8 @@
-import type { Books } from '../../shared/books/books.ts';
 import { codeOf, messageOf } from '../../shared/support/errors.ts';
 import { complainer, type Log } from '../../shared/support/log.ts';
 import { loop, type Loop, type Service } from '../../shared/support/loop.ts';
 import { SECOND } from '../../shared/support/time.ts';
+import type { Books } from './writable-store.ts';
 
 const EVERY_MS = 2 * SECOND;
 /** A fault shows until this long has passed without another, and the ledger has been read since. */

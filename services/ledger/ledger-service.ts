@@ -1,13 +1,13 @@
-import type { Books } from '../../shared/books/books.ts';
-import { servedSource } from '../../shared/books/records.ts';
-import { localLine } from '../../shared/desk/operations.ts';
-import { lead } from '../../shared/redis/lead.ts';
-import type { ServiceContext } from '../../shared/service/context.ts';
+import { lead } from '../../shared/redis/leader.ts';
+import type { ServiceContext } from '../../shared/service-context.ts';
+import { servedSource } from '../../shared/store/store.ts';
 import { serviceId } from '../../shared/support/identity.ts';
 import { Stack, type Service } from '../../shared/support/loop.ts';
-import { answerRequests } from './answerer.ts';
 import { HealthReporter } from './health.ts';
-import { keepBooks } from './keeper.ts';
+import { keepBooks } from './maintenance.ts';
+import { localLine } from './transports/local.ts';
+import { answerRequests } from './transports/redis-server.ts';
+import type { Books } from './writable-store.ts';
 
 /** The one writer. Replicas share the state directory, and all but the holder of the lease stand by. */
 export function startLedgerService(books: Books, context: Omit<ServiceContext, 'line'>): Service {

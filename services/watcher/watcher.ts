@@ -1,17 +1,17 @@
-import { deskOver } from '../../shared/desk/line.ts';
-import type { Feed } from '../../shared/desk/work.ts';
-import { FLEET_ACTOR } from '../../shared/fleet/park.ts';
-import type { Candidate } from '../../shared/fleet/wakes.ts';
-import { Queues } from '../../shared/queue/queues.ts';
-import { CHANGED } from '../../shared/redis/calls.ts';
-import { lead } from '../../shared/redis/lead.ts';
-import type { ServiceContext } from '../../shared/service/context.ts';
+import { FLEET_ACTOR } from '../../shared/domain/claim.ts';
+import { deskOver } from '../../shared/protocol/client.ts';
+import { CHANGED } from '../../shared/redis/connection.ts';
+import { lead } from '../../shared/redis/leader.ts';
+import { Queues } from '../../shared/redis/queues.ts';
+import type { ServiceContext } from '../../shared/service-context.ts';
+import type { Candidate } from '../../shared/store/startable.ts';
 import { messageOf } from '../../shared/support/errors.ts';
 import { serviceId } from '../../shared/support/identity.ts';
 import { complainer } from '../../shared/support/log.ts';
 import { loop, Stack, within, type Service } from '../../shared/support/loop.ts';
 import { SECOND } from '../../shared/support/time.ts';
-import { WakeBoard } from './wake-board.ts';
+import type { Feed } from '../ledger/operations/work.ts';
+import { WakeBoard } from './wake-poster.ts';
 
 /** A repair takes at most this share of the time, however many beads are ready. */
 const REPAIR_SHARE = 1 / 50;

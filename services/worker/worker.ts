@@ -1,18 +1,18 @@
 import { join } from 'node:path';
-import { attempt, type Attempted } from '../../shared/attempt/attempt.ts';
-import { sweepWorkspaces } from '../../shared/attempt/cleanup.ts';
-import { Shift } from '../../shared/attempt/shift.ts';
-import { isRefusal } from '../../shared/fleet/claim.ts';
-import { consume, queueOf, type Wake } from '../../shared/queue/queues.ts';
-import type { Ending } from '../../shared/runs/run.ts';
-import type { ServiceContext } from '../../shared/service/context.ts';
-import { loadSkills } from '../../shared/skills/skills.ts';
+import { loadSkills } from '../../shared/config/skills.ts';
+import type { Ending } from '../../shared/domain/run.ts';
+import { Shift } from '../../shared/protocol/lease-keeper.ts';
+import { consume, queueOf, type Wake } from '../../shared/redis/queues.ts';
+import type { ServiceContext } from '../../shared/service-context.ts';
 import { messageOf } from '../../shared/support/errors.ts';
 import { serviceId } from '../../shared/support/identity.ts';
 import type { Log } from '../../shared/support/log.ts';
 import { within, type Service } from '../../shared/support/loop.ts';
 import { headline } from '../../shared/support/text.ts';
 import { SECOND } from '../../shared/support/time.ts';
+import { isRefusal } from '../ledger/scheduling/claim.ts';
+import { attempt, type Attempted } from './run/run-bead.ts';
+import { sweepWorkspaces } from './workspace/cleanup.ts';
 
 /** How many runs, for each slot, may be waiting for their outcome to be written. */
 const FINISHING_PER_SLOT = 2;

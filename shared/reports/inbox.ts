@@ -1,6 +1,6 @@
 // What waits for a person.
-import { bodyOf, openQuestions } from '../beads/thread.ts';
-import type { Records } from '../books/records.ts';
+import { bodyOf, openQuestions } from '../domain/thread.ts';
+import type { Records } from '../store/store.ts';
 
 export interface Question {
   beadId: string;

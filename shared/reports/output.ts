@@ -1,5 +1,5 @@
-import type { Records } from '../books/records.ts';
-import { isLive, OUTPUT_FILE } from '../runs/run.ts';
+import { isLive, OUTPUT_FILE } from '../domain/run.ts';
+import type { Records } from '../store/store.ts';
 
 export interface Output {
   text: string;

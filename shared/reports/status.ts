@@ -1,14 +1,14 @@
-import type { BeadState } from '../beads/bead.ts';
-import type { Notice, Records } from '../books/records.ts';
-import type { Pause } from '../books/roles.ts';
-import { isMirrored } from '../ledger/ledger.ts';
-import type { RunnerName } from '../runners/catalog.ts';
-import { NO_SPEND, type Spend } from '../runs/activity.ts';
-import { dailyAllowance, midnight } from '../runs/budget.ts';
+import type { Team } from '../config/agent-map.ts';
+import { dailyAllowance, midnight } from '../config/budget.ts';
+import type { Allowance } from '../config/map-entry.ts';
+import type { BeadState } from '../domain/bead.ts';
+import type { RunnerName } from '../domain/runner-kinds.ts';
+import { isMirrored } from '../domain/source.ts';
+import { NO_SPEND, type Spend } from '../store/activity.ts';
+import type { Pause } from '../store/roles.ts';
+import type { Notice, Records } from '../store/store.ts';
 import { groupBy } from '../support/lists.ts';
 import { DAY, iso } from '../support/time.ts';
-import type { Allowance } from '../team/entry.ts';
-import type { Team } from '../team/team.ts';
 
 const NOTICE_AGE_MS = 3 * DAY;
 

@@ -1,14 +1,14 @@
 // One plain answer to "why is this bead not running?", with the next thing to do.
-import { bodyOf, openQuestions } from '../beads/thread.ts';
-import type { Progress } from '../books/progress.ts';
-import type { Records } from '../books/records.ts';
-import { isOurs } from '../fleet/ownership.ts';
-import { makerAtWork } from '../fleet/wakes.ts';
-import { claimedSince, demandStanding } from '../ledger/rules.ts';
-import type { Standing } from '../ledger/view/view.ts';
+import type { Team } from '../config/agent-map.ts';
+import { claimedSince } from '../domain/bead.ts';
+import { isOurs } from '../domain/claim.ts';
+import { bodyOf, openQuestions } from '../domain/thread.ts';
+import type { Progress } from '../store/progress.ts';
+import { makerAtWork } from '../store/startable.ts';
+import type { Records } from '../store/store.ts';
+import { demandStanding, type Standing } from '../store/view/view.ts';
 import { headline, oneLine, plural, shellWord } from '../support/text.ts';
 import { span } from '../support/time.ts';
-import type { Team } from '../team/team.ts';
 
 export const WHY_CODES = [
   'closed',

@@ -3,7 +3,7 @@ import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'nod
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { onTestFinished } from 'vitest';
-import type { AgentProgram } from '../../shared/runners/catalog.ts';
+import type { AgentProgram } from '../../shared/domain/runner-kinds.ts';
 import { startDaemon } from '../support/daemon.ts';
 import { HOMES } from './homes.ts';
 import { startModel, type Script } from './model.ts';

@@ -5,10 +5,10 @@ import { isTicket, makeTicket } from '../../services/api/access/tickets.ts';
 import { buildApp } from '../../services/api/app.ts';
 import { QueueReader } from '../../services/api/queue-reader.ts';
 import { Reader } from '../../services/api/reader.ts';
-import { Hub } from '../../shared/redis/hub.ts';
-import { loadSettings } from '../../shared/settings/settings.ts';
+import { Roster } from '../../shared/config/live-agent-map.ts';
+import { loadSettings } from '../../shared/config/settings.ts';
+import { Hub } from '../../shared/redis/connection.ts';
 import { Stack } from '../../shared/support/loop.ts';
-import { Roster } from '../../shared/team/roster.ts';
 import { createProject, type Project } from '../support/project.ts';
 import { startUp } from './client.ts';
 

@@ -1,5 +1,5 @@
 // Decides from the agents' own log, the bd wrapper's log and the final ledger whether the promises held.
-import type { Bead } from '../../shared/beads/bead.ts';
+import type { Bead } from '../../shared/domain/bead.ts';
 import { groupBy } from '../../shared/support/lists.ts';
 import type { SeedBead } from '../support/bd-seed.ts';
 import { LEASE_MS, type Freeze } from './faults.ts';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { judge } from '../../shared/fleet/outcome.ts';
+import { judge } from '../../services/ledger/scheduling/outcome.ts';
 
 const maybe = <T>(value: T) => fc.constantFrom(undefined, value);
 const failure = { class: 'agent_blocker', message: 'It broke' } as const;

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { Queues } from '../../shared/queue/queues.ts';
-import { Hub } from '../../shared/redis/hub.ts';
-import { openServedRecords } from '../../shared/books/records.ts';
+import { Hub } from '../../shared/redis/connection.ts';
+import { Queues } from '../../shared/redis/queues.ts';
+import { openServedRecords } from '../../shared/store/store.ts';
 import { isAtLeast } from '../support/bd-binary.ts';
 import { wrapBd } from '../support/bd-wrapper.ts';
 import { hasBd } from '../support/bd.ts';

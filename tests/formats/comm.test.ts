@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { formatComment, parseCommLine } from '../../shared/formats/comm.ts';
+import { formatComment, parseCommLine } from '../../cli/formats/comm.ts';
 
 test.each([
   ['ASK b-1 "Which port?"', 'Which port?'],

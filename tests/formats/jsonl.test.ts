@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { formatJsonl, parseJsonl } from '../../shared/formats/jsonl.ts';
+import { formatJsonl, parseJsonl } from '../../services/ledger/jsonl/jsonl.ts';
 
 const created_at = '2026-01-31T09:00:00.123456789-08:00';
 const line = (fields: object) => JSON.stringify({ id: 'b-2', title: 'Two', ...fields });

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { parsePlan } from '../../shared/formats/plan.ts';
+import { parsePlan } from '../../cli/formats/plan.ts';
 import { RouseError } from '../../shared/support/errors.ts';
 
 const docs = readFileSync(new URL('../../docs/plans.md', import.meta.url), 'utf8');

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { PassThrough, Readable } from 'node:stream';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
-import { decodeText, readLines, readText } from '../../shared/formats/text.ts';
+import { decodeText, readLines, readText } from '../../shared/support/read-text.ts';
 
 const savings = [
   (text: string) => Buffer.from(text),

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { formatWakes, parseWake } from '../../shared/formats/wake.ts';
-import type { Bead } from '../../shared/beads/bead.ts';
+import { formatWakes, parseWake } from '../../cli/formats/wake.ts';
+import type { Bead } from '../../shared/domain/bead.ts';
 
 const bead = (id: string, ...labels: string[]) => ({ id, labels }) as Bead;
 const beads = [

@@ -1,7 +1,7 @@
 import { onTestFinished, vi } from 'vitest';
-import { openBooks } from '../../shared/books/books.ts';
-import { deskOver } from '../../shared/desk/line.ts';
-import { localLine } from '../../shared/desk/operations.ts';
+import { localLine } from '../../services/ledger/transports/local.ts';
+import { openBooks } from '../../services/ledger/writable-store.ts';
+import { deskOver } from '../../shared/protocol/client.ts';
 import { RouseError } from '../../shared/support/errors.ts';
 import { wrapBd } from '../support/bd-wrapper.ts';
 import { createProject, type LedgerKind } from '../support/project.ts';

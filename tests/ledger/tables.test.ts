@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { comparable } from '../../shared/ledger/bd/reader.ts';
-import { beadsOfRows, queryFor, UNCLOSED } from '../../shared/ledger/bd/tables.ts';
-import { supports } from '../../shared/ledger/bd/versions.ts';
+import { comparable } from '../../services/ledger/backends/bd/reader.ts';
+import { beadsOfRows, queryFor, UNCLOSED } from '../../services/ledger/backends/bd/tables.ts';
+import { supports } from '../../services/ledger/backends/bd/versions.ts';
 import { hasBd } from '../support/bd.ts';
 import { openLedger } from './open.ts';
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { claude } from '../../shared/runners/claude.ts';
+import { claude } from '../../services/worker/runners/claude.ts';
 import { specFor, printed } from './spec.ts';
 
 const read = (status: number, ...events: object[]) => claude.read(printed(status, ...events), specFor());

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { codex } from '../../shared/runners/codex.ts';
+import { codex } from '../../services/worker/runners/codex.ts';
 import { specFor, printed } from './spec.ts';
 
 const read = (status: number, ...events: object[]) => codex.read(printed(status, ...events), specFor());

@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { command } from '../../shared/runners/command.ts';
+import { command } from '../../services/worker/runners/command.ts';
 import { specFor } from './spec.ts';
 
 const entry = { runner: 'command', command: ['/opt/check.sh'] };

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { runnerOf } from '../../shared/runners/index.ts';
-import { resetTime } from '../../shared/runners/reset-time.ts';
+import { runnerOf } from '../../services/worker/runners/index.ts';
+import { resetTime } from '../../services/worker/runners/reset-time.ts';
 import { specFor } from './spec.ts';
 
 const noon = new Date(2030, 5, 1, 12).getTime();

@@ -1,8 +1,8 @@
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { openclaw } from '../../shared/runners/openclaw.ts';
-import type { RunSpec } from '../../shared/runners/runner.ts';
+import { openclaw } from '../../services/worker/runners/openclaw.ts';
+import type { RunSpec } from '../../services/worker/runners/runner.ts';
 import { specFor, printed } from './spec.ts';
 
 function writeInHome(spec: RunSpec, path: string, text: string) {

@@ -1,8 +1,8 @@
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { expect, test } from 'vitest';
-import { scaffold } from '../../shared/init/scaffold.ts';
-import { loadTeam } from '../../shared/team/map.ts';
+import { scaffold } from '../../cli/init/scaffold.ts';
+import { loadTeam } from '../../shared/config/map-file.ts';
 import { tempDir } from './spec.ts';
 
 const templatesDir = resolve(import.meta.dirname, '../../agents');

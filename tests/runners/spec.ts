@@ -2,8 +2,8 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import type { Exit, RunSpec } from '../../shared/runners/runner.ts';
-import { entrySchema } from '../../shared/team/entry.ts';
+import type { Exit, RunSpec } from '../../services/worker/runners/runner.ts';
+import { entrySchema } from '../../shared/config/map-entry.ts';
 
 export function tempDir(): string {
   const dir = realpathSync(mkdtempSync(join(tmpdir(), 'rouse-runner-')));

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { mkdirSync, realpathSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
-import type { Bead } from '../../shared/beads/bead.ts';
+import type { Bead } from '../../shared/domain/bead.ts';
 import type { BdBinary } from './bd-binary.ts';
 import { seedLedger, type SeedBead } from './bd-seed.ts';
 import { prepareDatabase, type BdServerAddress } from './bd-server.ts';

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Bead } from '../../shared/beads/bead.ts';
+import type { Bead } from '../../shared/domain/bead.ts';
 import { isAtLeast } from './bd-binary.ts';
 import type { BdLedger } from './bd-ledger.ts';
 

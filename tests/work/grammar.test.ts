@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { parse, recognise } from '../../shared/desk/agent-bd/grammar.ts';
+import { parse, recognise } from '../../services/ledger/agent-bd/grammar.ts';
 import { RouseError } from '../../shared/support/errors.ts';
 
 const text = fc.oneof(

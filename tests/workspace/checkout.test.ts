@@ -3,10 +3,10 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { beadBranch } from '../../shared/git/branch-names.ts';
-import { Checkout, type CheckoutOptions } from '../../shared/git/checkout.ts';
-import { topLevel } from '../../shared/git/top-level.ts';
-import { Masker } from '../../shared/workspace/mask.ts';
+import { beadBranch } from '../../services/worker/git/branch-names.ts';
+import { Checkout, type CheckoutOptions } from '../../services/worker/git/checkout.ts';
+import { topLevel } from '../../services/worker/git/top-level.ts';
+import { Masker } from '../../services/worker/process/mask.ts';
 import { scratch } from './scratch.ts';
 
 const MERGE = 'rouse/integration';

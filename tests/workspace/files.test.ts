@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { chmodSync, existsSync, readFileSync, symlinkSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { collectFiles, removeTree, restoreFile } from '../../shared/workspace/files.ts';
+import { collectFiles, removeTree, restoreFile } from '../../services/worker/workspace/files.ts';
 import { scratch } from './scratch.ts';
 
 const hello = Buffer.from('hello');

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Masker } from '../../shared/workspace/mask.ts';
+import { Masker } from '../../services/worker/process/mask.ts';
 
 const value = 'pä"ss\\wörd\n🔑';
 const masker = new Masker({ KEY: value, TOKEN: 'sk-12345', LONG_TOKEN: 'sk-12345678' });

@@ -2,7 +2,7 @@ import { mkdtempSync, realpathSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { removeTree } from '../../shared/workspace/files.ts';
+import { removeTree } from '../../services/worker/workspace/files.ts';
 
 /** A folder that goes when the test ends. */
 export function scratch(): string {

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import type { Records } from '../../../shared/books/records.ts';
-import { demandStanding } from '../../../shared/ledger/rules.ts';
 import { whyOf } from '../../../shared/reports/why.ts';
+import type { Records } from '../../../shared/store/store.ts';
+import { demandStanding } from '../../../shared/store/view/view.ts';
 import { RouseError } from '../../../shared/support/errors.ts';
 import { sha256 } from '../../../shared/support/ids.ts';
 import { cardOf } from '../cards.ts';

@@ -1,7 +1,7 @@
 // An event's id is the ledger's own count of changes, so a client resumes even with an API that has restarted.
 import { Readable } from 'node:stream';
 import { z } from 'zod';
-import type { Records } from '../../../shared/books/records.ts';
+import type { Records } from '../../../shared/store/store.ts';
 import { SECOND, sleep } from '../../../shared/support/time.ts';
 import { cardOf } from '../cards.ts';
 import type { Reader } from '../reader.ts';

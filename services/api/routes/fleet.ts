@@ -1,4 +1,4 @@
-import { loadSkills } from '../../../shared/skills/skills.ts';
+import { loadSkills } from '../../../shared/config/skills.ts';
 import { MINUTE } from '../../../shared/support/time.ts';
 import { page, pageOfAll } from '../paging.ts';
 import { byRole, pageOf, paging } from '../schemas/common.ts';

@@ -1,7 +1,7 @@
 // The totals come from the state directory, so they hold across restarts and are the same from every API.
 import { Counter, Gauge, Registry } from 'prom-client';
-import { BEAD_STATES } from '../../../shared/beads/bead.ts';
-import type { ActivityRow } from '../../../shared/runs/activity.ts';
+import { BEAD_STATES } from '../../../shared/domain/bead.ts';
+import type { ActivityRow } from '../../../shared/store/activity.ts';
 import { SECOND } from '../../../shared/support/time.ts';
 import type { Reader } from '../reader.ts';
 import type { Depths, Role } from '../schemas/fleet.ts';

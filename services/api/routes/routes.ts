@@ -1,7 +1,7 @@
 import type { FastifyPluginAsyncZod } from 'fastify-type-provider-zod';
 import type { z } from 'zod';
-import type { Desk } from '../../../shared/desk/line.ts';
-import type { ServiceContext } from '../../../shared/service/context.ts';
+import type { Desk } from '../../../shared/protocol/client.ts';
+import type { ServiceContext } from '../../../shared/service-context.ts';
 import type { Guard } from '../access/guard.ts';
 import type { QueueReader } from '../queue-reader.ts';
 import type { Reader } from '../reader.ts';

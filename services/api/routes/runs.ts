@@ -1,6 +1,6 @@
 import { z } from 'zod';
+import { loadSkills } from '../../../shared/config/skills.ts';
 import { outputOf } from '../../../shared/reports/output.ts';
-import { loadSkills } from '../../../shared/skills/skills.ts';
 import { RouseError } from '../../../shared/support/errors.ts';
 import { page } from '../paging.ts';
 import { byId, errorBody, pageOf } from '../schemas/common.ts';

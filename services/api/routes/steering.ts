@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { demandStanding } from '../../../shared/ledger/rules.ts';
 import { parkedOf, questionsOf } from '../../../shared/reports/inbox.ts';
+import { demandStanding } from '../../../shared/store/view/view.ts';
 import { pageOfAll } from '../paging.ts';
 import { answer, comment, parked, question } from '../schemas/beads.ts';
 import { byId, byRole, pageOf, paging } from '../schemas/common.ts';

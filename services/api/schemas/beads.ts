@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { BEAD_STATES } from '../../../shared/beads/bead.ts';
-import { MAX_LABEL_BYTES, MAX_TEXT_BYTES, MAX_TITLE_BYTES } from '../../../shared/beads/limits.ts';
+import { BEAD_STATES } from '../../../shared/domain/bead.ts';
+import { MAX_LABEL_BYTES, MAX_TEXT_BYTES, MAX_TITLE_BYTES } from '../../../shared/domain/limits.ts';
 import type { Parked, Question } from '../../../shared/reports/inbox.ts';
 import { WHY_CODES, type Why } from '../../../shared/reports/why.ts';
 import { fitsIn, listOf, paging, text, time } from './common.ts';

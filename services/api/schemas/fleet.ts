@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { BEAD_STATES } from '../../../shared/beads/bead.ts';
-import { LEDGER_KINDS } from '../../../shared/ledger/ledger.ts';
-import { RUNNER_NAMES } from '../../../shared/runners/catalog.ts';
-import { OUTCOMES } from '../../../shared/runs/run.ts';
+import { BEAD_STATES } from '../../../shared/domain/bead.ts';
+import { OUTCOMES } from '../../../shared/domain/run.ts';
+import { RUNNER_NAMES } from '../../../shared/domain/runner-kinds.ts';
+import { LEDGER_KINDS } from '../../../shared/domain/source.ts';
 import { paging, time } from './common.ts';
 import { skills } from './runs.ts';
 

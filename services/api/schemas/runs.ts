@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { MAX_TEXT_BYTES, MAX_TITLE_BYTES } from '../../../shared/beads/limits.ts';
-import { RUNNER_NAMES } from '../../../shared/runners/catalog.ts';
-import { OUTCOMES } from '../../../shared/runs/run.ts';
-import { FAILURE_CLASSES } from '../../../shared/support/failure.ts';
+import { FAILURE_CLASSES } from '../../../shared/domain/failure.ts';
+import { MAX_TEXT_BYTES, MAX_TITLE_BYTES } from '../../../shared/domain/limits.ts';
+import { OUTCOMES } from '../../../shared/domain/run.ts';
+import { RUNNER_NAMES } from '../../../shared/domain/runner-kinds.ts';
 import { paging, text, time } from './common.ts';
 
 export const digest = z.string().regex(/^[0-9a-f]{64}$/, 'It must be a SHA-256 in lower-case hex');

@@ -1,6 +1,6 @@
 import { Badge, Group, Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
-import { bodyOf, kindOf } from '../../../../shared/beads/thread.ts';
+import { bodyOf, kindOf } from '../../../../shared/domain/thread.ts';
 import type { BeadDetail } from '../../schemas/beads.ts';
 import { Ago } from '../parts/Ago.tsx';
 import { AnswerForm } from '../parts/actions.tsx';

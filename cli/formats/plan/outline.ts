@@ -1,0 +1,204 @@
+import MarkdownIt from 'markdown-it';
+import { RouseError } from '../../../shared/support/errors.ts';
+import { lineError } from '../../../shared/support/line-error.ts';
+import { LINE_BREAK } from '../../../shared/support/read-text.ts';
+import { applyStatement, isStatement, takeAnnotations, type Annotations } from './annotations.ts';
+
+const MAX_PLAN_MIB = 4;
+const MAX_ITEMS = 10_000;
+const MAX_HEADINGS = 1_000;
+/** Of lists and quotes. The parser would silently drop what lies more than 50 lists deep. */
+const MAX_NESTING = 16;
+
+/** A heading or a checklist item. */
+export interface Entry extends Annotations {
+  kind: 'heading' | 'item';
+  line: number;
+  title: string;
+  parent?: Entry;
+  children: Entry[];
+  done: boolean;
+  /** An item's further lines. */
+  body: string[];
+  /** A heading's `Goal:` line. */
+  goal?: string;
+}
+
+const CHECKBOX = /^\[([\sxX])\](?!\()/;
+const ODD_CHECKBOX = /^\[(?:\s*|\s*[xX]\s*|[^\]\d])\](?:\s|$)/u;
+const LOOKS_LIKE_ITEM = /^\s*(?:[-*+•–—]|\d{1,9}[.)])\s*\\?\[[\sxX]?\\?\](?!\()/;
+const GOAL = /^[*_]{0,2}goal[*_]{0,2}:[*_]{0,2}(.*)$/i;
+
+// Titles keep their Markdown as typed, so only the block structure is needed.
+const markdown = new MarkdownIt({ html: true }).disable(['inline', 'reference', 'table']);
+type Token = ReturnType<typeof markdown.parse>[number];
+
+/** Front matter would read as a heading. Blanking it keeps the line numbers. */
+function blankFrontMatter(lines: string[]): void {
+  if (lines[0]?.trimEnd() !== '---' || !/^[\w-]+:/.test(lines[1] ?? '')) return;
+  lines.fill('', 0, lines.findIndex((line, index) => index > 0 && line.trimEnd() === '---') + 1);
+}
+
+class OutlineReader {
+  readonly entries: Entry[] = [];
+  /** Stands for the file, whose statements come before any heading. */
+  private readonly root: Entry = {
+    kind: 'heading',
+    line: 1,
+    title: '',
+    children: [],
+    done: false,
+    body: [],
+    after: [],
+  };
+  private readonly headings: { level: number; entry: Entry }[] = [];
+  /** The open list items and quotes, each with the checklist item that it is or lies in. */
+  private readonly containers: (Entry | undefined)[] = [];
+  /** The item whose description each line belongs to. */
+  private readonly owners: (Entry | undefined)[] = [];
+  private readonly counts = { item: 0, heading: 0 };
+
+  constructor(
+    private readonly lines: string[],
+    private readonly source: string,
+  ) {}
+
+  read(): void {
+    const tokens = markdown.parse(this.lines.join('\n'), {});
+    tokens.forEach((token, index) => this.visit(token, tokens[index - 1], tokens[index - 2]));
+    this.lines.forEach((line, index) => this.owners[index]?.body.push(line));
+  }
+
+  private get section(): Entry {
+    return this.headings.at(-1)?.entry ?? this.root;
+  }
+
+  private visit(token: Token, opener?: Token, container?: Token): void {
+    const start = token.map?.[0] ?? 0;
+    switch (token.type) {
+      case 'list_item_open':
+      case 'blockquote_open':
+        if (this.containers.push(this.containers.at(-1)) > MAX_NESTING) {
+          throw lineError(this.source, start + 1, `lists are nested more than ${MAX_NESTING} deep`);
+        }
+        return;
+      case 'list_item_close':
+      case 'blockquote_close':
+        this.containers.pop();
+        return;
+      case 'inline': {
+        const texts = token.content.split('\n');
+        if (container?.type === 'list_item_open' && this.openItem(texts, container)) return;
+        // A rule right below `Depends on:` makes a heading of it, which nobody means.
+        const ruled = !opener?.markup.startsWith('#') && texts.some(isStatement);
+        if (opener?.type === 'heading_open' && this.containers.length === 0 && !ruled) {
+          this.refuseHiddenItem(texts, start, 'start it with a dash, a space and [ ]');
+          this.openHeading(texts.join(' '), Number(opener.tag.slice(1)), start);
+        } else {
+          this.readProse(texts, start);
+        }
+        return;
+      }
+      case 'code_block':
+        return this.refuseHiddenItem(token.content.split('\n'), start, 'indent it less');
+      case 'html_block': {
+        const visible = token.content.trimStart().startsWith('<!--')
+          ? token.content.split('-->')[1]
+          : token.content;
+        if (visible === undefined) throw lineError(this.source, start + 1, 'this comment is never closed');
+        return this.refuseHiddenItem(visible.split('\n'), start, 'put a blank line after the HTML tag above');
+      }
+      case 'fence': {
+        const texts = token.content.replace(/\n$/, '').split('\n');
+        const closed = (token.map?.[1] ?? 0) - start > texts.length + 1;
+        if (!closed) this.refuseHiddenItem(texts, start + 1, `close the code fence on line ${start + 1}`);
+      }
+    }
+  }
+
+  private add(kind: Entry['kind'], text: string, index: number, parent: Entry): Entry {
+    const line = index + 1;
+    const limit = kind === 'item' ? MAX_ITEMS : MAX_HEADINGS;
+    if (++this.counts[kind] > limit)
+      throw lineError(this.source, line, `a plan has at most ${limit} ${kind}s`);
+    const entry: Entry = { kind, line, title: '', parent, children: [], done: false, body: [], after: [] };
+    entry.title = takeAnnotations(text.replace(/\s+/g, ' ').trim(), entry, { source: this.source, line });
+    parent.children.push(entry);
+    this.entries.push(entry);
+    return entry;
+  }
+
+  private openHeading(text: string, level: number, index: number): void {
+    while ((this.headings.at(-1)?.level ?? 0) >= level) this.headings.pop();
+    this.headings.push({ level, entry: this.add('heading', text, index, this.section) });
+  }
+
+  /** False for a list item that has no checkbox. */
+  private openItem([first = '', ...rest]: string[], listItem: Token): boolean {
+    const [start, end] = listItem.map ?? [0, 0];
+    const box = CHECKBOX.exec(first);
+    if (!box) {
+      if (!ODD_CHECKBOX.test(first)) return false;
+      throw lineError(
+        this.source,
+        start + 1,
+        'a checkbox is [ ] for work to do, or [x] for work that is done',
+      );
+    }
+    const item = this.add('item', first.slice(box[0].length), start, this.containers.at(-1) ?? this.section);
+    item.done = box[1]?.toLowerCase() === 'x';
+    this.containers[this.containers.length - 1] = item;
+    this.owners[start] = undefined;
+    for (let index = start + 1; index < end; index++) this.owners[index] = item;
+    this.readProse(rest, start + 1);
+    return true;
+  }
+
+  private readProse(texts: string[], start: number): void {
+    this.refuseHiddenItem(texts, start, 'write "- [ ] ", indented to line up with the list that it is in');
+    const item = this.containers.at(-1);
+    texts.forEach((text, offset) => {
+      const index = start + offset;
+      const place = { source: this.source, line: index + 1 };
+      if (isStatement(text)) {
+        applyStatement(text, item ?? this.section, place);
+        this.owners[index] = undefined;
+      } else if (item) {
+        this.lines[index] = takeAnnotations(this.lines[index] ?? '', item, place);
+      } else {
+        this.section.goal ??= GOAL.exec(text.trim())?.[1]?.trim();
+      }
+    });
+  }
+
+  /** A person sees work in such a line and Markdown does not, so skipping it would lose a bead. */
+  private refuseHiddenItem(texts: string[], start: number, fix: string): void {
+    const offset = texts.findIndex((text) => LOOKS_LIKE_ITEM.test(text));
+    if (offset < 0) return;
+    throw lineError(
+      this.source,
+      start + offset + 1,
+      `Markdown does not read this as a checklist item; ${fix}`,
+    );
+  }
+}
+
+/** The plan's headings and items, in the order of the file. */
+export function readOutline(text: string, source: string): Entry[] {
+  if (Buffer.byteLength(text) > MAX_PLAN_MIB * 1024 * 1024) {
+    throw new RouseError('invalid', `${source} is larger than ${MAX_PLAN_MIB} MiB; split the plan`);
+  }
+  const lines = text
+    .replace(/^\uFEFF/, '')
+    .normalize()
+    .split(LINE_BREAK);
+  blankFrontMatter(lines);
+  const reader = new OutlineReader(lines, source);
+  reader.read();
+  return reader.entries;
+}
+
+/** The entry and all that it lies in, innermost first. */
+export function lineageOf(entry: Entry): Entry[] {
+  return entry.parent ? [entry, ...lineageOf(entry.parent)] : [entry];
+}

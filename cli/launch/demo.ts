@@ -1,0 +1,75 @@
+// Scripted agents work through a small plan, on a ledger that is nobody's.
+import { cpSync, existsSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import which from 'which';
+import { hasLedger } from '../../services/ledger/backends/choose.ts';
+import { localLine } from '../../services/ledger/transports/local.ts';
+import { openBooks } from '../../services/ledger/writable-store.ts';
+import { findStateDir, setting, type Places } from '../../shared/config/paths.ts';
+import { loadSettings } from '../../shared/config/settings.ts';
+import { deskOver } from '../../shared/protocol/client.ts';
+import { RouseError } from '../../shared/support/errors.ts';
+import { createLog } from '../../shared/support/log.ts';
+import { packagePath } from '../../shared/support/package.ts';
+import { readText } from '../../shared/support/read-text.ts';
+import { shellWord } from '../../shared/support/text.ts';
+import { parsePlan } from '../formats/plan.ts';
+import { tell } from '../output/print.ts';
+import type { FleetFlags } from './fleet.ts';
+import { Lifetime } from './lifetime.ts';
+import { bringUp } from './up.ts';
+
+const DEMO = packagePath('agents/demo');
+/** Any of these would send a command past the demo, to a real ledger. */
+const POINTERS = ['BEADS_DIR', 'ROUSE_STATE_DIR', 'ROUSE_AGENT_MAP'];
+
+/** Lays out the demo's agents and plan, unless there is a map already. */
+async function layOut(dir: string, stateDir: string): Promise<Places> {
+  const places = { stateDir, mapFile: join(dir, 'agents/agent-map.json') };
+  if (existsSync(places.mapFile)) return places;
+  if (hasLedger(places))
+    throw new RouseError(
+      'conflict',
+      `${stateDir} holds a ledger, and the demo's agents only pretend to work.`,
+    );
+  cpSync(DEMO, dirname(places.mapFile), { recursive: true });
+  const books = await openBooks(places, { create: true, team: async () => undefined });
+  const items = parsePlan(await readText(join(DEMO, 'plan.md')), 'plan.md');
+  await deskOver(localLine(books), { actor: 'demo' })
+    .plan({ name: 'plan.md', items })
+    .finally(() => books.close());
+  return places;
+}
+
+function invitation(dir: string): string {
+  const script = packagePath('dist/rouse.cjs');
+  const installed = which.sync('rouse', { nothrow: true });
+  const rouse = installed && realpathSync(installed) === script ? 'rouse' : `node ${shellWord(script)}`;
+  const set = POINTERS.filter(setting);
+  return [
+    '',
+    'Scripted agents are working through a small plan. Add a bead on the dashboard, or in another terminal:',
+    '',
+    `  cd ${shellWord(dir)}${set.length > 0 ? ` && unset ${set.join(' ')}` : ''}`,
+    `  ${rouse} add "Add a dark theme" -l dev`,
+    '',
+    'Ctrl-C stops the demo and removes its ledger.',
+    '',
+  ].join('\n');
+}
+
+export async function demo(flags: FleetFlags & { prepare?: string }): Promise<void> {
+  if (flags.prepare) return void (await layOut(flags.prepare, findStateDir(flags)));
+  const given = loadSettings(flags);
+  const log = createLog(given.logLevel);
+  await Lifetime.run(log, async (lifetime) => {
+    const dir = mkdtempSync(join(tmpdir(), 'rouse-demo-'));
+    lifetime.stack.defer(() => rmSync(dir, { recursive: true, force: true }));
+    // A name of its own, so that it shares no queue with a real fleet on the same Redis.
+    const settings = { ...given, project: undefined, skillsDir: undefined, workDir: join(dir, 'work') };
+    await bringUp(lifetime, await layOut(dir, join(dir, '.rouse')), settings, log);
+    tell(invitation(dir));
+    await lifetime.stopped();
+  });
+}

@@ -1,0 +1,78 @@
+import type { Roster } from '../../shared/config/live-agent-map.ts';
+import type { Outcome } from '../../shared/domain/run.ts';
+import { parkedOf } from '../../shared/reports/inbox.ts';
+import { statusOf } from '../../shared/reports/status.ts';
+import type { Records } from '../../shared/store/store.ts';
+import { headline, oneLine, plural } from '../../shared/support/text.ts';
+import { iso, SECOND } from '../../shared/support/time.ts';
+
+const PROGRESS_MS = 2 * SECOND;
+const LISTED = 20;
+
+/** What one drain has done: the difference between the records now and at its start. */
+export class DrainReport {
+  readonly #startedAt = Date.now();
+  readonly #outcomesBefore: Map<Outcome, number>;
+  readonly #parkedBefore: Set<string>;
+  #shown = { at: performance.now(), line: '' };
+
+  constructor(
+    private readonly records: Records,
+    private readonly roster: Roster,
+  ) {
+    this.#outcomesBefore = this.#outcomes();
+    this.#parkedBefore = new Set(parkedOf(records).map(({ beadId }) => beadId));
+  }
+
+  showProgress(): void {
+    if (!process.stderr.isTTY || performance.now() - this.#shown.at < PROGRESS_MS) return;
+    const { view } = this.records;
+    const done = this.#runs().done ?? 0;
+    const line = `${done} done, ${view.count('claimed')} claimed, ${view.count('ready')} ready, ${view.count('blocked')} blocked`;
+    if (line !== this.#shown.line) console.error(line);
+    this.#shown = { at: performance.now(), line };
+  }
+
+  /** `still` says that it ended because nothing could move. Sets the exit status. */
+  print({ json, still }: { json?: boolean; still: boolean }): void {
+    const { counts, roles, unrouted, questions, notices } = statusOf(this.records, this.roster.team);
+    const runs = this.#runs();
+    const parked = parkedOf(this.records).filter(({ beadId }) => !this.#parkedBefore.has(beadId));
+    const paused = roles.flatMap(({ role, pause }) => (pause ? [{ role, ...pause }] : []));
+    const seconds = (Date.now() - this.#startedAt) / SECOND;
+    const ok = still && parked.length === 0 && paused.length === 0;
+    const news = notices.filter(({ at }) => at >= iso(this.#startedAt));
+    if (!ok) process.exitCode = 1;
+    if (json)
+      return console.log(
+        JSON.stringify({ ok, seconds, runs, counts, parked, paused, unrouted, questions, notices: news }),
+      );
+
+    const outcomes = Object.entries(runs).map(([outcome, count]) => `${count} ${outcome}`);
+    const lines = [
+      `${still ? 'Drained in' : 'Stopped after'} ${seconds.toFixed(1)} s. Runs: ${outcomes.join(', ') || 'none'}.`,
+      `Left: ${counts.ready} ready, ${counts.claimed} claimed, ${counts.blocked} blocked.`,
+      ...parked.slice(0, LISTED).map(({ beadId, reason }) => `Parked ${beadId}: ${headline(reason)}`),
+      parked.length > LISTED && `${parked.length - LISTED} more are parked.`,
+      ...paused.map(({ role, reason }) => `${role} is paused: ${oneLine(reason)}`),
+      ...news.map(({ beadId, message }) => `${beadId}: ${message}`),
+      unrouted > 0 && `The map has no agent for ${plural(unrouted, 'ready bead')}.`,
+      questions > 0 && `Waiting for your answer: ${plural(questions, 'bead')}. See 'rouse questions'.`,
+    ];
+    console.log(lines.filter(Boolean).join('\n'));
+  }
+
+  #runs(): Partial<Record<Outcome, number>> {
+    const added = [...this.#outcomes()].map(
+      ([outcome, count]) => [outcome, count - (this.#outcomesBefore.get(outcome) ?? 0)] as const,
+    );
+    return Object.fromEntries(added.filter(([, count]) => count > 0));
+  }
+
+  #outcomes(): Map<Outcome, number> {
+    const counts = new Map<Outcome, number>();
+    for (const { outcome, runs } of this.records.activity.series(this.#startedAt, 60))
+      counts.set(outcome, (counts.get(outcome) ?? 0) + runs);
+    return counts;
+  }
+}

@@ -1,0 +1,68 @@
+import { current } from '../../services/ledger/operations/locked-write.ts';
+import { canMove } from '../../services/ledger/scheduling/can-progress.ts';
+import type { Books } from '../../services/ledger/writable-store.ts';
+import { findPlaces } from '../../shared/config/paths.ts';
+import { loadSettings } from '../../shared/config/settings.ts';
+import { RouseError } from '../../shared/support/errors.ts';
+import { createLog } from '../../shared/support/log.ts';
+import { SECOND, sleep } from '../../shared/support/time.ts';
+import { DrainReport } from './drain-report.ts';
+import { openFleet, seekConsent, startFleet, type Fleet, type FleetFlags } from './fleet.ts';
+import { Lifetime } from './lifetime.ts';
+
+const LOOK_MS = 20;
+/** How many looks at the whole ledger may fail in a row. */
+const READ_TRIES = 3;
+
+/** A bd that cannot be read is an error, never a ledger with nothing to do. */
+async function readLedger(books: Books, signal: AbortSignal): Promise<void> {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await current(books, { scope: 'unclosed', threads: 'unclosed' });
+    } catch (error) {
+      if (tries === READ_TRIES || signal.aborted) throw error;
+      await sleep(SECOND / 2, signal);
+    }
+  }
+}
+
+async function untilStill(
+  { books, roster, settings }: Fleet,
+  signal: AbortSignal,
+  report: DrainReport,
+): Promise<void> {
+  let moved = { seq: books.view.seq(), at: performance.now() };
+  while (!signal.aborted) {
+    const looked = performance.now();
+    if (!canMove(books, roster.team)) {
+      await readLedger(books, signal);
+      if (!canMove(books, roster.team)) return;
+    }
+    const seq = books.view.seq();
+    const fault = books.health.get()?.error;
+    if (seq !== moved.seq || !fault) moved = { seq, at: performance.now() };
+    else if (performance.now() - moved.at > settings.leaseMs) throw new RouseError('unavailable', fault);
+    report.showProgress();
+    await sleep(Math.min(SECOND, Math.max(LOOK_MS, 20 * (performance.now() - looked))), signal);
+  }
+}
+
+export function drain(flags: FleetFlags): Promise<void> {
+  const settings = loadSettings(flags);
+  const log = createLog(settings.logLevel);
+  return Lifetime.run(log, async (lifetime) => {
+    const fleet = await openFleet(lifetime, findPlaces(flags), settings, log);
+    const report = new DrainReport(fleet.books, fleet.roster);
+    let still = false;
+    // Printed once the workers have stopped, and before the books close.
+    lifetime.stack.defer(() => report.print({ json: flags.json, still }));
+    await seekConsent(fleet, lifetime, flags.yes);
+    await readLedger(fleet.books, lifetime.signal);
+    startFleet(fleet, lifetime);
+    await untilStill(fleet, lifetime.signal, report).catch((error: unknown) => {
+      lifetime.emit('hurry');
+      throw error;
+    });
+    still = !lifetime.signal.aborted;
+  });
+}

@@ -1,0 +1,85 @@
+import { redisLine } from '../../services/ledger/transports/redis-client.ts';
+import { Roster } from '../../shared/config/live-agent-map.ts';
+import { findPlaces, makeHiddenDir, type Places } from '../../shared/config/paths.ts';
+import { loadSettings, projectName } from '../../shared/config/settings.ts';
+import { Hub } from '../../shared/redis/connection.ts';
+import type { ServiceContext } from '../../shared/service-context.ts';
+import { RouseError } from '../../shared/support/errors.ts';
+import { createLog } from '../../shared/support/log.ts';
+import type { SERVICES } from '../commands/run.ts';
+import type { FleetFlags } from './fleet.ts';
+import { showHealth } from './health-file.ts';
+import { Lifetime } from './lifetime.ts';
+
+type Starter = (
+  context: ServiceContext,
+  lifetime: Lifetime,
+  places: Places,
+  flags: FleetFlags,
+) => Promise<void>;
+
+/** Each is loaded only in the process that runs it. */
+const STARTERS: Record<(typeof SERVICES)[number], Starter> = {
+  async api(context, lifetime, places) {
+    await (await import('./api.ts')).serveApi(context, lifetime, places);
+  },
+
+  async ledger(context, { stack }, places) {
+    const [{ openFleetBooks }, { startLedgerService }] = await Promise.all([
+      import('./store.ts'),
+      import('../../services/ledger/ledger-service.ts'),
+    ]);
+    stack.add(startLedgerService(await openFleetBooks(stack, places, context.roster), context));
+  },
+
+  async watcher(context, { stack }) {
+    stack.add((await import('../../services/watcher/watcher.ts')).startWatcher(context));
+  },
+
+  async worker(context, lifetime, _, { role = '' }) {
+    const roles = context.roster.team.workerRoles;
+    if (!roles.includes(role))
+      throw new RouseError(
+        'invalid',
+        `A worker needs --role with one of the map's roles: ${roles.join(', ')}.`,
+      );
+    const worker = lifetime.stack.add(
+      (await import('../../services/worker/worker.ts')).startWorker(context, role),
+    );
+    lifetime.on('hurry', () => worker.interrupt());
+  },
+
+  async 'hwlab-agent-mgr'(context, { stack }) {
+    stack.add((await import('../../services/hwlab-agent-mgr/manager.ts')).startHwlabManager(context));
+  },
+
+  async 'hwlab-agent-worker'(context, { stack }) {
+    stack.add(
+      (await import('../../services/hwlab-agent-worker/session-worker.ts')).startHwlabWorker(context),
+    );
+  },
+};
+
+export function serve(service: (typeof SERVICES)[number], flags: FleetFlags): Promise<void> {
+  const settings = loadSettings(flags);
+  const places = findPlaces(flags);
+  const log = createLog(settings.logLevel).child({ service: flags.role ?? service });
+  const { redisUrl } = settings;
+  if (!redisUrl)
+    throw new RouseError(
+      'invalid',
+      `Services meet in Redis, so REDIS_URL must be set. 'rouse up' needs none.`,
+    );
+  return Lifetime.run(log, async (lifetime) => {
+    const { stack } = lifetime;
+    const roster = stack.add(new Roster(places.mapFile, log));
+    await Hub.probe(redisUrl);
+    if (service === 'ledger') makeHiddenDir(places.stateDir);
+    const hub = stack.add(await Hub.connect(redisUrl, projectName(settings, places.stateDir), log));
+    const { line } = stack.add(await redisLine(hub));
+    await STARTERS[service]({ hub, line, roster, settings, log }, lifetime, places, flags);
+    if (settings.healthFile) stack.add(showHealth(settings.healthFile, hub, log));
+    log.info(`Started ${flags.role ?? service} in the project ${hub.project}`);
+    await lifetime.stopped();
+  });
+}

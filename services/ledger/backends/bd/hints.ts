@@ -1,0 +1,32 @@
+// Files that bd writes beside its store. They are only hints: many writes leave them alone.
+import { readFileSync, watch } from 'node:fs';
+import { join } from 'node:path';
+import type { View } from '../../../../shared/store/view/view.ts';
+import type { Service } from '../../../../shared/support/loop.ts';
+import type { BdProgram } from './program.ts';
+
+/** The id of the bead that bd last made, updated or showed. */
+const LAST_TOUCHED = 'last-touched';
+/** From 0.62, a line for each close and each change of status, assignee or priority. */
+const AUDIT_LOG = 'interactions.jsonl';
+/** Rouse's own calls write these files too. */
+const OWN_ECHO_MS = 30;
+
+export function watchHints(bd: BdProgram, view: View, onHint: (newId?: string) => void): Service {
+  let lastId = '';
+  const takeNewId = (): string | undefined => {
+    const id = readFileSync(join(bd.beadsDir, LAST_TOUCHED), 'utf8').trim();
+    if (!id || id === lastId || view.bead(id)) return undefined;
+    return (lastId = id);
+  };
+  const watcher = watch(bd.beadsDir, (_, name) => {
+    if (name !== LAST_TOUCHED && name !== AUDIT_LOG) return;
+    try {
+      const newId = name === LAST_TOUCHED ? takeNewId() : undefined;
+      if (newId || Date.now() - bd.busyUntil >= OWN_ECHO_MS) onHint(newId);
+    } catch {
+      // The file is being replaced, and the next event tells.
+    }
+  }).on('error', () => undefined);
+  return { stop: async () => watcher.close() };
+}

@@ -1,0 +1,230 @@
+import {
+  byAge,
+  parentOf,
+  prerequisitesOf,
+  type Bead,
+  type Comment,
+  type Snapshot,
+} from '../../../../shared/domain/bead.ts';
+import { Fact } from '../../../../shared/store/stored-value.ts';
+import type { Threads, View } from '../../../../shared/store/view/view.ts';
+import { chunks, unique } from '../../../../shared/support/lists.ts';
+import { tryJson } from '../../../../shared/support/text.ts';
+import { MINUTE } from '../../../../shared/support/time.ts';
+import { parseJsonl } from '../../jsonl/jsonl.ts';
+import { ViewEditor } from '../view-editor.ts';
+import { BdReader, beadsIn, comparable, listOf, WHOLE_LEDGER } from './reader.ts';
+import type { BdUpstream } from './upstream.ts';
+
+const THREADS_PER_CALL = 100;
+/** A ledger that has never been read is taken to be large. */
+const UNKNOWN_SIZE = 1000;
+/** A running fleet counts the closed beads more often than this. */
+const ACCOUNT_LASTS_MS = 1.5 * MINUTE;
+
+/** The id that bd gives a bead's first child. Asking for it costs no call; only its edge makes it a child. */
+const firstChildOf = (id: string): string => `${id}.1`;
+
+/** When the closed beads were last read, and how many more bd counts than it exports. */
+interface History {
+  at: number;
+  unlisted: number;
+}
+
+/** Keeps the view in step with a bd ledger, in as few calls as it can. */
+export class Mirror {
+  readonly #reader: BdReader;
+  readonly #history: Fact<History>;
+  #memoriesAt = 0;
+  /** When the view last had every closed bead, on the monotonic clock. */
+  #accountedAt = -Infinity;
+
+  constructor(
+    private readonly bd: BdUpstream,
+    private readonly view: View,
+  ) {
+    this.#reader = new BdReader(bd);
+    this.#history = new Fact(view.db, 'history', 'ledger.view_facts');
+  }
+
+  async sync(scope: 'unclosed' | 'all'): Promise<void> {
+    const history = this.#history.get();
+    if (scope === 'all' && !history) return this.#reload();
+
+    const known = this.view.ids('unclosed');
+    const isFirst = this.view.seq() === 0 && this.bd.listing.at < 0;
+    const started = performance.now();
+    const listed = await this.#reader.unclosed(isFirst ? UNKNOWN_SIZE : known.length);
+    this.bd.listing = { at: performance.now(), ms: performance.now() - started };
+    const seen = new Set(listed.map(({ id }) => id));
+    const hidden = (bead: Bead | undefined): boolean =>
+      bead?.status === 'pinned' || Boolean(bead?.pinned ?? bead?.ephemeral);
+    const gone = known.filter((id) => !seen.has(id) && !hidden(this.view.bead(id)));
+    // A bead whose children have all closed is not work, and the list does not show them.
+    const parents = new Set(listed.map(parentOf));
+    const strangers = listed.filter(({ id }) => !parents.has(id) && !this.view.bead(id));
+    const found = await this.#byId([
+      ...gone,
+      ...(history ? [] : strangers.map(({ id }) => firstChildOf(id))),
+    ]);
+    for (const { id } of strangers.filter((bead) => bead.issue_type === 'epic'))
+      found.push(...(await this.#reader.childrenOf(id)));
+    // Stored together, so that no reader sees the view half changed.
+    this.#store([...listed, ...found], gone);
+    if (scope === 'all' && history) await this.#catchUpOnClosed(history);
+  }
+
+  async refresh(ids: readonly string[]): Promise<void> {
+    const fetched = new Map<string, Bead | undefined>();
+    for (;;) {
+      const missing = this.#bearingOn(ids, fetched).filter((id) => !fetched.has(id));
+      if (missing.length === 0) break;
+      for (const id of missing) fetched.set(id, undefined);
+      for (const bead of await this.#byId(missing)) fetched.set(bead.id, bead);
+    }
+    this.#store(
+      [...fetched.values()].filter((bead) => bead !== undefined),
+      [...fetched.keys()],
+    );
+  }
+
+  async refreshChildren(id: string): Promise<void> {
+    if (this.view.bead(id)) this.#store(await this.#reader.childrenOf(id));
+  }
+
+  /** A call for each bead, unless the view is known to have every closed bead. */
+  async refreshClosedChildren(ids: readonly string[]): Promise<void> {
+    if (performance.now() - this.#accountedAt < ACCOUNT_LASTS_MS) return;
+    if (this.#hasAll((await this.#reader.count()).closed - (this.#history.get()?.unlisted ?? 0))) return;
+    for (const id of ids) await this.refreshChildren(id);
+  }
+
+  async refreshMadeBy(request: string): Promise<void> {
+    this.#store(await this.#reader.madeBy(request));
+  }
+
+  /** Stores what a write printed. That leaves out edges, which such a write does not change. */
+  absorb(beads: readonly Bead[]): void {
+    this.#store(beads.map((bead) => ({ ...bead, dependencies: this.view.bead(bead.id)?.dependencies })));
+  }
+
+  async loadThreads(which: Threads): Promise<void> {
+    const stale = this.view.staleThreads(which);
+    if (stale.length === 1) return void (await this.loadThread(stale[0] as string));
+    for (const some of chunks(stale, THREADS_PER_CALL)) {
+      const flags = this.bd.supports('commentsOnRequest') ? ['--include-comments'] : [];
+      const beads = await this.#reader.read(
+        { args: ['show', '--json', ...flags, '--', ...some], patience: 2 },
+        beadsIn,
+      );
+      ViewEditor.edit(this.view, (editor) => {
+        for (const { id, comments = [] } of beads) editor.putThread(id, comments);
+      });
+    }
+  }
+
+  async loadThread(id: string): Promise<Comment[]> {
+    const thread = await this.#reader.read({ args: ['comments', '--json', '--', id] }, ({ stdout }) => {
+      const value = tryJson(stdout);
+      return value === null ? [] : listOf<Comment>(value, 'author', 'text');
+    });
+    ViewEditor.edit(this.view, (editor) => editor.putThread(id, thread));
+    return thread;
+  }
+
+  async loadMemories(maxAgeMs = 0): Promise<void> {
+    if (Date.now() - this.#memoriesAt < maxAgeMs) return;
+    const found = await this.#reader.read({ args: ['memories', '--json'] }, ({ stdout }) => tryJson(stdout));
+    // Later versions add a numeric `schema_version` to the map.
+    const memories = Object.entries(found ?? {}).flatMap(([key, value]) =>
+      typeof value === 'string' ? [{ key, value }] : [],
+    );
+    ViewEditor.edit(this.view, (editor) => editor.putMemories(memories, true));
+    this.#memoriesAt = Date.now();
+  }
+
+  /** The whole ledger. Some versions count comments in an export, but leave them out. */
+  async export(): Promise<Snapshot> {
+    const snapshot = await this.readAll();
+    await this.loadThreads('all');
+    for (const bead of snapshot.beads)
+      if (bead.comment_count && !bead.comments) bead.comments = this.view.thread(bead.id);
+    return snapshot;
+  }
+
+  /** Makes the view's beads equal to the ledger's. */
+  async readAll(): Promise<Snapshot> {
+    const snapshot = await this.#reader.read(
+      { args: ['export', '--all'], patience: WHOLE_LEDGER },
+      ({ stdout }) => {
+        try {
+          return parseJsonl(stdout, 'bd export');
+        } catch {
+          return undefined;
+        }
+      },
+    );
+    await this.#storeAll(snapshot.beads);
+    return snapshot;
+  }
+
+  /** An export that is cut short looks like deleted beads, so each absence is checked. */
+  async #storeAll(beads: Bead[]): Promise<void> {
+    const present = new Set(beads.map(({ id }) => id));
+    const absent = this.view.ids('all').filter((id) => !present.has(id));
+    this.#store([...beads, ...(await this.#byId(absent))], absent);
+  }
+
+  async #catchUpOnClosed(history: History): Promise<void> {
+    const at = Date.now();
+    const closed = (await this.#reader.count()).closed - history.unlisted;
+    if (this.#hasAll(closed)) return;
+    this.#store(await this.#reader.closedAfter(history.at - MINUTE));
+    if (this.#hasAll(closed)) this.#history.set({ ...history, at });
+    else await this.#reload();
+  }
+
+  async #reload(): Promise<void> {
+    const at = Date.now();
+    const { total, closed } = await this.#reader.count();
+    const beads = await this.#reader.all(total);
+    if (beads) await this.#storeAll(beads);
+    // Only a list tells an empty ledger from a bd that printed nothing.
+    else if ((await this.readAll()).beads.length === 0) this.#store(await this.#reader.unclosed(0));
+    this.#history.set({ at, unlisted: closed - this.view.count('done') });
+    this.#accountedAt = performance.now();
+  }
+
+  #hasAll(closed: number): boolean {
+    const all = closed === this.view.count('done');
+    if (all) this.#accountedAt = performance.now();
+    return all;
+  }
+
+  /** The given beads, their ancestors, what any of those waits for, and their first children, as far as is known. */
+  #bearingOn(ids: readonly string[], fetched: ReadonlyMap<string, Bead | undefined>): string[] {
+    const line = new Set(ids);
+    const prerequisites: string[] = [];
+    for (const id of line) {
+      const bead = fetched.has(id) ? fetched.get(id) : this.view.bead(id);
+      if (!bead) continue;
+      line.add(parentOf(bead) ?? id);
+      prerequisites.push(...prerequisitesOf(bead));
+    }
+    return unique([...line, ...prerequisites, ...ids.map(firstChildOf)]);
+  }
+
+  #byId(ids: readonly string[]): Promise<Bead[]> {
+    return this.#reader.byId(ids, (id) => this.view.bead(id) !== undefined);
+  }
+
+  /** Those of `asked` that are not among `beads` no longer exist. */
+  #store(beads: readonly Bead[], asked: readonly string[] = []): void {
+    const found = new Set(beads.map(({ id }) => id));
+    ViewEditor.edit(this.view, (editor) => {
+      for (const bead of beads.toSorted(byAge)) editor.put(comparable(bead));
+      for (const id of asked) if (!found.has(id)) editor.remove(id);
+    });
+    ViewEditor.releaseDue(this.view);
+  }
+}

@@ -1,0 +1,142 @@
+import { spawn } from 'node:child_process';
+import {
+  closeSync,
+  mkdtempSync,
+  openSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import which from 'which';
+import { RouseError } from '../../../../shared/support/errors.ts';
+import { exitStatus, signalGroup } from '../../../../shared/support/signals.ts';
+import { oneLine } from '../../../../shared/support/text.ts';
+import { SECOND, sleep } from '../../../../shared/support/time.ts';
+import type { BdCall, BdResult } from '../upstream.ts';
+
+/**
+ * Keeps the lock (descriptor 3) for exactly as long as bd runs, without handing it to bd, whose
+ * database server would inherit it. Descriptor 4 closes if Rouse dies: bd may then finish its
+ * write, but not hang on for ever.
+ */
+const GUARD = `
+limit=$1; shift
+(read -r done <&4 || { sleep "$limit"; kill -KILL 0; }) 3>&- >/dev/null 2>&1 &
+"$@" 3>&- 4>&-
+exit $?`;
+
+/** A person's plain bd holds the store. Nothing was written, so the call can be repeated. */
+const BUSY = /database is locked|another process holds|exclusive lock|lock busy|locked by another/i;
+
+export function findBd(beadsDir: string): string {
+  const path = which.sync('bd', { nothrow: true });
+  if (path) return path;
+  throw new RouseError(
+    'invalid',
+    `The ledger in ${beadsDir} (BEADS_DIR) needs bd, which is not on PATH. Install the version that wrote it: https://github.com/gastownhall/beads`,
+  );
+}
+
+/** Runs the user's own bd. The caller holds the lock whose descriptor is given. */
+export class BdProgram {
+  /** When the last call ended; Infinity during one. */
+  busyUntil = 0;
+  calls = 0;
+  readonly #env: NodeJS.ProcessEnv;
+
+  constructor(
+    readonly path: string,
+    readonly beadsDir: string,
+    private readonly lockFd: () => number,
+    private readonly deadlineMs: number,
+  ) {
+    const { BD_JSON_ENVELOPE: _envelope, ROUSE_TOKEN: _token, REDIS_URL: _redis, ...env } = process.env;
+    this.#env = {
+      BD_DOLT_AUTO_PUSH: 'false',
+      BD_DISABLE_METRICS: '1',
+      ...env,
+      BEADS_DIR: beadsDir,
+      NO_COLOR: '1',
+    };
+  }
+
+  /** Changes when bd is replaced. */
+  fingerprint(): string {
+    const path = realpathSync(this.path);
+    return `${path} ${statSync(path).ctimeMs}`;
+  }
+
+  /** Throws only if bd does not end in time. */
+  async call(call: BdCall): Promise<BdResult> {
+    const deadline = Date.now() + this.deadlineMs * (call.patience ?? 1);
+    for (let pause = 25; ; pause = Math.min(pause * 2, SECOND)) {
+      const result = await this.#spawn(call, deadline - Date.now());
+      const busy = result.status !== 0 && BUSY.test(result.stderr);
+      if (!busy || Date.now() + 2 * pause > deadline) return result;
+      await sleep(pause);
+    }
+  }
+
+  /** Runs bd on the user's own terminal and in their directory, for as long as it takes. */
+  interactive(args: readonly string[]): Promise<number> {
+    const child = spawn('/bin/sh', ['-c', '"$@" 3>&-; exit $?', 'bd', this.path, ...args], {
+      env: { ...process.env, BEADS_DIR: this.beadsDir },
+      stdio: ['inherit', 'inherit', 'inherit', this.lockFd()],
+    });
+    return exitStatus(child);
+  }
+
+  async #spawn({ args, actor, stdin = '', files = [], env }: BdCall, limitMs: number): Promise<BdResult> {
+    // Files, not pipes: a server that bd leaves running would hold a pipe open.
+    const dir = mkdtempSync(join(tmpdir(), 'rouse-bd-'));
+    const file = (name: string | number): string => join(dir, String(name));
+    this.busyUntil = Infinity;
+    this.calls++;
+    try {
+      files.forEach((text, index) => writeFileSync(file(index), text));
+      writeFileSync(file('in'), stdin);
+      const streams = [openSync(file('in'), 'r'), openSync(file('out'), 'w'), openSync(file('err'), 'w')];
+      const argv = args.map((arg) => arg.replace(/\0(\d+)$/, (_, index: string) => file(index)));
+      const limit = String(Math.ceil(limitMs / SECOND));
+      let child;
+      try {
+        child = spawn(
+          '/bin/sh',
+          ['-c', GUARD, 'bd', limit, this.path, ...(actor ? [`--actor=${actor}`] : []), ...argv],
+          {
+            cwd: dirname(this.beadsDir),
+            env: { ...env, ...this.#env },
+            detached: true,
+            stdio: [...streams, this.lockFd(), 'pipe'],
+          },
+        );
+      } finally {
+        streams.forEach((fd) => closeSync(fd));
+      }
+      const lifeline = (child.stdio[4] as NodeJS.WritableStream).on('error', () => undefined);
+      const timer = setTimeout(() => signalGroup(child, 'SIGKILL'), limitMs);
+      const started = Date.now();
+      const status = await exitStatus(child).finally(() => clearTimeout(timer));
+      lifeline.end('\n');
+      if (status === 137 && Date.now() - started >= limitMs - 50) {
+        throw new RouseError('unavailable', `'bd ${args[0] ?? ''}' did not answer within ${limit} s.`);
+      }
+      return { status, stdout: readFileSync(file('out'), 'utf8'), stderr: readFileSync(file('err'), 'utf8') };
+    } finally {
+      this.busyUntil = Date.now();
+      rmSync(dir, { recursive: true, force: true });
+    }
+  }
+}
+
+export function bdFailure(command: string | undefined, { status, stdout, stderr }: BdResult): RouseError {
+  const how = status === 0 ? 'gave an answer that makes no sense' : `failed with status ${status}`;
+  return new RouseError(
+    'unavailable',
+    `'bd ${command ?? ''}' ${how}: ${oneLine(`${stderr} ${stdout}`, 400) || 'no output'}`,
+  );
+}

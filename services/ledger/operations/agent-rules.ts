@@ -1,0 +1,55 @@
+// What an agent may do beyond its own bead, whichever command it comes by.
+import { STAMP, type Bead } from '../../../shared/domain/bead.ts';
+import type { BeadRun } from '../../../shared/domain/run.ts';
+import type { Caller } from '../../../shared/protocol/client.ts';
+import { RouseError } from '../../../shared/support/errors.ts';
+import { creationLimit } from '../scheduling/creation-limit.ts';
+import type { Books } from '../writable-store.ts';
+import type { WriteContext } from './locked-write.ts';
+
+export function demandOwnBead(run: BeadRun, id: string, verb: string): void {
+  if (id !== run.beadId)
+    throw new RouseError('refused', `An agent may not ${verb} another bead. Yours is ${run.beadId}.`);
+}
+
+/** The fleet holds the bead's claim for the agent, and decides its status when the run ends. */
+export function refuseReassigning(
+  run: BeadRun,
+  id: string,
+  { status, assignee }: { status?: string; assignee?: string },
+): void {
+  if (status === undefined && assignee === undefined) return;
+  demandOwnBead(run, id, 'claim, close or reassign');
+  if ((status ?? 'in_progress') === 'in_progress' && (assignee ?? run.claim.actor) === run.claim.actor)
+    return;
+  throw new RouseError(
+    'refused',
+    `${id} stays yours until this run ends. Close it, relabel it for another role, add a blocker, or ask a question.`,
+  );
+}
+
+/** What an attempt at the same bead that did not finish has made under this title. */
+function madeBefore({ runs, view }: Books, run: BeadRun, title: string): Bead | undefined {
+  const twin = runs.madeOn(run.beadId).find((made) => made.cutShort && made.title === title.trim());
+  return twin && view.bead(twin.id);
+}
+
+/**
+ * Returns the bead if an earlier try or attempt has made it, and otherwise the stamps for a new one.
+ * A refusal is noted on the run, so that a person is told.
+ */
+export async function admitBead(
+  books: Books,
+  { request }: Caller,
+  { run, repeat }: WriteContext,
+  title: string,
+): Promise<{ earlier?: Bead; stamps: Record<string, string> }> {
+  if (repeat) await books.ledger.refreshMadeBy(request);
+  const earlier = books.view.madeByRequest(request) ?? (run && madeBefore(books, run, title));
+  const capped = run && !earlier && creationLimit(books, run.claim);
+  if (capped) {
+    books.runs.amend(run.id, { capped });
+    throw new RouseError('refused', capped);
+  }
+  return { earlier, stamps: { [STAMP.request]: request, ...(run && { [STAMP.origin]: run.id }) } };
+}

@@ -1,0 +1,130 @@
+// A plan's items become beads: all of them, or none.
+import type { PlanItem } from '../../../cli/formats/plan.ts';
+import { STAMP, type Bead } from '../../../shared/domain/bead.ts';
+import type { Caller } from '../../../shared/protocol/client.ts';
+import { messageOf } from '../../../shared/support/errors.ts';
+import { newBeadId, sha256 } from '../../../shared/support/ids.ts';
+import { lineError } from '../../../shared/support/line-error.ts';
+import { iso } from '../../../shared/support/time.ts';
+import type { Books } from '../writable-store.ts';
+import { write } from './locked-write.ts';
+import { checkFields, checkLink, reaches } from './rules.ts';
+
+export interface PlanRequest {
+  /** Tells this plan from others, and is the same on every run. */
+  name: string;
+  items: PlanItem[];
+  dryRun?: boolean;
+}
+
+export interface Planned {
+  item: PlanItem;
+  id: string;
+  /** An earlier run made the bead. */
+  existing: boolean;
+  dependsOn: string[];
+  /** Its bead closes because the item has been ticked since. */
+  ticked: boolean;
+  /** What the item states and its unclosed bead does not have. The ledger's values stand. */
+  differs: string[];
+}
+
+const TICKED = 'Ticked in the plan';
+
+const stampFor = (name: string, { key }: PlanItem): string =>
+  `plan_${sha256(`${name}\n${key}`).slice(0, 32)}`;
+
+function beadFor(name: string, { item, id, dependsOn }: Planned, actor: string, at: string): Bead {
+  const { title, description, labels, priority = 2, done } = item;
+  const edges = dependsOn.map((target) => ({
+    issue_id: id,
+    depends_on_id: target,
+    type: 'blocks',
+    created_at: at,
+    created_by: actor,
+  }));
+  return {
+    id,
+    title,
+    description: description || undefined,
+    status: done ? 'closed' : 'open',
+    priority,
+    issue_type: 'task',
+    created_at: at,
+    created_by: actor,
+    updated_at: at,
+    ...(done && { closed_at: at, close_reason: TICKED }),
+    labels: labels.length > 0 ? labels : undefined,
+    dependencies: edges.length > 0 ? edges : undefined,
+    metadata: { [STAMP.request]: stampFor(name, item) },
+  };
+}
+
+/** What an earlier run's bead does not wait for yet. One that has started is left as it is. */
+function newBlockers({ view }: Books, { id, existing, dependsOn }: Planned): string[] {
+  const bead = existing ? view.bead(id) : undefined;
+  const linked = new Set(bead?.dependencies?.map((edge) => edge.depends_on_id));
+  return bead?.status === 'open' ? dependsOn.filter((target) => !linked.has(target)) : [];
+}
+
+function differences({ done, labels, priority }: PlanItem, bead: Bead): string[] {
+  if (done) return ['a tick'];
+  const lacking = labels.filter((label) => !bead.labels?.includes(label));
+  return [
+    ...lacking.map((label) => `the label ${label}`),
+    ...((priority ?? bead.priority) === bead.priority ? [] : [`priority ${priority}`]),
+  ];
+}
+
+function check(books: Books, name: string, planned: Planned[]): void {
+  const intended = new Map(
+    planned.map((each) => [each.id, each.existing ? newBlockers(books, each) : each.dependsOn]),
+  );
+  for (const { item, id, existing } of planned) {
+    try {
+      checkFields(item);
+      for (const target of item.dependsOnBeads)
+        checkLink(books.view, { issue_type: 'task' }, { target, type: 'blocks' });
+      const back = existing && intended.get(id)?.find((target) => reaches(books.view, target, id, intended));
+      if (back)
+        throw new Error(`it would make a cycle with a dependency that the ledger already has on ${id}`);
+    } catch (error) {
+      throw lineError(name, item.line, messageOf(error));
+    }
+  }
+}
+
+export function plan(books: Books, { name, items, dryRun }: PlanRequest, caller: Caller): Promise<Planned[]> {
+  const { ledger, view } = books;
+  return write(books, caller, [], async () => {
+    await ledger.sync('all');
+    const prefix = await ledger.prefix();
+    const ids = new Map<string, string>();
+    const planned = items.map((item): Planned => {
+      const earlier = view.madeByRequest(stampFor(name, item));
+      const id = earlier?.id ?? newBeadId(prefix);
+      ids.set(item.key, id);
+      const dependsOn = [...item.dependsOn.flatMap((key) => ids.get(key) ?? []), ...item.dependsOnBeads];
+      const standing = earlier?.status === 'closed' ? undefined : view.standing(id);
+      const ticked =
+        item.done && standing !== undefined && standing.state !== 'claimed' && standing.family !== 'open';
+      const differs = standing && !ticked ? differences(item, standing.bead) : [];
+      return { item, id, existing: earlier !== undefined, dependsOn, ticked, differs };
+    });
+    check(books, name, planned);
+    if (dryRun) return planned;
+
+    // A millisecond apart, so that the plan's order is their order of age.
+    const start = Date.now() - planned.length;
+    const beads = planned.flatMap((each, index) =>
+      each.existing ? [] : beadFor(name, each, caller.actor, iso(start + index)),
+    );
+    if (beads.length > 0) await ledger.import({ beads, memories: [] }, caller.actor);
+    for (const each of planned)
+      for (const target of newBlockers(books, each))
+        await ledger.link(each.id, { target, type: 'blocks' }, caller.actor);
+    const closings = planned.flatMap(({ id, ticked }) => (ticked ? { id, reason: TICKED } : []));
+    await ledger.close(closings, caller.actor);
+    return planned;
+  });
+}

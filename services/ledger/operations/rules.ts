@@ -1,0 +1,124 @@
+// What may be done to a bead. bd checks some of this in some versions; Rouse checks it for all.
+import type { Bead } from '../../../shared/domain/bead.ts';
+import { claimedSince } from '../../../shared/domain/bead.ts';
+import { MAX_LABEL_BYTES, MAX_TEXT_BYTES, MAX_TITLE_BYTES } from '../../../shared/domain/limits.ts';
+import { type Standing, type View, demandStanding } from '../../../shared/store/view/view.ts';
+import { RouseError } from '../../../shared/support/errors.ts';
+import { span } from '../../../shared/support/time.ts';
+import type { Link } from '../backends/ledger.ts';
+
+function holderOf(bead: Bead): string {
+  const since = claimedSince(bead);
+  return `${bead.id} is claimed by ${bead.assignee ?? 'someone'} since ${since} (${span(Date.now() - Date.parse(since))} ago)`;
+}
+
+function holdOn(view: View, { bead, held }: Standing): string | undefined {
+  if (!held) return undefined;
+  const blockers = view.blockers(bead.id);
+  return blockers.length > 0
+    ? `${bead.id} is blocked by ${blockers.slice(0, 10).join(', ')}`
+    : `${bead.id} is deferred until ${bead.defer_until ?? 'later'}`;
+}
+
+/** Why the actor cannot claim the bead, if they cannot. */
+export function claimObstacle(view: View, standing: Standing, actor: string): string | undefined {
+  const { bead, state } = standing;
+  if (state === 'claimed') return holderOf(bead);
+  if (bead.status !== 'open') return `${bead.id} is ${bead.status}`;
+  if (state === 'other') return `${bead.id} is a record (${bead.issue_type}), not work`;
+  if (state === 'blocked')
+    return (
+      holdOn(view, standing) ??
+      `${bead.id} is under ${view.heldAncestor(bead.id) ?? 'a bead'}, which is blocked`
+    );
+  if (bead.assignee && bead.assignee !== actor) return `${bead.id} is assigned to ${bead.assignee}`;
+  return undefined;
+}
+
+/** Why the actor cannot close the bead, if they cannot. */
+export function closeObstacle(view: View, standing: Standing, actor: string): string | undefined {
+  const { bead, state, family } = standing;
+  if (state === 'claimed' && bead.assignee && bead.assignee !== actor) return holderOf(bead);
+  if (family === 'open') return `${bead.id} has open children`;
+  if (bead.status === 'pinned' || bead.pinned) return `${bead.id} is pinned`;
+  return view.blockers(bead.id).length > 0 ? holdOn(view, standing) : undefined;
+}
+
+/** Whether `from` must wait for `to`, through blockers or parents, and blockers that are `intended`. */
+export function reaches(
+  view: View,
+  from: string,
+  to: string,
+  intended?: ReadonlyMap<string, string[]>,
+): boolean {
+  const seen = new Set([from]);
+  for (const id of seen) {
+    if (id === to) return true;
+    for (const blocker of intended?.get(id) ?? []) seen.add(blocker);
+    for (const edge of view.bead(id)?.dependencies ?? [])
+      if (isOrdering(edge.type)) seen.add(edge.depends_on_id);
+  }
+  return false;
+}
+
+function isOrdering(type: string): boolean {
+  return type === 'blocks' || type === 'conditional-blocks' || type === 'parent-child';
+}
+
+/** A ledger keeps one edge between two beads. A child that waited for its parent would never start. */
+export function checkDraftLinks(links: Link[]): void {
+  const twice = links.find((link) =>
+    links.some(({ target, type }) => target === link.target && type !== link.type),
+  );
+  if (twice)
+    throw new RouseError(
+      'invalid',
+      `A bead can have only one kind of link to ${twice.target}. A child cannot also wait for its parent: that would make a cycle.`,
+    );
+}
+
+/** `source` has no id while it is only a draft. */
+export function checkLink(
+  view: View,
+  source: Pick<Bead, 'issue_type' | 'dependencies'> & { id?: string },
+  { target, type }: Link,
+): void {
+  const other = demandStanding(view, target).bead;
+  const edge = source.dependencies?.find(({ depends_on_id: id }) => id === target);
+  if (edge)
+    checkDraftLinks([
+      { target, type },
+      { target, type: edge.type },
+    ]);
+  if (type === 'blocks' && (source.issue_type === 'epic') !== (other.issue_type === 'epic')) {
+    throw new RouseError(
+      'invalid',
+      `An epic and a task cannot block each other, and ${target} is of type ${other.issue_type}.`,
+    );
+  }
+  if (source.id && (source.id === target || (isOrdering(type) && reaches(view, target, source.id)))) {
+    throw new RouseError('invalid', `${source.id} cannot depend on ${target}: that would make a cycle.`);
+  }
+}
+
+export function checkText(field: string, text: string, maxBytes = MAX_TEXT_BYTES): void {
+  const size = Buffer.byteLength(text);
+  if (text.trim() === '') throw new RouseError('invalid', `The ${field} is empty.`);
+  if (text.includes('\0')) throw new RouseError('invalid', `The ${field} holds a NUL character.`);
+  if (size > maxBytes)
+    throw new RouseError('invalid', `The ${field} is ${size} bytes long; the limit is ${maxBytes}.`);
+}
+
+export function checkFields(fields: {
+  title?: string;
+  description?: string;
+  priority?: number;
+  labels?: string[];
+}): void {
+  const { title, description, priority = 2, labels = [] } = fields;
+  if (title !== undefined) checkText('title', title, MAX_TITLE_BYTES);
+  if (description?.trim()) checkText('description', description);
+  for (const label of labels) checkText('label', label, MAX_LABEL_BYTES);
+  if (![0, 1, 2, 3, 4].includes(priority))
+    throw new RouseError('invalid', 'The priority must be 0 (highest) to 4.');
+}

@@ -1,0 +1,44 @@
+// Whole ledgers, in and out.
+import type { Bead, Snapshot } from '../../../shared/domain/bead.ts';
+import type { Caller } from '../../../shared/protocol/client.ts';
+import type { Books } from '../writable-store.ts';
+import { write } from './locked-write.ts';
+import { unite, withoutStale } from './unite.ts';
+
+export function exportAll(books: Books, _: object): Promise<Snapshot> {
+  return books.writer.alone(() => books.ledger.export());
+}
+
+/** A bead that has changed here since the export is kept as it is, unless `replace` is set. */
+export function importAll(
+  books: Books,
+  { beads: given, memories, replace }: Snapshot & { replace?: boolean },
+  caller: Caller,
+): Promise<{ beads: number; memories: number; kept: number }> {
+  const { ledger, view } = books;
+  const ids = given.map(({ id }) => id);
+  const here = (id: string): Bead | undefined => {
+    const bead = view.bead(id);
+    return bead && { ...bead, comments: view.thread(id) };
+  };
+  return write(books, caller, ids, async () => {
+    await ledger.loadThreads(ids);
+    const beads = replace ? given : withoutStale(given, here);
+    if (beads.length + memories.length > 0) await ledger.import({ beads, memories }, caller.actor);
+    return { beads: beads.length, memories: memories.length, kept: given.length - beads.length };
+  });
+}
+
+/** Unites another copy of the ledger with this one. Returns the ids that it added and changed. */
+export function merge(
+  books: Books,
+  theirs: Snapshot,
+  caller: Caller,
+): Promise<{ added: string[]; changed: string[] }> {
+  return write(books, caller, [], async () => {
+    const { added, changed, memories } = unite(await books.ledger.export(), theirs);
+    const beads = [...added, ...changed];
+    if (beads.length + memories.length > 0) await books.ledger.import({ beads, memories }, caller.actor);
+    return { added: added.map(({ id }) => id), changed: changed.map(({ id }) => id) };
+  });
+}

@@ -1,0 +1,168 @@
+// What the watcher and the workers ask. Only a claim and a finish wait for the ledger's lock.
+import { isOurs } from '../../../shared/domain/claim.ts';
+import { hasBead, isLive, traceEvent, type Run, type TraceEvent } from '../../../shared/domain/run.ts';
+import { runEntry } from '../../../shared/store/evidence.ts';
+import {
+  candidatesAfter,
+  changesSince,
+  type Candidate,
+  type Changes,
+} from '../../../shared/store/startable.ts';
+import { Fact } from '../../../shared/store/stored-value.ts';
+import type { WorkerInfo } from '../../../shared/store/workers.ts';
+import { aftermathOf } from '../scheduling/bead-after-run.ts';
+import { prospectOf } from '../scheduling/outcome.ts';
+import type { Books } from '../writable-store.ts';
+import { current } from './locked-write.ts';
+
+export { startRun } from '../scheduling/claim.ts';
+export { finishRun } from '../scheduling/finish.ts';
+
+export interface Upload {
+  name: string;
+  base64: string;
+  executable?: boolean;
+}
+
+export interface Report extends Partial<
+  Pick<Run, 'closeReason' | 'checkpoint' | 'usage' | 'text' | 'ending'>
+> {
+  runId: string;
+  /** Counts from 1, so that a repeat is known. */
+  sequence: number;
+  events?: TraceEvent[];
+  output?: string;
+  uploads?: Upload[];
+  /** The agent works again after all, so an earlier run's request to close no longer counts. */
+  reopened?: boolean;
+  /** A merge hangs on the answer, so the bead is read afresh. */
+  beforeMerge?: boolean;
+}
+
+export type Prospect = ReturnType<typeof prospectOf>;
+
+export interface StopOrder {
+  runId: string;
+  why: 'cancelled' | 'superseded';
+}
+
+export interface Feed {
+  seq: number;
+  /** Tells one ledger's `seq` from another's. */
+  source: string;
+  paused: string[];
+  /** Left out when there are too many, or none were asked for. */
+  changes?: Changes;
+}
+
+export async function feed(books: Books, { after }: { after?: number }): Promise<Feed> {
+  const team = await books.team();
+  return books.db.snapshot(() => ({
+    seq: books.view.seq(),
+    source: books.source.file,
+    paused: team ? [...books.roles.pauses(team).keys()] : [],
+    changes: after === undefined ? undefined : changesSince(books, after),
+  }));
+}
+
+export function startable(
+  books: Books,
+  { after }: { after?: Candidate },
+): ReturnType<typeof candidatesAfter> {
+  return candidatesAfter(books, after);
+}
+
+/** Renews the runs' leases, and answers with those that must stop. */
+export function heartbeat(
+  { db, runs, view, workers, roles, events }: Books,
+  { worker, runIds, leaving }: { worker: WorkerInfo; runIds: string[]; leaving?: boolean },
+): StopOrder[] {
+  return db.transaction(() => {
+    if (leaving) workers.drop(worker.id);
+    // A worker that has just started may have the program or the login that the last one lacked.
+    else if (workers.see(worker) && roles.recover(worker.role, ({ guessed }) => guessed))
+      events.emit('change');
+    runs.renew(runIds);
+    return runIds.flatMap((runId): StopOrder[] => {
+      const run = runs.get(runId);
+      const cancelled =
+        run && (run.cancelledBy !== undefined || (hasBead(run) && !isOurs(view.bead(run.beadId), run.claim)));
+      if (!isLive(run)) return [{ runId, why: 'superseded' }];
+      return cancelled ? [{ runId, why: 'cancelled' }] : [];
+    });
+  });
+}
+
+function keepUploads({ evidence }: Books, uploads: Upload[] = []): Run['artifacts'] {
+  return uploads.map(({ name, base64, executable }) =>
+    evidence.keep(name, Buffer.from(base64, 'base64'), executable),
+  );
+}
+
+/** Adds to a live run, and says how it would end if the checks pass. */
+export async function report(books: Books, input: Report): Promise<Prospect> {
+  const { runId, sequence, events = [], output, uploads, reopened, beforeMerge, ...fields } = input;
+  const { db, runs } = books;
+  const team = await books.team();
+  const ids = beforeMerge ? runs.openBeads([runId]) : undefined;
+  if (ids) await current(books, { ids, threads: ids });
+  // A checkpoint is on disk before the merge that it covers.
+  return (fields.checkpoint ? db.durably.bind(db) : db.transaction.bind(db))(() => {
+    let run = runs.demandLive(runId);
+    if (sequence > run.reports) {
+      const artifacts = [...run.artifacts, ...keepUploads(books, uploads)];
+      const closeReason = reopened ? undefined : (run.closeReason ?? fields.closeReason);
+      run = {
+        ...run,
+        ...fields,
+        ...(reopened && { checkpoint: undefined }),
+        closeReason,
+        artifacts,
+        reports: sequence,
+        trace: [...run.trace, ...events],
+      };
+      runs.save(run);
+      if (output) runs.addOutput(runId, sequence, output);
+    }
+    runs.renew([runId]);
+    return hasBead(run) ? prospectOf(run, aftermathOf(books, team, run)) : undefined;
+  });
+}
+
+/** Merges into one branch go one at a time. A turn lasts until its run has ended. */
+export function takeMergeTurn(
+  { db, runs }: Books,
+  { runId, branch }: { runId: string; branch: string },
+): boolean {
+  const turn = new Fact<string>(db, `merging into ${branch}`);
+  return db.transaction(() => {
+    runs.demandLive(runId);
+    const holder = runs.get(turn.get() ?? '');
+    if (isLive(holder) && !holder.ending && holder.id !== runId) return false;
+    turn.set(runId);
+    return true;
+  });
+}
+
+/** Seals files that were found in a workspace after its run had ended. */
+export function salvageRun(books: Books, { runId, uploads }: { runId: string; uploads: Upload[] }): void {
+  books.evidence.extend((append) => {
+    const run = books.runs.demandEnded(runId);
+    const link = append(runEntry('salvage', run, keepUploads(books, uploads)));
+    books.runs.save({ ...run, evidence: [...run.evidence, link] });
+  });
+}
+
+/** Notes what became of the run's workspace, and the `places` to which work was salvaged. It can be repeated. */
+export function cleanRun(
+  books: Books,
+  { runId, kept, places = [] }: { runId: string; kept?: string; places?: string[] },
+): void {
+  const fate = kept ? `Kept ${kept}, which holds work that could not be saved` : 'Removed the workspace';
+  const message = places.length > 0 ? `${fate}. What was left in it is ${places.join(' and ')}` : fate;
+  books.db.transaction(() => {
+    const run = books.runs.demandEnded(runId);
+    if (run.state !== 'cleaned')
+      books.runs.save({ ...run, state: 'cleaned', trace: [...run.trace, traceEvent('cleanup', message)] });
+  });
+}

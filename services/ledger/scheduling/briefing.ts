@@ -1,0 +1,63 @@
+import { parentOf, prerequisitesOf, stampOf, type Bead, type Comment } from '../../../shared/domain/bead.ts';
+import { WORK_FOLDERS, type Artifact, type BeadRun } from '../../../shared/domain/run.ts';
+import type { Records } from '../../../shared/store/store.ts';
+import { unique } from '../../../shared/support/lists.ts';
+import { clip } from '../../../shared/support/text.ts';
+import { prime } from '../memory/prime.ts';
+
+const MAX_RELATED = 50;
+const MAX_RELATED_TEXT = 4000;
+
+/** Another bead that bears on this one, with its close reason or, for a parent, its description. */
+export interface Related {
+  id: string;
+  title: string;
+  relation: 'blocker' | 'parent' | 'origin';
+  text: string;
+}
+
+/** All that an agent is told of its bead, so that its worker needs no ledger. */
+export interface Briefing {
+  bead: Bead;
+  thread: Comment[];
+  related: Related[];
+  prime: string;
+  ledgerDir: string;
+  attempt: number;
+  lastFailure?: string;
+  /** Files that an earlier run left, to start from. */
+  files: Artifact[];
+  /** The agent has already finished; only the checks and the merge remain. */
+  checkpoint: boolean;
+}
+
+export function briefingFor(records: Records, run: BeadRun, bead: Bead): Briefing {
+  const { view, runs, progress } = records;
+  const { lastFailure, filesFrom } = progress.get(bead.id);
+  const relate = (relation: Related['relation'], id: string | undefined): Related[] => {
+    const other = id === undefined ? undefined : view.bead(id);
+    const text = relation === 'parent' ? other?.description : other?.close_reason;
+    return other
+      ? [{ id: other.id, title: other.title, relation, text: clip(text ?? '', MAX_RELATED_TEXT) }]
+      : [];
+  };
+  const isWork = ({ name }: Artifact): boolean => WORK_FOLDERS.some((folder) => name.startsWith(folder));
+  const maker = runs.get(stampOf(bead, 'origin') ?? '')?.beadId;
+  return {
+    bead,
+    thread: view.thread(bead.id),
+    related: [
+      ...relate('parent', parentOf(bead)),
+      ...relate('origin', maker === parentOf(bead) ? undefined : maker),
+      ...unique(prerequisitesOf(bead))
+        .slice(0, MAX_RELATED)
+        .flatMap((id) => relate('blocker', id)),
+    ],
+    prime: prime(records, { actor: run.claim.actor, except: bead.id }).text,
+    ledgerDir: records.source.dir,
+    attempt: run.attempt,
+    lastFailure,
+    files: runs.get(filesFrom ?? '')?.artifacts.filter(isWork) ?? [],
+    checkpoint: run.checkpoint ?? false,
+  };
+}

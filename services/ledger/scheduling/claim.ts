@@ -1,0 +1,265 @@
+import type { Team } from '../../../shared/config/agent-map.ts';
+import { exhausted, tighter } from '../../../shared/config/budget.ts';
+import type { Agent } from '../../../shared/config/map-entry.ts';
+import { stampOf } from '../../../shared/domain/bead.ts';
+import { isOurs } from '../../../shared/domain/claim.ts';
+import {
+  hasBead,
+  isLive,
+  traceEvent,
+  type BeadRun,
+  type Claim,
+  type Session,
+  type Skills,
+} from '../../../shared/domain/run.ts';
+import { startsProcess } from '../../../shared/domain/runner-kinds.ts';
+import { afterRetry, type Progress } from '../../../shared/store/progress.ts';
+import { agentsToWake, candidate } from '../../../shared/store/startable.ts';
+import { demandStanding, type Standing } from '../../../shared/store/view/view.ts';
+import { newId } from '../../../shared/support/ids.ts';
+import { groupBy, unique } from '../../../shared/support/lists.ts';
+import { claimObstacle } from '../operations/rules.ts';
+import type { Books } from '../writable-store.ts';
+import { briefingFor, type Briefing } from './briefing.ts';
+import { greetRoles, strangers } from './consent.ts';
+import { park } from './park.ts';
+
+export interface ClaimRequest {
+  /** Chosen by the worker, so that a repeat of the request finds the same run. */
+  runId: string;
+  beadId: string;
+  role: string;
+  worker: string;
+  skills?: Skills;
+  /** A person named the bead, so it waits for no backoff and no pause but the budget's. */
+  direct?: boolean;
+  /** The run is an HWLAB session, which waits for one of its workers to start it. */
+  session?: Pick<Session, 'projectId' | 'skills'>;
+}
+
+export interface Grant {
+  runId: string;
+  beadId: string;
+  label: string;
+  /** For runners that start a process. */
+  briefing?: Briefing;
+}
+
+export interface Refusal {
+  refused: string;
+  unknown?: true;
+}
+
+const MEMORY_AGE_MS = 60_000;
+
+export function isRefusal(answer: object): answer is Refusal {
+  return 'refused' in answer;
+}
+
+/** One turn at the lock: decides on each request, records the intent, claims, and reads back. */
+class ClaimTurn {
+  readonly #stamp = newId('claim');
+  readonly #starting = new Map<string, number>();
+  readonly #overBudget = new Map<string, string>();
+  readonly #pauses;
+  readonly #overspent;
+
+  constructor(
+    private readonly books: Books,
+    private readonly team: Team,
+  ) {
+    this.#pauses = books.roles.pauses(team);
+    this.#overspent = books.roles.overspent(team);
+  }
+
+  async take(requests: ClaimRequest[]): Promise<(Grant | Refusal)[]> {
+    const { db, ledger, runs, view } = this.books;
+    // The intent is on disk first, so that a claim which outlives a crash is known to be the fleet's.
+    const decisions = db.durably(() => requests.map((request) => this.#decide(request)));
+    const intended = decisions.filter((decision): decision is BeadRun => !isRefusal(decision));
+    const unclaimed = intended.filter((run) => !isOurs(view.bead(run.beadId), run.claim));
+    for (const some of groupBy(unclaimed, ({ claim }) => `${claim.stamp} ${claim.actor}`).values()) {
+      const [{ claim }] = some as [BeadRun];
+      await ledger.claim(
+        some.map(({ beadId }) => beadId),
+        claim.actor,
+        claim.stamp,
+      );
+    }
+    for (const [beadId, reason] of this.#overBudget)
+      await park(this.books, beadId, reason, `${this.#stamp} ${beadId}`);
+
+    const briefed = intended.filter(startsProcess).map(({ beadId }) => beadId);
+    if (briefed.length > 0) {
+      await ledger.loadThreads(briefed);
+      await ledger.loadMemories(MEMORY_AGE_MS);
+    }
+    return db.transaction(() => {
+      runs.renew(intended.map(({ id }) => id));
+      return decisions.map((decision) => (isRefusal(decision) ? decision : this.#confirm(decision)));
+    });
+  }
+
+  #decide(request: ClaimRequest): BeadRun | Refusal {
+    const { runs, view, progress } = this.books;
+    const { beadId, role, direct } = request;
+    const earlier = runs.get(request.runId);
+    if (earlier) {
+      if (!isLive(earlier) || !hasBead(earlier)) return { refused: `run ${earlier.id} has ended` };
+      if (isOurs(view.bead(beadId), earlier.claim)) return earlier;
+      runs.forget(earlier.id);
+    }
+
+    const standing = view.standing(beadId);
+    if (!standing) return { refused: `there is no bead '${beadId}'`, unknown: true };
+    const startable = candidate(this.books, beadId, direct);
+    if (!startable)
+      return {
+        refused: claimObstacle(view, standing, standing.bead.assignee ?? '') ?? `${beadId} cannot start yet`,
+      };
+    const agent = agentsToWake(this.team, startable).find((routed) => routed.role === role);
+    if (!agent || Boolean(request.session) !== (agent.runner === 'hwlab'))
+      return { refused: `${beadId} is not routed to ${role}` };
+    const starting = this.#starting.get(role) ?? 0;
+    const pause = (direct ? undefined : this.#pauses.get(role)) ?? this.#overspent(role, starting);
+    if (pause) return { refused: `${role} is paused. ${pause.reason}` };
+
+    let past = progress.get(beadId);
+    if (past.hold === 'parked') progress.set((past = afterRetry(past)));
+    const claim = this.#claimOn(standing, agent, startable.asker === null ? undefined : past.claim);
+    const limit = this.#spentLimit(claim, past);
+    if (limit) {
+      this.#overBudget.set(
+        beadId,
+        `${claim.root} and all that it delegated have used their budget: ${limit}`,
+      );
+      return { refused: `${beadId} has used its budget` };
+    }
+    this.#starting.set(role, starting + 1);
+    const run = newRun(request, standing, agent, claim, past);
+    runs.add(run);
+    return run;
+  }
+
+  /** `kept` is the claim that the bead has been under while it waited for an answer. */
+  #claimOn({ bead, comments, family }: Standing, agent: Agent, kept?: Claim): Claim {
+    const origin = stampOf(bead, 'origin');
+    const maker = origin ? this.books.runs.get(origin)?.claim : undefined;
+    const { label, actor, maxAttempts, backoffSeconds, limits, answeredBy } = agent;
+    return {
+      stamp: kept?.stamp ?? this.#stamp,
+      label,
+      actor: kept?.actor ?? actor,
+      terms: {
+        maxAttempts,
+        backoffSeconds,
+        limits,
+        answeredBy,
+        perBead: tighter(agent.budget.perBead, maker?.terms.perBead),
+      },
+      root: maker?.root ?? bead.id,
+      depth: maker ? maker.depth + 1 : 0,
+      before: {
+        assignee: kept ? kept.before.assignee : bead.assignee,
+        labels: bead.labels ?? [],
+        comments,
+        split: family === 'closed' || undefined,
+      },
+    };
+  }
+
+  #spentLimit({ root, terms }: Claim, { retriedAt = '' }: Progress): string | undefined {
+    if (Object.keys(terms.perBead).length === 0) return undefined;
+    const usage = this.books.runs.usageUnder(root, retriedAt);
+    const sum = (measure: 'tokens' | 'dollars'): number =>
+      usage.reduce((total, used) => total + (used[measure] ?? 0), 0);
+    return exhausted(terms.perBead, { runs: usage.length, tokens: sum('tokens'), dollars: sum('dollars') });
+  }
+
+  #confirm(run: BeadRun): Grant | Refusal {
+    const { id: runId, beadId, claim } = run;
+    const standing = demandStanding(this.books.view, beadId);
+    if (!isOurs(standing.bead, claim)) {
+      this.books.runs.forget(runId);
+      return { refused: `someone else took ${beadId} first` };
+    }
+    return {
+      runId,
+      beadId,
+      label: claim.label,
+      briefing: startsProcess(run) ? briefingFor(this.books, run, standing.bead) : undefined,
+    };
+  }
+}
+
+function newRun(
+  request: ClaimRequest,
+  { bead, changedAt }: Standing,
+  agent: Agent,
+  claim: Claim,
+  past: Progress,
+): BeadRun {
+  const { runId, session, worker, skills } = request;
+  const attempt = past.attempts + 1;
+  const created = traceEvent('create', `Attempt ${attempt} at ${bead.id}, as ${claim.actor}`);
+  const run: BeadRun = {
+    id: runId,
+    beadId: bead.id,
+    role: agent.role,
+    runner: agent.runner,
+    attempt,
+    state: 'created',
+    claim,
+    createdAt: created.at,
+    waitMs: Math.max(0, Date.now() - changedAt),
+    trace: [created],
+    artifacts: [],
+    reports: 0,
+    closeReason: past.checkpoint,
+    checkpoint: past.checkpoint === undefined ? undefined : true,
+    evidence: [],
+  };
+  if (session) return { ...run, session: { ...session, goal: bead.title, prompt: bead.description ?? '' } };
+  return started(run, worker, skills);
+}
+
+export function started<T extends Pick<BeadRun, 'trace' | 'state'>>(
+  run: T,
+  worker: string,
+  skills?: Skills,
+): T {
+  const event = traceEvent('start', `Started on ${worker}`);
+  return { ...run, state: 'running', worker, skills, startedAt: event.at, trace: [...run.trace, event] };
+}
+
+function runsAgents(team: Team | undefined, role: string): boolean {
+  const agent = team?.lead(role);
+  return agent !== undefined && startsProcess(agent);
+}
+
+async function claimBatch(books: Books, requests: ClaimRequest[]): Promise<(Grant | Refusal)[]> {
+  const team = await books.team();
+  if (!team) return requests.map(() => ({ refused: 'there is no agent map' }));
+  if (requests.some(({ direct }) => !direct) && strangers(books, team).length > 0) {
+    await books.ledger.sync('unclosed');
+    greetRoles(books, team);
+  }
+  const ids = unique(requests.map(({ beadId }) => beadId));
+  await books.ledger.refresh(ids);
+  if (requests.some(({ role }) => runsAgents(team, role))) await books.ledger.refreshClosedChildren(ids);
+  // A request that was sent again may stand in the batch twice.
+  const distinct = [...new Map(requests.map((request) => [request.runId, request])).values()];
+  const answers = await new ClaimTurn(books, team).take(distinct);
+  const byRun = new Map(distinct.map(({ runId }, index) => [runId, answers[index]]));
+  return requests.map(({ runId }) => byRun.get(runId) as Grant | Refusal);
+}
+
+/** A free slot goes before a close. */
+const CLAIMS = { batch: claimBatch, urgent: true };
+/** In small turns, so that the first agents start while the rest are claimed. */
+const CLAIMS_FOR_AGENTS = { ...CLAIMS, most: 25 };
+
+export async function startRun(books: Books, request: ClaimRequest): Promise<Grant | Refusal> {
+  const kind = runsAgents(await books.team(), request.role) ? CLAIMS_FOR_AGENTS : CLAIMS;
+  return books.writer.together(kind, request);
+}

@@ -1,0 +1,57 @@
+// What the fleet does with no worker's asking: it follows from time, or from other beads.
+import { FLEET_ACTOR } from '../../../shared/domain/claim.ts';
+import type { Progress } from '../../../shared/store/progress.ts';
+import { clip } from '../../../shared/support/text.ts';
+import { ViewEditor } from '../backends/view-editor.ts';
+import { closeObstacle } from '../operations/rules.ts';
+import type { Books } from '../writable-store.ts';
+import { finishRun } from './finish.ts';
+import { answersToRelay, relayAnswer } from './questions.ts';
+
+function finishedSplits({ progress }: Books): Progress[] {
+  return progress.held('split', `b.state = 'ready' AND b.family = 'closed'`);
+}
+
+/** The run that split the bead is its evidence. */
+async function closeSplit(books: Books, { beadId, claim }: Progress): Promise<void> {
+  const { ledger, view } = books;
+  const children = view.list({ parent: beadId }).map(({ bead }) => bead.id);
+  await ledger.refresh([beadId, ...children]);
+  const actor = claim?.actor ?? FLEET_ACTOR;
+  const standing = view.standing(beadId);
+  if (standing?.state !== 'ready' || standing.family !== 'closed') return;
+  const reason = `Split into ${clip(children.reverse().join(', '), 2000)}, which are all closed.`;
+  if (!closeObstacle(view, standing, actor)) await ledger.close([{ id: beadId, reason }], actor);
+  books.progress.drop(beadId);
+}
+
+export function endBackoffs({ view, progress }: Books): void {
+  if (progress.due().length === 0) return;
+  ViewEditor.edit(view, (editor) => {
+    for (const due of progress.due()) {
+      progress.set({ ...due, hold: undefined, dueAt: undefined, reason: undefined });
+      editor.touch([due.beadId]);
+    }
+  });
+}
+
+export function needsTending(books: Books): boolean {
+  return finishedSplits(books).length > 0 || answersToRelay(books).length > 0;
+}
+
+/** Takes the lock only if there is something to write. */
+export async function tend(books: Books): Promise<void> {
+  if (!needsTending(books)) return;
+  await books.writer.alone(async () => {
+    for (const waiting of answersToRelay(books)) await relayAnswer(books, waiting);
+    for (const split of finishedSplits(books)) await closeSplit(books, split);
+  });
+}
+
+/** Ends the runs that nobody has renewed since `silentSince`, and settles those that a crash left sealed. */
+export async function reap(books: Books, silentSince: number): Promise<string[]> {
+  const sealed = new Set(books.runs.unsettled());
+  const ids = [...new Set([...books.runs.silentSince(silentSince), ...sealed])];
+  const results = await Promise.all(ids.map((runId) => finishRun(books, { runId, silentSince })));
+  return ids.filter((id, index) => !sealed.has(id) && results[index]?.outcome);
+}

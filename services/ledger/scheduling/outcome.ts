@@ -1,0 +1,150 @@
+// What follows from a run. Pure: the caller gathers the facts, and applies the verdict.
+import type { Failure } from '../../../shared/domain/failure.ts';
+import type { BeadRun, Ending, Outcome, Step } from '../../../shared/domain/run.ts';
+import type { Progress } from '../../../shared/store/progress.ts';
+import { clip, plural } from '../../../shared/support/text.ts';
+import { MINUTE, SECOND } from '../../../shared/support/time.ts';
+import { parkingComment } from './park.ts';
+
+const MAX_BACKOFF_MS = 10 * MINUTE;
+const MAX_REASON = 4000;
+
+/** The bead as the run left it. */
+export interface Aftermath {
+  /** It is still under the run's claim: nobody has closed or taken it. */
+  ours: boolean;
+  blocked: boolean;
+  /** Those that had all closed before the run began do not count. */
+  children: 'none' | 'open' | 'closed';
+  /** It has an open question. */
+  asking: boolean;
+  /** A question was answered while the run went on. */
+  answered: boolean;
+  /** Its labels now call for another role. */
+  relabelled: boolean;
+}
+
+export interface Verdict {
+  outcome: Outcome;
+  failure?: Failure;
+  step: Step;
+  /** Undefined when there is nothing left to remember. */
+  progress?: Progress;
+}
+
+type Judged = Pick<
+  BeadRun,
+  'id' | 'beadId' | 'claim' | 'closeReason' | 'cancelledBy' | 'capped' | 'checkpoint'
+>;
+
+const NO_CLOSE: Failure = {
+  class: 'agent_blocker',
+  message: 'The agent ended without closing the bead, handing it on or asking a question.',
+};
+
+const UNFINISHED =
+  'The run that split this bead did not end well. Its children have closed; finish what is left.';
+
+/** How the run would end if its work passes the checks, where it is one of the two ways that merge work. */
+export function prospectOf(run: Judged, bead: Aftermath): 'close' | 'split' | undefined {
+  if (run.cancelledBy !== undefined || !bead.ours) return undefined;
+  const free = !bead.asking && !bead.blocked && bead.children !== 'open';
+  return run.closeReason !== undefined && free ? 'close' : bead.children === 'none' ? undefined : 'split';
+}
+
+/** The first line that fits wins. */
+function outcomeOf(run: Judged, ending: Ending, bead: Aftermath): Outcome {
+  const closing = run.closeReason !== undefined;
+  if (run.cancelledBy !== undefined || !bead.ours) return 'cancelled';
+  if (prospectOf(run, bead) === 'close' && ending.passed) return 'done';
+  if (bead.blocked || bead.children !== 'none' || (bead.relabelled && !closing)) return 'handed-off';
+  if (bead.asking || (bead.answered && !(closing && ending.failure))) return 'waiting';
+  if (ending.failure?.pause) return 'paused';
+  if (ending.interrupted) return 'interrupted';
+  return 'failed';
+}
+
+export function judge(run: Judged, ending: Ending, bead: Aftermath, past: Progress, now: number): Verdict {
+  const { beadId, claim } = run;
+  const { maxAttempts, backoffSeconds, limits } = claim.terms;
+  const outcome = outcomeOf(run, ending, bead);
+  const failure =
+    outcome === 'failed'
+      ? (ending.failure ?? NO_CLOSE)
+      : ['paused', 'handed-off'].includes(outcome)
+        ? ending.failure
+        : undefined;
+  const { attempts, handoffs, questions, lastFailure, filesFrom, retriedAt, unfinished } = past;
+  const kept: Progress = {
+    beadId,
+    attempts,
+    handoffs,
+    questions,
+    lastFailure,
+    filesFrom,
+    retriedAt,
+    unfinished,
+  };
+  const assignee = bead.relabelled ? undefined : claim.before.assignee;
+  // Only a run that was cut short may leave its checks to the next. One that failed them goes back to the agent.
+  const checkpoint = run.checkpoint && (ending.lost ?? outcome !== 'failed') ? run.closeReason : undefined;
+
+  // The files of a lost run never arrived, so the next starts from those before.
+  const handedOn = ending.lost ? filesFrom : run.id;
+
+  const verdict = (step: Step, progress?: Progress): Verdict => ({ outcome, failure, step, progress });
+  const release = (progress: Progress): Verdict => verdict({ action: 'release', assignee }, progress);
+  const park = (why: string, progress: Progress): Verdict => {
+    const reason = clip(why, MAX_REASON);
+    return verdict(
+      { action: 'park', assignee, comment: parkingComment(beadId, reason) },
+      { ...progress, hold: 'parked', reason },
+    );
+  };
+
+  switch (outcome) {
+    case 'cancelled':
+      return bead.ours
+        ? park(`Cancelled by ${run.cancelledBy ?? 'a person'}.`, kept)
+        : verdict({ action: 'none' }, kept);
+    case 'done':
+      return verdict({ action: 'close', comment: run.capped });
+    case 'handed-off': {
+      const next: Progress = { ...kept, handoffs: handoffs + 1, lastFailure: undefined, filesFrom: handedOn };
+      if (bead.children !== 'none') {
+        const fault =
+          run.capped ?? failure?.message ?? (ending.interrupted ? 'The run was interrupted.' : undefined);
+        if (!fault) return release({ ...next, hold: 'split', claim, unfinished: undefined });
+        Object.assign(next, { unfinished: true, lastFailure: clip(`${UNFINISHED} ${fault}`, MAX_REASON) });
+      }
+      if (run.capped) return park(run.capped, next);
+      return next.handoffs < limits.handoffs
+        ? release(next)
+        : park(`It has been handed on ${plural(next.handoffs, 'time')}.`, next);
+    }
+    case 'waiting': {
+      const next = { ...kept, questions: questions + 1, filesFrom: handedOn };
+      if (next.questions >= limits.questions)
+        return park(`Its agents have asked ${plural(next.questions, 'question')}.`, next);
+      return verdict({ action: 'keep' }, { ...next, hold: 'waiting', claim });
+    }
+    case 'paused':
+    case 'interrupted':
+      return release({ ...kept, checkpoint });
+    case 'failed': {
+      const reason = clip(failure?.message ?? '', MAX_REASON);
+      const next = { ...kept, attempts: attempts + 1, lastFailure: reason, checkpoint };
+      if (run.capped) return park(run.capped, next);
+      if (next.attempts >= maxAttempts)
+        return park(`${plural(next.attempts, 'attempt')} failed. The last: ${reason}`, next);
+      // A lost run has already waited out its lease.
+      const delay = ending.lost
+        ? 0
+        : Math.min(
+            backoffSeconds * SECOND * 2 ** attempts,
+            Math.max(MAX_BACKOFF_MS, backoffSeconds * SECOND),
+          );
+      return release(delay > 0 ? { ...next, hold: 'backoff', reason, dueAt: Math.round(now + delay) } : next);
+    }
+  }
+}

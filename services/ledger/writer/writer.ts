@@ -1,0 +1,99 @@
+import { setImmediate } from 'node:timers/promises';
+import { sleep } from '../../../shared/support/time.ts';
+
+/** Requests of one kind share a turn at the lock. */
+export interface RequestKind<Context, Input, Result> {
+  /** Does the work of many requests at once, and returns a result for each, in order. */
+  batch(context: Context, inputs: Input[]): Promise<Result[]>;
+  /** The most requests in one turn. */
+  most?: number;
+  /** It gets a turn before each turn of any other kind. */
+  urgent?: boolean;
+}
+
+interface Waiting {
+  input: unknown;
+  at: number;
+  resolve: (result: never) => void;
+  reject: (error: unknown) => void;
+}
+
+export interface WriterOptions<Context> {
+  hold<T>(work: (context: Context) => Promise<T>): Promise<T>;
+  /** How long to wait for more requests while they keep coming. Worth it only where a call is dear. */
+  lingerMs: number;
+  /** Called after each turn at the lock, with the error if it failed. */
+  afterTurn(error?: unknown): void;
+}
+
+type AnyKind<Context> = RequestKind<Context, unknown, unknown>;
+
+const MAX_BATCH = 256;
+const MAX_LINGERS = 10;
+
+/** Takes turns at the lock. Requests of one kind that pile up during a turn share the next (group commit). */
+export class Writer<Context> {
+  /** In order of arrival; a kind with more than one turn's worth goes to the back for the rest. */
+  readonly #queue = new Map<AnyKind<Context>, Waiting[]>();
+  #draining: Promise<void> | undefined;
+
+  constructor(private readonly options: WriterOptions<Context>) {}
+
+  alone<T>(work: () => Promise<T>): Promise<T> {
+    return this.together({ batch: async () => [await work()], most: 1 }, undefined);
+  }
+
+  together<Input, Result>(kind: RequestKind<Context, Input, Result>, input: Input): Promise<Result> {
+    return new Promise((resolve, reject) => {
+      const waiting = this.#queue.get(kind) ?? [];
+      waiting.push({ input, at: performance.now(), resolve, reject });
+      this.#queue.set(kind, waiting);
+      this.#draining ??= this.#drain();
+    });
+  }
+
+  async idle(): Promise<void> {
+    await this.#draining;
+  }
+
+  async #drain(): Promise<void> {
+    await setImmediate();
+    for (const [next, waiting] of this.#queue) {
+      await this.#linger(next, waiting);
+      const urgent = [...this.#queue.keys()].find((kind) => kind.urgent);
+      if (urgent && urgent !== next) {
+        await this.#takeTurn(urgent);
+        await this.#linger(next, waiting);
+      }
+      await this.#takeTurn(next);
+    }
+    this.#draining = undefined;
+  }
+
+  async #linger({ most = MAX_BATCH }: AnyKind<Context>, waiting: Waiting[]): Promise<void> {
+    const { lingerMs } = this.options;
+    const deadline = performance.now() + lingerMs * MAX_LINGERS;
+    while (waiting.length < most) {
+      const left = Math.min((waiting.at(-1)?.at ?? 0) + lingerMs, deadline) - performance.now();
+      if (left <= 0) return;
+      await sleep(left);
+    }
+  }
+
+  async #takeTurn(kind: AnyKind<Context>): Promise<void> {
+    const waiting = this.#queue.get(kind) ?? [];
+    const turn = waiting.splice(0, kind.most ?? MAX_BATCH);
+    this.#queue.delete(kind);
+    if (waiting.length > 0) this.#queue.set(kind, waiting);
+    const inputs = turn.map(({ input }) => input);
+    try {
+      const results = await this.options.hold((context) => kind.batch(context, inputs));
+      turn.forEach(({ resolve }, index) => resolve(results[index] as never));
+      this.options.afterTurn();
+    } catch (error) {
+      for (const { reject } of turn) reject(error);
+      this.options.afterTurn(error);
+    }
+    await setImmediate();
+  }
+}

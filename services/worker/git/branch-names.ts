@@ -1,0 +1,20 @@
+import { createHash } from 'node:crypto';
+import { RouseError } from '../../../shared/support/errors.ts';
+
+/** A ref is a file, whose name with `.lock` must fit in 255 bytes. */
+const MAX_NAME = 200;
+
+/** Percent-encodes what git refuses, so that different ids never share a branch. */
+export function beadBranch(beadId: string): string {
+  const name = beadId.replace(/[^\w.-]|^\.|\.(?=\.|$|lock$)/gu, (character) =>
+    Buffer.from(character).toString('hex').replace(/../g, '%$&'),
+  );
+  return `rouse/beads/${name.length > MAX_NAME ? createHash('sha256').update(beadId).digest('hex') : name}`;
+}
+
+/** The rules of `git check-ref-format --branch`, without starting git. */
+export function checkBranchName(name: string): void {
+  if (/^(?:HEAD|@|)$|^[-/.]|[ \p{Cc}~^:?*[\\]|\.\.|@\{|\/[/.]|\.lock(?:\/|$)|[/.]$/u.test(name)) {
+    throw new RouseError('invalid', `merge must be the name of a branch, but is ${JSON.stringify(name)}`);
+  }
+}

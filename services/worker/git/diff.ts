@@ -1,0 +1,28 @@
+import type { Readable } from 'node:stream';
+import type { Masker } from '../process/mask.ts';
+import type { Git } from './git.ts';
+
+const MAX_DIFF_MIB = 4;
+const MAX_BYTES = MAX_DIFF_MIB * 1024 * 1024;
+const CUT = `\n[The diff is cut here, at ${MAX_DIFF_MIB} MiB. The branch has all of it.]\n`;
+
+/** Masks before it cuts, since half a secret would no longer be recognised. */
+async function readCapped(stdout: Readable, masker: Masker): Promise<string> {
+  const stream = masker.stream();
+  let text = '';
+  for await (const chunk of stdout.setEncoding('utf8') as AsyncIterable<string>) {
+    if (text.length <= MAX_BYTES) text += stream.write(chunk);
+  }
+  text += stream.end();
+  if (Buffer.byteLength(text) <= MAX_BYTES) return text;
+  const { read } = new TextEncoder().encodeInto(text, new Uint8Array(MAX_BYTES - CUT.length));
+  return text.slice(0, read) + CUT;
+}
+
+/** What `commit` changed since it parted from `base`. */
+export async function diffOfWork(git: Git, base: string, commit: string, masker: Masker): Promise<string> {
+  const fork = await git.attempt(['merge-base', base, commit]);
+  const from = fork.ok ? fork.stdout : await git.text(['mktree']);
+  // Plumbing, so that nobody's diff settings shape the evidence.
+  return git.read(['diff-tree', '-p', '-M', from, commit], (stdout) => readCapped(stdout, masker));
+}

@@ -1,0 +1,78 @@
+import { spawn, type ChildProcess } from 'node:child_process';
+import { once } from 'node:events';
+import type { Duplex } from 'node:stream';
+import { exitStatus, signalGroup } from '../../../shared/support/signals.ts';
+import { sleep } from '../../../shared/support/time.ts';
+
+/**
+ * Runs a program beside a watchdog that waits on descriptor 3. When Rouse writes there, or dies,
+ * the watchdog kills the process group and, on Linux, whatever left the group but still carries
+ * the mark in its environment.
+ */
+const GUARD = `
+mark=$1; shift
+(
+  trap '' TERM INT HUP
+  PATH=/usr/bin:/bin
+  read -r _ <&3 || { kill -TERM 0; sleep 1; }
+  for _ in 1 2 3; do
+    strays=$(grep -lsF "$mark" /proc/[0-9]*/environ)
+    [ -n "$strays" ] || break
+    for file in $strays; do pid=\${file#/proc/}; kill -KILL "\${pid%/environ}"; done
+  done
+  kill -KILL 0
+) </dev/null >/dev/null 2>&1 &
+export "$mark"
+exec "$@" 3<&-`;
+
+const SWEEP_WAIT_MS = 2000;
+
+export interface GuardOptions {
+  /** A variable, as name and value, that no other program's environment holds. */
+  mark: [name: string, value: string];
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+  stdin: number | 'ignore';
+}
+
+export interface Guarded {
+  child: ChildProcess;
+  /** The exit status, once the program and all that it started are gone. */
+  ended: Promise<number>;
+  /** Asks the program to end, and kills it if it has not after `graceMs`. */
+  stop(graceMs: number): void;
+}
+
+/** Starts a program that cannot outlive this process. */
+export function spawnGuarded(
+  command: readonly string[],
+  { mark: [name, value], cwd, env, stdin }: GuardOptions,
+): Guarded {
+  const child = spawn('/bin/sh', ['-c', GUARD, 'rouse-guard', `${name}=${value}`, ...command], {
+    cwd,
+    // The watchdog must not find the mark on itself.
+    env: { ...env, [name]: undefined },
+    detached: true,
+    stdio: [stdin, 'pipe', 'pipe', 'pipe'],
+  });
+  const lifeline = (child.stdio[3] as Duplex).on('error', () => undefined).resume();
+  const closed = once(child, 'close').catch(() => undefined);
+  const over = new AbortController();
+  const ended = exitStatus(child).then(async (status) => {
+    lifeline.end('\n');
+    const swept = await Promise.race([closed, sleep(SWEEP_WAIT_MS, over.signal)]);
+    over.abort();
+    if (!swept) signalGroup(child, 'SIGKILL');
+    for (const stream of child.stdio) stream?.destroy();
+    return status;
+  });
+  return {
+    child,
+    ended,
+    stop(graceMs) {
+      if (child.exitCode !== null || child.signalCode !== null) return;
+      signalGroup(child, 'SIGTERM');
+      void sleep(graceMs, over.signal).then(() => child.kill('SIGKILL'));
+    },
+  };
+}

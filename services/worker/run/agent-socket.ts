@@ -1,0 +1,86 @@
+// The agent's own `bd` and `rouse` reach the desk through this, so that its calls pass the one lock from any host.
+import { once } from 'node:events';
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { createServer, type Socket } from 'node:net';
+import { dirname, join } from 'node:path';
+import {
+  replyTo,
+  type Caller,
+  type Line,
+  type Reply,
+  type Request,
+} from '../../../shared/protocol/client.ts';
+import { newId } from '../../../shared/support/ids.ts';
+import { persist, type Service } from '../../../shared/support/loop.ts';
+import { packagePath } from '../../../shared/support/package.ts';
+import { shellWord, tryJson } from '../../../shared/support/text.ts';
+import { MINUTE } from '../../../shared/support/time.ts';
+import type { Masker } from '../process/mask.ts';
+import { RUN_SOCKET } from './socket-transport.ts';
+
+const MAX_REQUEST_LENGTH = 16 * 2 ** 20;
+const PATIENCE_MS = 2 * MINUTE;
+const SCRIPTS = { bd: packagePath('dist/agent-bd.cjs'), rouse: packagePath('dist/rouse.cjs') };
+
+export interface AgentSocketOptions {
+  path: string;
+  binDir: string;
+  line: Line;
+  caller: Omit<Caller, 'request'>;
+  masker: Masker;
+}
+
+function writeCommands({ path, binDir, caller }: AgentSocketOptions): void {
+  const settings = `${RUN_SOCKET}=${shellWord(path)} BD_ACTOR=${shellWord(caller.actor)}`;
+  for (const [name, script] of Object.entries(SCRIPTS)) {
+    const line = `${settings} exec ${shellWord(process.execPath)} ${shellWord(script)} "$@"`;
+    writeFileSync(join(binDir, name), `#!/bin/sh\n${line}\n`, { mode: 0o755 });
+  }
+}
+
+const refusal = (message: string): Reply => ({ error: { code: 'invalid', message } });
+
+export async function openAgentSocket(options: AgentSocketOptions): Promise<Service> {
+  const { path, line, caller, masker } = options;
+  const closed = new AbortController();
+  const sockets = new Set<Socket>();
+  const inHand = new Set<Promise<unknown>>();
+
+  const answer = async (text: string): Promise<Reply> => {
+    if (text.length > MAX_REQUEST_LENGTH) return refusal('The request is larger than 16 MiB.');
+    const request = masker.deep(tryJson(text)) as Request | undefined;
+    if (!request) return refusal('The request is not JSON.');
+    const deadline = Date.now() + PATIENCE_MS;
+    const patient: Line = (asked) => persist(() => line(asked), closed.signal, deadline);
+    return replyTo(patient, { ...request, caller: { ...caller, request: newId('req') } });
+  };
+
+  const server = createServer({ allowHalfOpen: true }, (socket) => {
+    let text = '';
+    sockets.add(socket);
+    socket
+      .setEncoding('utf8')
+      .on('error', () => undefined)
+      .on('close', () => sockets.delete(socket))
+      .on('data', (chunk: string) => (text += text.length > MAX_REQUEST_LENGTH ? '' : chunk))
+      .on('end', () => {
+        const answering = answer(text).then((reply) => {
+          inHand.delete(answering);
+          socket.end(`${JSON.stringify(reply)}\n`);
+        });
+        inHand.add(answering);
+      });
+  });
+  mkdirSync(dirname(path), { mode: 0o700 });
+  writeCommands(options);
+  await once(server.listen(path), 'listening');
+  return {
+    async stop() {
+      closed.abort();
+      server.close();
+      for (const socket of sockets) socket.destroy();
+      rmSync(dirname(path), { recursive: true, force: true });
+      await Promise.all(inHand);
+    },
+  };
+}

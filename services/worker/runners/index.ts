@@ -1,0 +1,18 @@
+import type { RunnerName } from '../../../shared/domain/runner-kinds.ts';
+import { claude } from './claude.ts';
+import { codex } from './codex.ts';
+import { command } from './command.ts';
+import { openclaw } from './openclaw.ts';
+import type { Runner } from './runner.ts';
+
+const RUNNERS: Record<Exclude<RunnerName, 'sim' | 'hwlab'>, Runner> = {
+  openclaw,
+  claude,
+  codex,
+  command,
+};
+
+/** For an agent that starts a process. */
+export function runnerOf({ runner }: { runner: RunnerName }): Runner {
+  return RUNNERS[runner as keyof typeof RUNNERS];
+}

@@ -1,0 +1,67 @@
+import { EventEmitter } from 'node:events';
+import { unwatchFile, watchFile } from 'node:fs';
+import { messageOf } from '../support/errors.ts';
+import type { Log } from '../support/log.ts';
+import type { Service } from '../support/loop.ts';
+import type { Team } from './agent-map.ts';
+import { loadTeam } from './map-file.ts';
+
+/** The team of a running service. It follows the map's file, and keeps the last good map. */
+export class Roster extends EventEmitter<{ change: [] }> implements Service {
+  team: Team;
+
+  constructor(
+    private readonly file: string,
+    private readonly log: Log,
+  ) {
+    super();
+    this.setMaxListeners(0);
+    this.team = loadTeam(file);
+    // Polled, since events do not cross bind mounts or survive an editor's rename.
+    watchFile(file, { interval: 1000, persistent: false }, this.#reload);
+  }
+
+  stop(): Promise<void> {
+    unwatchFile(this.file, this.#reload);
+    return Promise.resolve();
+  }
+
+  readonly #reload = (): void => {
+    try {
+      this.team = loadTeam(this.file);
+    } catch (error) {
+      this.log.error(`${messageOf(error)}. Keeping the last good map.`);
+      return;
+    }
+    this.log.info('Loaded the changed agent map');
+    this.emit('change');
+  };
+}
+
+/** Keeps one service running for each of some roles, as the map changes. */
+export function followRoles(
+  roster: Roster,
+  rolesOf: (team: Team) => string[],
+  start: (role: string) => Service,
+): Service {
+  const running = new Map<string, Service>();
+  const leaving: Promise<void>[] = [];
+  const keep = (roles: string[]): void => {
+    for (const [role, service] of running) {
+      if (roles.includes(role)) continue;
+      leaving.push(service.stop());
+      running.delete(role);
+    }
+    for (const role of roles) if (!running.has(role)) running.set(role, start(role));
+  };
+  const follow = (): void => keep(rolesOf(roster.team));
+  follow();
+  roster.on('change', follow);
+  return {
+    async stop() {
+      roster.off('change', follow);
+      keep([]);
+      await Promise.all(leaving);
+    },
+  };
+}

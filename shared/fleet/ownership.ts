@@ -1,7 +1,0 @@
-import { stampOf, type Bead } from '../beads/bead.ts';
-import type { Claim } from '../runs/run.ts';
-
-/** Whether the bead is still under this claim of the fleet's. The actor's name alone proves nothing. */
-export function isOurs(bead: Bead | undefined, { stamp, actor }: Claim): boolean {
-  return bead?.status === 'in_progress' && bead.assignee === actor && stampOf(bead, 'claim') === stamp;
-}

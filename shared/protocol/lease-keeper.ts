@@ -1,0 +1,155 @@
+import { setMaxListeners } from 'node:events';
+import type { StopOrder } from '../../services/ledger/operations/work.ts';
+import { FLEET_ACTOR } from '../domain/claim.ts';
+import type { WorkerInfo } from '../store/workers.ts';
+import { messageOf } from '../support/errors.ts';
+import { complainer, type Log } from '../support/log.ts';
+import { loop, persist, within, type Loop } from '../support/loop.ts';
+import { SECOND } from '../support/time.ts';
+import { deskOver, type Desk, type Line } from './client.ts';
+
+/** Why a run was stopped from outside. `lapsed`: its lease could not be renewed. */
+export type StopReason = StopOrder['why'] | 'lapsed' | 'shutdown';
+
+/** An agent is told to stop at this share of its lease and killed soon after, before another may start. */
+const SAFE_SHARE = 0.7;
+const KILL_SHARE = 0.15;
+const BEATS_PER_LEASE = 10;
+/** Time for stopped runs to save their work and report. */
+const WIND_DOWN_MS = 20 * SECOND;
+
+/** A worker's hold on one run. */
+export class Lease {
+  readonly #stopping = new AbortController();
+  readonly signal = this.#stopping.signal;
+  #timer: NodeJS.Timeout | undefined;
+  #safeUntil = 0;
+
+  constructor(private readonly leaseMs: number) {}
+
+  /** How long a stopped agent has to end by itself. */
+  get killGraceMs(): number {
+    return this.leaseMs * KILL_SHARE;
+  }
+
+  get reason(): StopReason | undefined {
+    return this.signal.reason as StopReason | undefined;
+  }
+
+  /** `sentAt` is when the request that renewed it was first sent, which is never later than the desk's own note. */
+  renewed(sentAt: number): void {
+    this.#safeUntil = Math.max(this.#safeUntil, sentAt + this.leaseMs * SAFE_SHARE);
+  }
+
+  /** From here on a process may be running, which must not outlast the lease. */
+  enforce(): void {
+    clearTimeout(this.#timer);
+    const left = this.#safeUntil - performance.now();
+    if (left > 0) this.#timer = setTimeout(() => this.enforce(), left);
+    else this.stop('lapsed');
+  }
+
+  stop(reason: StopReason): void {
+    this.#stopping.abort(reason);
+  }
+
+  release(): void {
+    clearTimeout(this.#timer);
+  }
+}
+
+/** One worker's time at work: it says that it is alive, and keeps the leases of its runs. */
+export class Shift {
+  /** Repeats a request until it is answered, or the shift is over. */
+  readonly desk: Desk;
+  readonly #once: Desk;
+  readonly #leases = new Map<string, Lease>();
+  readonly #tasks = new Set<Promise<unknown>>();
+  readonly #over = new AbortController();
+  readonly #beating: Loop;
+  /** No agent starts any more, even on a claim that was already under way. */
+  #ending = false;
+
+  constructor(
+    readonly line: Line,
+    readonly worker: WorkerInfo,
+    readonly log: Log,
+    /** How long one request is repeated. */
+    patienceMs = Infinity,
+  ) {
+    setMaxListeners(0, this.#over.signal);
+    this.desk = deskOver(
+      (request) => persist(() => line(request), this.#over.signal, Date.now() + patienceMs),
+      {
+        actor: FLEET_ACTOR,
+      },
+    );
+    this.#once = deskOver(line, { actor: FLEET_ACTOR });
+    const complain = complainer(log);
+    const every = worker.leaseMs / BEATS_PER_LEASE;
+    const beat = (): void =>
+      void this.#beat().catch((error: unknown) => complain(`Cannot renew leases: ${messageOf(error)}`));
+    this.#beating = loop(
+      () => every,
+      beat,
+      () => undefined,
+    );
+  }
+
+  /** Runs `work` under the run's lease. */
+  hold<T>(runId: string, work: (lease: Lease) => Promise<T>): Promise<T> {
+    const lease = new Lease(this.worker.leaseMs);
+    if (this.#ending) lease.stop('shutdown');
+    this.#leases.set(runId, lease);
+    return this.track(
+      work(lease).finally(() => {
+        lease.release();
+        this.#leases.delete(runId);
+      }),
+    );
+  }
+
+  /** The shift does not end before this does. */
+  track<T>(task: Promise<T>): Promise<T> {
+    const forget = (): void => void this.#tasks.delete(task);
+    this.#tasks.add(task);
+    task.then(forget, forget);
+    return task;
+  }
+
+  get held(): number {
+    return this.#leases.size;
+  }
+
+  /** Stops every run, with no attempt spent. */
+  interrupt(): void {
+    this.#ending = true;
+    for (const lease of this.#leases.values()) lease.stop('shutdown');
+  }
+
+  /** Lets runs finish for `graceMs`, and then interrupts them. */
+  async end(graceMs: number): Promise<void> {
+    this.#ending = true;
+    const idle = async (): Promise<void> => {
+      while (this.#tasks.size > 0) await Promise.allSettled(this.#tasks);
+    };
+    const interrupting = setTimeout(() => this.interrupt(), graceMs);
+    await within(graceMs + WIND_DOWN_MS, idle()).catch(() =>
+      this.log.warn('Left some runs for the ledger service to end'),
+    );
+    clearTimeout(interrupting);
+    this.#over.abort();
+    await this.#beating.stop();
+    await within(SECOND, this.#once.heartbeat({ worker: this.worker, runIds: [], leaving: true })).catch(
+      () => undefined,
+    );
+  }
+
+  async #beat(): Promise<void> {
+    const sentAt = performance.now();
+    const leases = new Map(this.#leases);
+    const orders = await this.#once.heartbeat({ worker: this.worker, runIds: [...leases.keys()] });
+    for (const { runId, why } of orders) leases.get(runId)?.stop(why);
+    for (const lease of leases.values()) lease.renewed(sentAt);
+  }
+}

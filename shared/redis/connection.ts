@@ -1,0 +1,126 @@
+import { Redis } from 'ioredis';
+import { messageOf, RouseError } from '../support/errors.ts';
+import { newId } from '../support/ids.ts';
+import type { Log } from '../support/log.ts';
+import type { Service } from '../support/loop.ts';
+import { withoutCredentials } from '../support/text.ts';
+import { MINUTE, SECOND } from '../support/time.ts';
+
+/** The channel on which the ledger service says that what may run has changed. */
+export const CHANGED = 'changed';
+
+/** Redis drops a subscriber that falls 32 MB behind, so a large message waits in a key of its own. */
+const LARGEST_INLINE = 256 * 1024;
+const PARCEL = 'parcel:';
+
+type Listener = (message: unknown) => void;
+
+/** One project's corner of Redis: a connection for commands, and one for messages. */
+export class Hub implements Service {
+  readonly prefix: string;
+  /** When Redis was last reached again after a gap, on the monotonic clock. */
+  connectedAt = performance.now();
+  readonly #listeners = new Map<string, Set<Listener>>();
+
+  private constructor(
+    readonly redis: Redis,
+    private readonly subscriber: Redis,
+    readonly project: string,
+  ) {
+    this.prefix = `rouse:${project}`;
+    subscriber.on(
+      'message',
+      (channel: string, text: string) => void this.#deliver(channel, text).catch(() => undefined),
+    );
+  }
+
+  /** Fails if Redis cannot be reached now. Later gaps are waited out. */
+  static async connect(url: string, project: string, log?: Log): Promise<Hub> {
+    const open = async (): Promise<Redis> => {
+      const redis = new Redis(url, {
+        lazyConnect: true,
+        maxRetriesPerRequest: null,
+        connectTimeout: 5 * SECOND,
+        socketTimeout: 30 * SECOND,
+        disconnectTimeout: 0,
+        retryStrategy: (tries) => Math.min(50 * tries, 500),
+      });
+      let cause: unknown;
+      redis.on('error', (error) => (cause ??= error));
+      try {
+        await redis.connect();
+        return redis;
+      } catch (error) {
+        redis.disconnect();
+        const why = messageOf(cause ?? error) || String((cause as NodeJS.ErrnoException).code);
+        throw new RouseError(
+          'unavailable',
+          `Cannot reach Redis at ${withoutCredentials(url)} (REDIS_URL): ${why}.`,
+        );
+      }
+    };
+    const hub = new Hub(await open(), await open(), project);
+    hub.#follow(log);
+    return hub;
+  }
+
+  /** Fails as `connect` would, for a caller that has changed nothing yet. */
+  static async probe(url: string): Promise<void> {
+    await (await Hub.connect(url, 'probe')).stop();
+  }
+
+  get isUp(): boolean {
+    return this.redis.status === 'ready' && this.subscriber.status === 'ready';
+  }
+
+  /** Returns how many services heard it. Nothing is kept for those that are away. */
+  async publish(channel: string, message: unknown): Promise<number> {
+    if (!this.isUp) return 0;
+    let text = JSON.stringify(message);
+    if (text.length > LARGEST_INLINE) {
+      const key = `${this.prefix}:${newId('parcel')}`;
+      await this.redis.set(key, text, 'PX', MINUTE);
+      text = PARCEL + key;
+    }
+    return this.redis.publish(`${this.prefix}:${channel}`, text);
+  }
+
+  async subscribe<T>(channel: string, listener: (message: T) => void): Promise<Service> {
+    const name = `${this.prefix}:${channel}`;
+    const listeners = this.#listeners.get(name) ?? new Set();
+    this.#listeners.set(name, listeners.add(listener as Listener));
+    await this.subscriber.subscribe(name);
+    return {
+      stop: async () => {
+        listeners.delete(listener as Listener);
+        if (listeners.size === 0) this.subscriber.unsubscribe(name).catch(() => undefined);
+      },
+    };
+  }
+
+  async stop(): Promise<void> {
+    this.redis.removeAllListeners('reconnecting').disconnect();
+    this.subscriber.disconnect();
+  }
+
+  async #deliver(channel: string, text: string): Promise<void> {
+    const json = text.startsWith(PARCEL) ? await this.redis.getdel(text.slice(PARCEL.length)) : text;
+    if (json === null) return;
+    const message: unknown = JSON.parse(json);
+    for (const listener of this.#listeners.get(channel) ?? []) listener(message);
+  }
+
+  #follow(log?: Log): void {
+    let lost = false;
+    this.redis.setMaxListeners(0);
+    this.redis.on('reconnecting', () => {
+      if (!lost) log?.warn('Lost Redis. Trying again until it is back');
+      lost = true;
+    });
+    this.redis.on('ready', () => {
+      log?.info('Redis is back');
+      lost = false;
+      this.connectedAt = performance.now();
+    });
+  }
+}

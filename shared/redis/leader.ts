@@ -1,0 +1,60 @@
+import { Mutex } from 'redis-semaphore';
+import { messageOf } from '../support/errors.ts';
+import type { Log } from '../support/log.ts';
+import { loop, within, type Service } from '../support/loop.ts';
+import type { Hub } from './connection.ts';
+
+export interface Lead {
+  name: string;
+  /** This replica. */
+  holder: string;
+  ttlMs: number;
+  log: Log;
+  /** `isCurrent` turns false as soon as the lease may have lapsed, as it does for a frozen process. */
+  start(isCurrent: () => boolean): Promise<Service>;
+}
+
+/**
+ * Runs a service on the one replica that holds the lease. The lease only shares out work: it cannot
+ * stop a frozen holder, so nothing that must be exclusive rests on it.
+ */
+export function lead(hub: Hub, { name, holder, ttlMs, log, ...service }: Lead): Service {
+  const mutex = (held: boolean): Mutex =>
+    new Mutex(hub.redis, `${hub.prefix}:lease:${name}`, {
+      identifier: holder,
+      lockTimeout: ttlMs,
+      acquireAttemptsLimit: 1,
+      retryInterval: 0,
+      refreshInterval: 0,
+      ...(held && { acquiredExternally: true }),
+    });
+  let active: Service | undefined;
+  let renewedAt = -Infinity;
+  const stepDown = async (): Promise<void> => {
+    await active?.stop();
+    active = undefined;
+  };
+
+  const holding = loop(
+    () => ttlMs / 5,
+    async () => {
+      if (!hub.isUp) return;
+      const asked = performance.now();
+      if (!(await within(ttlMs, mutex(true).tryAcquire()))) {
+        if (active) log.warn(`Lost the lease on the ${name}`);
+        await stepDown();
+        if (!(await within(ttlMs, mutex(false).tryAcquire()))) return;
+      }
+      renewedAt = asked;
+      active ??= await service.start(() => performance.now() - renewedAt < ttlMs);
+    },
+    (error) => log.warn(`Could not renew the lease on the ${name}: ${messageOf(error)}`),
+  );
+  return {
+    async stop() {
+      await holding.stop();
+      await stepDown();
+      if (hub.isUp) await within(ttlMs, mutex(true).release()).catch(() => undefined);
+    },
+  };
+}

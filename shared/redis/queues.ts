@@ -1,0 +1,106 @@
+import { Queue, WaitingError, Worker, type Job } from 'bullmq';
+import type { Log } from '../support/log.ts';
+import { within, type Service } from '../support/loop.ts';
+import { SECOND } from '../support/time.ts';
+import type { Hub } from './connection.ts';
+
+/** A job is only a hint that a bead may be ready. The claim decides, so a lost or repeated job does no harm. */
+export interface Wake {
+  label: string;
+  beadId: string;
+}
+
+export interface SessionJob {
+  runId: string;
+}
+
+/** No role's queue can have this name, since encoding leaves no `@`. */
+export const SESSION_QUEUE = '@sessions';
+
+/** BullMQ refuses `:` in names. */
+export function queueOf(role: string): string {
+  return encodeURIComponent(role);
+}
+
+/** The project's queues, each opened when it is first needed. */
+export class Queues implements Service {
+  readonly #open = new Map<string, Queue>();
+
+  constructor(private readonly hub: Hub) {}
+
+  named<Data>(name: string): Queue<Data> {
+    let queue = this.#open.get(name);
+    if (!queue) {
+      queue = new Queue(name, {
+        connection: this.hub.redis,
+        prefix: this.hub.prefix,
+        defaultJobOptions: { removeOnComplete: true, removeOnFail: true },
+        streams: { events: { maxLen: 100 } },
+      });
+      // The hub reports a lost connection, once.
+      this.#open.set(
+        name,
+        queue.on('error', () => undefined),
+      );
+    }
+    return queue as Queue<Data>;
+  }
+
+  role(role: string): Queue<Wake> {
+    return this.named<Wake>(queueOf(role));
+  }
+
+  async addSessions(runIds: readonly string[]): Promise<void> {
+    if (runIds.length === 0) return;
+    await this.named<SessionJob>(SESSION_QUEUE).addBulk(
+      runIds.map((runId) => ({ name: 'SESSION', data: { runId }, opts: { jobId: runId } })),
+    );
+  }
+
+  async stop(): Promise<void> {
+    await Promise.allSettled([...this.#open.values()].map((queue) => within(SECOND, queue.close())));
+  }
+}
+
+export interface Consumer extends Service {
+  setSlots(slots: number): void;
+  /** Takes no more jobs. Those in hand go on. */
+  retire(): void;
+}
+
+/** Hands jobs to `take`, as many at once as there are slots. */
+export function consume<Data>(
+  hub: Hub,
+  queue: string,
+  { slots, leaseMs, log }: { slots: number; leaseMs: number; log: Log },
+  take: (data: Data) => Promise<void>,
+): Consumer {
+  let closing: Promise<void> | undefined;
+  const handle = async (job: Job<Data>, token?: string): Promise<void> => {
+    if (!closing) return take(job.data);
+    // It was already on its way here.
+    await job.moveToWait(token);
+    throw new WaitingError();
+  };
+  const worker = new Worker<Data>(queue, handle, {
+    connection: hub.redis,
+    prefix: hub.prefix,
+    concurrency: slots,
+    // A dead worker's jobs come back by the time that its runs are released.
+    lockDuration: leaseMs / 2,
+    stalledInterval: leaseMs / 4,
+    maxStalledCount: Number.MAX_SAFE_INTEGER,
+    runRetryDelay: SECOND / 2,
+  });
+  worker.on('error', (error) => log.debug(`Queue ${queue}: ${error.message}`));
+  worker.on('failed', (_, error) => log.warn(error.message));
+  const retire = (): void => void (closing ??= worker.close().catch(() => undefined));
+  return {
+    setSlots: (count) => void (worker.concurrency = count),
+    retire,
+    async stop() {
+      retire();
+      await within(2 * SECOND, closing ?? Promise.resolve()).catch(() => undefined);
+    },
+  };
+}

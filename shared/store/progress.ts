@@ -1,0 +1,85 @@
+import type { Claim } from '../domain/run.ts';
+import { iso } from '../support/time.ts';
+import type { Database } from './database.ts';
+
+/** Why the fleet is leaving a bead alone for now. A `split` bead closes with its last child. */
+export type Hold = 'backoff' | 'parked' | 'waiting' | 'split';
+
+/** What the fleet remembers of a bead between its runs. It is dropped when the bead closes. */
+export interface Progress {
+  beadId: string;
+  attempts: number;
+  handoffs: number;
+  questions: number;
+  hold?: Hold;
+  /** Why it is parked, or the failure that it is backing off from. */
+  reason?: string;
+  /** When a backoff ends, in epoch ms. */
+  dueAt?: number;
+  lastFailure?: string;
+  /** The claim that a waiting bead is still under, or that split it. */
+  claim?: Claim;
+  /** The bead that puts its question to the `answeredBy` role. */
+  questionBead?: string;
+  /** The run whose files the next one starts with. */
+  filesFrom?: string;
+  /** The agent had finished with this reason, so the next run only checks and merges. */
+  checkpoint?: string;
+  /** The run that split it did not end well, so its agent gets it back once the children have closed. */
+  unfinished?: true;
+  /** Its budget counts from a person's last retry. */
+  retriedAt?: string;
+}
+
+function freshProgress(beadId: string): Progress {
+  return { beadId, attempts: 0, handoffs: 0, questions: 0 };
+}
+
+/** A person's retry starts the counts afresh, and keeps what the next run needs. */
+export function afterRetry({ beadId, lastFailure, filesFrom, unfinished }: Progress): Progress {
+  return { ...freshProgress(beadId), lastFailure, filesFrom, unfinished, retriedAt: iso() };
+}
+
+export class ProgressStore {
+  constructor(private readonly db: Database) {}
+
+  get(beadId: string): Progress {
+    return this.db.one<Progress>('SELECT doc FROM progress WHERE bead = ?', beadId) ?? freshProgress(beadId);
+  }
+
+  set(progress: Progress): void {
+    const { beadId, hold, dueAt } = progress;
+    this.db.run('REPLACE INTO progress VALUES (?, ?, ?, ?)', beadId, hold, dueAt, JSON.stringify(progress));
+  }
+
+  drop(beadId: string): void {
+    this.db.run('DELETE FROM progress WHERE bead = ?', beadId);
+  }
+
+  /** `condition` is SQL over the bead's row in the view, `b`. */
+  held(hold: Hold, condition = 'true'): Progress[] {
+    const sql = `SELECT p.doc FROM progress p CROSS JOIN beads b ON b.id = p.bead WHERE p.hold = ? AND ${condition}`;
+    return this.db.all<Progress>(sql, hold);
+  }
+
+  /** A person who reopens a parked bead with plain bd has retried it. */
+  parked(): Progress[] {
+    return this.held('parked', `b.status = 'blocked'`);
+  }
+
+  due(): Progress[] {
+    return this.db.all<Progress>(
+      `SELECT doc FROM progress WHERE hold = 'backoff' AND due_at <= ?`,
+      Date.now(),
+    );
+  }
+
+  nextDue(): number | undefined {
+    return this.db.value<number>(`SELECT min(due_at) FROM progress WHERE hold = 'backoff'`);
+  }
+
+  /** Forgets beads that people have closed. */
+  dropClosed(): void {
+    this.db.run(`DELETE FROM progress WHERE (SELECT state FROM beads WHERE id = bead) = 'done'`);
+  }
+}

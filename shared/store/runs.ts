@@ -1,0 +1,179 @@
+import { type Usage, isLive, type Outcome, type Run } from '../domain/run.ts';
+import { RouseError } from '../support/errors.ts';
+import type { Database, Param } from './database.ts';
+
+export interface RunFilter {
+  beadId?: string;
+  role?: string;
+  outcome?: Outcome;
+  /** Only runs that have not ended. */
+  live?: boolean;
+  limit?: number;
+  offset?: number;
+}
+
+const CONDITIONS = {
+  beadId: 'bead = ?',
+  role: `doc ->> 'role' = ?`,
+  outcome: `doc ->> 'outcome' = ?`,
+} as const;
+const IN_LIST = 'IN (SELECT value FROM json_each(?))';
+const FAMILY = '(bead = ?1 OR root = ?1)';
+
+/** Whether the run `r` ended before its work was done, so that another attempt takes its place. */
+export const CUT_SHORT = `r.doc ->> 'outcome' IN ('failed', 'paused', 'interrupted', 'cancelled')`;
+
+/** Runs, and the output of those that are live. A run is open until its outcome has reached the ledger. */
+export class RunStore {
+  constructor(private readonly db: Database) {}
+
+  get(id: string): Run | undefined {
+    return this.db.one<Run>('SELECT doc FROM runs WHERE id = ?', id);
+  }
+
+  demand(id: string): Run {
+    const run = this.get(id);
+    if (!run) throw new RouseError('not_found', `There is no run '${id}'.`);
+    return run;
+  }
+
+  demandLive(id: string): Run {
+    const run = this.get(id);
+    if (!isLive(run))
+      throw new RouseError('superseded', `Run ${id} has ended, so it can change nothing more.`);
+    return run;
+  }
+
+  demandEnded(id: string): Run {
+    const run = this.demand(id);
+    if (run.outcome === undefined) throw new RouseError('conflict', `Run ${id} has not finished.`);
+    return run;
+  }
+
+  /** The newest first. */
+  list(filter: RunFilter = {}): Run[] {
+    const where = [filter.live ? `open = 1 AND doc ->> 'outcome' IS NULL` : 'true'];
+    const params: Param[] = [];
+    for (const [field, condition] of Object.entries(CONDITIONS)) {
+      const value = filter[field as keyof typeof CONDITIONS];
+      if (value === undefined) continue;
+      where.push(condition);
+      params.push(value);
+    }
+    const sql = `SELECT doc FROM runs WHERE ${where.join(' AND ')} ORDER BY ${filter.live ? '+' : ''}ordinal DESC LIMIT ? OFFSET ?`;
+    return this.db.all<Run>(sql, ...params, filter.limit ?? -1, filter.offset ?? 0);
+  }
+
+  openOn(beadId: string): Run | undefined {
+    return this.db.one<Run>('SELECT doc FROM runs WHERE bead = ? AND open = 1', beadId);
+  }
+
+  openAmong(ids: readonly string[]): Set<string> {
+    return new Set(
+      this.db.all<string>(
+        `SELECT json_quote(id) FROM runs WHERE +open = 1 AND id ${IN_LIST}`,
+        JSON.stringify(ids),
+      ),
+    );
+  }
+
+  /** The beads of those of the runs that are open. */
+  openBeads(ids: readonly string[]): string[] {
+    const sql = `SELECT json_quote(bead) FROM runs WHERE +open = 1 AND +bead IS NOT NULL AND id ${IN_LIST}`;
+    return this.db.all<string>(sql, JSON.stringify(ids));
+  }
+
+  /** Runs that are sealed, but whose outcome has not reached the ledger. */
+  unsettled(): string[] {
+    return this.db.all<string>(
+      `SELECT json_quote(id) FROM runs WHERE open = 1 AND doc ->> 'outcome' IS NOT NULL`,
+    );
+  }
+
+  renewedAt(id: string): number {
+    return this.db.value<number>('SELECT renewed_at FROM runs WHERE id = ?', id) ?? 0;
+  }
+
+  anyOpen(): boolean {
+    return this.db.value('SELECT 1 FROM runs WHERE open = 1') !== undefined;
+  }
+
+  liveByRole(): Map<string, number> {
+    const sql = `SELECT json_array(doc ->> 'role', count(*)) FROM runs
+      WHERE open = 1 AND doc ->> 'outcome' IS NULL GROUP BY doc ->> 'role'`;
+    return new Map(this.db.all<[string, number]>(sql));
+  }
+
+  /** Open runs that nobody has renewed since `time`. A session that waits for a worker has no lease yet. */
+  silentSince(time: number): string[] {
+    const sql = `SELECT json_quote(id) FROM runs WHERE open = 1 AND renewed_at < ? AND doc ->> 'state' != 'created'`;
+    return this.db.all<string>(sql, time);
+  }
+
+  /** What each run under an original bead has used, of those that began after `since`. */
+  usageUnder(root: string, since: string): Partial<Usage>[] {
+    const sql = `SELECT coalesce(doc -> 'usage', '{}') FROM runs
+      WHERE ${FAMILY} AND doc ->> 'createdAt' >= ?2 
+        AND (doc ->> 'outcome' IS NOT 'paused' OR doc ->> 'usage' IS NOT NULL)`;
+    return this.db.all(sql, root, since);
+  }
+
+  /** The unclosed beads that the runs on a bead have made, each with whether its run was cut short. */
+  madeOn(beadId: string): { id: string; title: string; cutShort: 0 | 1 | null }[] {
+    const sql = `SELECT json_object('id', b.id, 'title', b.doc ->> 'title', 'cutShort', ${CUT_SHORT})
+      FROM runs r CROSS JOIN beads b ON b.origin = r.id WHERE r.bead = ? AND b.status != 'closed'`;
+    return this.db.all(sql, beadId);
+  }
+
+  /** How many beads agents have created under an original bead. */
+  createdUnder(root: string): number {
+    return (
+      this.db.value<number>(
+        `SELECT count(*) FROM beads WHERE origin IN (SELECT id FROM runs WHERE ${FAMILY})`,
+        root,
+      ) ?? 0
+    );
+  }
+
+  /** The index `one_open_run_per_bead` refuses a second open run. */
+  add(run: Run): void {
+    const root = run.claim?.root === run.beadId ? undefined : run.claim?.root;
+    const sql = 'INSERT INTO runs (id, bead, root, open, renewed_at, doc) VALUES (?, ?, ?, 1, ?, ?)';
+    this.db.run(sql, run.id, run.beadId, root, Date.now(), JSON.stringify(run));
+  }
+
+  /** Read the run in the same transaction: other processes write here too. */
+  save(run: Run): void {
+    this.db.run('UPDATE runs SET doc = ? WHERE id = ?', JSON.stringify(run), run.id);
+  }
+
+  amend(id: string, fields: Partial<Run>): void {
+    this.db.transaction(() => this.save({ ...this.demandLive(id), ...fields }));
+  }
+
+  renew(ids: readonly string[]): void {
+    if (ids.length > 0)
+      this.db.run(`UPDATE runs SET renewed_at = ? WHERE id ${IN_LIST}`, Date.now(), JSON.stringify(ids));
+  }
+
+  settle(ids: readonly string[]): void {
+    this.db.run(`UPDATE runs SET open = 0 WHERE id ${IN_LIST}`, JSON.stringify(ids));
+  }
+
+  /** For an intent to claim that came to nothing. */
+  forget(id: string): void {
+    this.db.run('DELETE FROM runs WHERE id = ?', id);
+  }
+
+  addOutput(id: string, part: number, text: string): void {
+    this.db.run('REPLACE INTO output VALUES (?, ?, ?)', id, part, JSON.stringify(text));
+  }
+
+  output(id: string): string {
+    return this.db.all<string>('SELECT doc FROM output WHERE run = ? ORDER BY part', id).join('');
+  }
+
+  dropOutput(id: string): void {
+    this.db.run('DELETE FROM output WHERE run = ?', id);
+  }
+}

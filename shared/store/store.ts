@@ -1,0 +1,102 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { isMirrored, type Source } from '../domain/source.ts';
+import { Activity } from './activity.ts';
+import { Database } from './database.ts';
+import { EvidenceChain } from './evidence.ts';
+import { ProgressStore } from './progress.ts';
+import { Roles } from './roles.ts';
+import { RunStore } from './runs.ts';
+import { STATE_SCHEMA } from './schema.ts';
+import { Fact } from './stored-value.ts';
+import { VIEW_SCHEMA } from './view/schema.ts';
+import { View } from './view/view.ts';
+import { Presence } from './workers.ts';
+
+export const STATE_FILE = 'state.db';
+const IN_MEMORY = ':memory:';
+
+/** What the active ledger service last said of itself. */
+export interface Health {
+  holder: string;
+  /** It is gone if it has said nothing more by then. Times are epoch ms. */
+  aliveUntil: number;
+  /** When the view was last known to equal the ledger. */
+  syncedAt: number;
+  error?: string;
+  bdVersion?: string;
+  bdCalls: number;
+  lockWaits: { count: number; totalMs: number };
+}
+
+/** Something that a person should know, which holds no bead up. */
+export interface Notice {
+  at: string;
+  beadId: string;
+  message: string;
+}
+
+/** All that the state directory holds. Reading it takes no lock and never calls bd. */
+export interface Records {
+  source: Source;
+  db: Database;
+  view: View;
+  runs: RunStore;
+  evidence: EvidenceChain;
+  progress: ProgressStore;
+  roles: Roles;
+  workers: Presence;
+  activity: Activity;
+  health: Fact<Health>;
+  notices: Fact<Notice[]>;
+}
+
+function openState(path: string): Database {
+  const db = new Database(path);
+  db.migrate('main', path, STATE_SCHEMA);
+  db.exec('PRAGMA main.synchronous = NORMAL');
+  return db;
+}
+
+function attach(db: Database, source: Source, path: string): Records {
+  db.run('ATTACH ? AS ledger', path);
+  db.migrate('ledger', path, VIEW_SCHEMA);
+  db.exec(`PRAGMA ledger.synchronous = ${isMirrored(source) ? 'NORMAL' : 'FULL'}`);
+  const runs = new RunStore(db);
+  const activity = new Activity(db);
+  return {
+    source,
+    db,
+    view: new View(db),
+    runs,
+    evidence: new EvidenceChain(db),
+    progress: new ProgressStore(db),
+    roles: new Roles(new Fact(db, `roles of ${source.file}`), activity, runs),
+    workers: new Presence(db),
+    activity,
+    health: new Fact(db, 'health'),
+    notices: new Fact(db, 'notices'),
+  };
+}
+
+/** Without a state directory, nothing outlives the process. */
+export function openRecords(stateDir: string | undefined, source: Source): Records {
+  const path = (file: string): string => (stateDir ? join(stateDir, file) : IN_MEMORY);
+  return attach(openState(path(STATE_FILE)), source, path(source.file));
+}
+
+/** Names the ledger that the fleet works on, for readers that cannot see it themselves. */
+export function servedSource(db: Database): Fact<Source> {
+  return new Fact(db, 'source');
+}
+
+/** The records that a ledger service keeps, or undefined until one has started here. */
+export function openServedRecords(stateDir: string): Records | undefined {
+  const path = join(stateDir, STATE_FILE);
+  if (!existsSync(path)) return undefined;
+  const db = openState(path);
+  const source = servedSource(db).get();
+  if (source) return attach(db, source, join(stateDir, source.file));
+  db.close();
+  return undefined;
+}
