@@ -5,7 +5,7 @@ import { Agent, request } from 'node:http';
 import autocannon from 'autocannon';
 import type { Page } from '../services/api/schemas/common.ts';
 import type { Evidence, Run } from '../services/api/schemas/runs.ts';
-import { Stack } from '../shared/support/loop.ts';
+import { ServiceStack } from '../shared/support/loop.ts';
 import { sleep } from '../shared/support/time.ts';
 import { startUp } from '../tests/api/client.ts';
 import { browserPath, launchBrowser } from '../tests/support/browser.ts';
@@ -59,7 +59,7 @@ const EMPTY_SERVER = `
 const whole = (value: number): string => Math.round(value).toLocaleString('en');
 
 /** Four beads in five are closed. The rest wait, in chains of two, for a role that is paused. */
-async function openSite(stack: Stack, redisUrl: string, size: number): Promise<Site> {
+async function openSite(stack: ServiceStack, redisUrl: string, size: number): Promise<Site> {
   const project = openFolder({
     redisUrl,
     map: { dev: script('echo done', { closeOnSuccess: true }), held: { runner: 'sim' } },
@@ -129,7 +129,7 @@ async function rateOf(url: string, headers: Record<string, string>): Promise<num
   return result['2xx'] / result.duration;
 }
 
-async function compareWithEmptyRoute(stack: Stack, { url, headers }: Site): Promise<Row> {
+async function compareWithEmptyRoute(stack: ServiceStack, { url, headers }: Site): Promise<Row> {
   const server = spawn(process.execPath, ['--input-type=commonjs', '-e', EMPTY_SERVER], { cwd: ROOT });
   stack.defer(() => server.kill());
   const [address] = (await once(server.stdout, 'data', { signal: AbortSignal.timeout(30_000) })) as [Buffer];
@@ -147,7 +147,7 @@ async function compareWithEmptyRoute(stack: Stack, { url, headers }: Site): Prom
   };
 }
 
-async function timeFirstPaint(stack: Stack, { link, url }: Site): Promise<Row> {
+async function timeFirstPaint(stack: ServiceStack, { link, url }: Site): Promise<Row> {
   const work = `The dashboard at ${whole(SIZES.at(-1) ?? 0)} beads, with an empty cache`;
   if (!browserPath) return { work, result: 'not measured: there is no Chromium' };
   const browser = await launchBrowser();
@@ -173,7 +173,7 @@ async function timeFirstPaint(stack: Stack, { link, url }: Site): Promise<Row> {
 }
 
 export async function benchApi(redisUrl: string): Promise<Row[]> {
-  const stack = new Stack();
+  const stack = new ServiceStack();
   try {
     const sites = [];
     for (const size of SIZES) sites.push(await openSite(stack, redisUrl, size));

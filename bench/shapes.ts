@@ -107,7 +107,7 @@ export async function* shapes(site: Site): AsyncGenerator<Row> {
       const fleet = await startFleet(project, 'one command');
       await fleet.done(2001);
       const closedAt = (bead: string): number =>
-        Date.parse(fleet.records.runs.list({ beadId: bead })[0]?.finishedAt ?? '');
+        Date.parse(fleet.store.runs.list({ beadId: bead })[0]?.finishedAt ?? '');
       const [wait, rest] = [quiet.id, id(1999)].map(
         (bead) => (closedAt(bead) - closedAt(id(100))) / 1000,
       ) as [number, number];

@@ -1,5 +1,5 @@
 // Projects and fleets for the benchmarks, made of the real commands.
-import { openServedRecords, type Records } from '../shared/store/store.ts';
+import { openServedStore, type Store } from '../shared/store/store.ts';
 import { sleep } from '../shared/support/time.ts';
 import type { BdFixture } from '../tests/support/bd-fixture.ts';
 import type { SeedBead } from '../tests/support/bd-seed.ts';
@@ -62,7 +62,7 @@ export async function inProject<T>(
 
 export interface Fleet {
   processes: Map<string, Started>;
-  records: Records;
+  store: Store;
   /** Resolves when the ledger has so many closed beads. */
   done(count: number): Promise<void>;
   stop(): Promise<void>;
@@ -83,15 +83,15 @@ export async function startFleet(
   const processes = new Map(
     mode === 'one command' ? [['up', project.start(['up'])]] : await Promise.all(services.map(serve)),
   );
-  const records = await until(() => openServedRecords(project.stateDir), 'the records');
+  const store = await until(() => openServedStore(project.stateDir), 'the records');
   const staffed = (): boolean =>
-    records.workers.alive().filter(({ role }) => role === 'dev').length >= replicas;
-  await until(() => staffed() && records.health.get()?.syncedAt, 'the fleet', 300_000);
+    store.workers.alive().filter(({ role }) => role === 'dev').length >= replicas;
+  await until(() => staffed() && store.health.get()?.syncedAt, 'the fleet', 300_000);
   return {
     processes,
-    records,
+    store,
     async done(count) {
-      for (const deadline = Date.now() + 600_000; records.view.count('done') < count; await sleep(10))
+      for (const deadline = Date.now() + 600_000; store.view.count('done') < count; await sleep(10))
         if (Date.now() > deadline) throw new Error(`${count} beads were not done in ten minutes.`);
     },
     async stop() {
@@ -117,11 +117,11 @@ export async function timeDrain(
     const fleet = await startFleet(project, mode, { replicas });
     ms = await timed(() => Promise.all([project.ok(['resume']), fleet.done(total)]));
     await fleet.stop();
-    fleet.records.db.close();
+    fleet.store.db.close();
   }
-  const records = openServedRecords(project.stateDir);
-  const [left, bdCalls = NaN] = [records?.view.ids('unclosed').length, records?.health.get()?.bdCalls];
-  records?.db.close();
+  const store = openServedStore(project.stateDir);
+  const [left, bdCalls = NaN] = [store?.view.ids('unclosed').length, store?.health.get()?.bdCalls];
+  store?.db.close();
   if (left !== 0) throw new Error(`${left} of ${total} beads were left open.`);
   return { ms, bdCalls };
 }

@@ -43,7 +43,7 @@ async function waits(
 ): Promise<number[]> {
   const fleet = await startFleet(project, mode, { api: true });
   await sleep(3000);
-  const before = fleet.records.view.count('done');
+  const before = fleet.store.view.count('done');
   return sample(40, async (index) => {
     await sleep(pauseMs + Math.random() * pauseMs);
     const asked = await create();
@@ -107,15 +107,11 @@ export async function* wake(site: Site): AsyncGenerator<Row> {
 export async function* idle(site: Site): AsyncGenerator<Row> {
   for (const mode of MODES) {
     yield await inProject(site, 'bd', SIM, history(20), async (project) => {
-      const { records } = await startFleet(project, mode, { api: true });
+      const { store } = await startFleet(project, mode, { api: true });
       await sleep(20_000);
       const cpu = (whose: 'own' | 'children'): number =>
         processesUnder(project.base).reduce((sum, pid) => sum + cpuMs(pid, whose), 0);
-      const used = (): number[] => [
-        cpu('own'),
-        cpu('children'),
-        5000 * (records.health.get()?.bdCalls ?? NaN),
-      ];
+      const used = (): number[] => [cpu('own'), cpu('children'), 5000 * (store.health.get()?.bdCalls ?? NaN)];
       const before = used();
       await sleep(IDLE_MS);
       const [own = NaN, bd = NaN, calls = NaN] = used().map(
@@ -124,7 +120,7 @@ export async function* idle(site: Site): AsyncGenerator<Row> {
       const share = own + bd;
       return {
         work: `Idle on bd; ${mode}`,
-        result: `${records.runs.list().length} agents, ${figure(calls)} calls in 5 s, ${figure(share * 100)}% of a core, of which bd ${figure(bd * 100)}`,
+        result: `${store.runs.list().length} agents, ${figure(calls)} calls in 5 s, ${figure(share * 100)}% of a core, of which bd ${figure(bd * 100)}`,
         target: '1 call, 1%',
         met: calls <= 1 && share < 0.01,
       };

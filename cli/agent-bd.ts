@@ -1,15 +1,15 @@
 #!/usr/bin/env node
 // The `bd` on an agent's PATH. It loads next to nothing, since an agent calls it often.
-import { RUN_SOCKET, socketLine } from '../services/worker/run/socket-transport.ts';
-import { deskOver } from '../shared/protocol/client.ts';
+import { RUN_SOCKET, socketTransport } from '../services/worker/run/socket-transport.ts';
+import { createClient } from '../shared/protocol/client.ts';
 import { messageOf } from '../shared/support/errors.ts';
 import { sendBd } from './bd-client.ts';
 import { quietOnClosedPipe } from './output/pipe.ts';
 
 quietOnClosedPipe();
 // The worker says who is calling.
-const desk = deskOver(socketLine(process.env[RUN_SOCKET] ?? ''), { actor: '' });
-sendBd(desk, process.argv.slice(2)).catch((error: unknown) => {
+const client = createClient(socketTransport(process.env[RUN_SOCKET] ?? ''), { actor: '' });
+sendBd(client, process.argv.slice(2)).catch((error: unknown) => {
   process.stderr.write(`Error: ${messageOf(error)}\n`);
   process.exitCode = 1;
 });

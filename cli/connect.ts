@@ -1,75 +1,81 @@
 // How a short command reaches the desk: through its worker, on the ledger itself, or through the ledger service.
 import { existsSync } from 'node:fs';
 import { hasLedger } from '../services/ledger/backends/choose.ts';
-import { nudgeOnChange } from '../services/ledger/change-signal.ts';
-import { localLine } from '../services/ledger/transports/local.ts';
-import { openBooks, type Books } from '../services/ledger/writable-store.ts';
-import { RUN_SOCKET, socketLine } from '../services/worker/run/socket-transport.ts';
-import type { Team } from '../shared/config/agent-map.ts';
-import { findPlaces, setting, type PlaceFlags, type Places } from '../shared/config/paths.ts';
-import { deskOver, type Desk, type Line } from '../shared/protocol/client.ts';
-import { Stack } from '../shared/support/loop.ts';
+import { signalChanges } from '../services/ledger/change-signal.ts';
+import { localTransport } from '../services/ledger/transports/local.ts';
+import { openWritableStore, type WritableStore } from '../services/ledger/writable-store.ts';
+import { RUN_SOCKET, socketTransport } from '../services/worker/run/socket-transport.ts';
+import type { AgentMap } from '../shared/config/agent-map.ts';
+import { findPaths, setting, type PathFlags, type Paths } from '../shared/config/paths.ts';
+import { createClient, type Client, type Transport } from '../shared/protocol/client.ts';
+import { ServiceStack } from '../shared/support/loop.ts';
 import { currentActor } from './actor.ts';
-import { tell } from './output/print.ts';
+import { printMessage } from './output/print.ts';
 
-export interface Reach {
-  desk: Desk;
-  line: Line;
-  places: Places;
+export interface CommandContext {
+  client: Client;
+  transport: Transport;
+  paths: Paths;
   /** Only where the command has opened the ledger itself. */
-  books?: Books;
+  store?: WritableStore;
 }
 
-export interface ReachOptions extends PlaceFlags {
+export interface ConnectOptions extends PathFlags {
   /** What to make if it is missing: an embedded ledger where there is none, or a state directory beside bd's. */
   create?: 'ledger' | 'state';
 }
 
 /** Loaded only when it is needed, since checking a map is slow beside most commands. */
-function lazyTeam({ mapFile }: Places): () => Promise<Team | undefined> {
-  let team: Promise<Team | undefined> | undefined;
+function lazyAgentMap({ mapFile }: Paths): () => Promise<AgentMap | undefined> {
+  let agentMap: Promise<AgentMap | undefined> | undefined;
   return () =>
-    (team ??= existsSync(mapFile)
-      ? import('../shared/config/map-file.ts').then(({ loadTeam }) => loadTeam(mapFile))
+    (agentMap ??= existsSync(mapFile)
+      ? import('../shared/config/map-file.ts').then(({ loadAgentMap }) => loadAgentMap(mapFile))
       : Promise.resolve(undefined));
 }
 
 async function connect(
-  stack: Stack,
-  places: Places,
+  stack: ServiceStack,
+  paths: Paths,
   create: boolean,
-): Promise<Pick<Reach, 'line' | 'books'>> {
+): Promise<Pick<CommandContext, 'transport' | 'store'>> {
   const socket = setting(RUN_SOCKET);
-  if (socket) return { line: socketLine(socket) };
+  if (socket) return { transport: socketTransport(socket) };
   const [redisUrl, project] = [setting('REDIS_URL'), setting('ROUSE_PROJECT')];
-  if (redisUrl && project && !hasLedger(places)) {
-    const [{ Hub }, { redisLine }] = await Promise.all([
+  if (redisUrl && project && !hasLedger(paths)) {
+    const [{ RedisConnection }, { redisTransport }] = await Promise.all([
       import('../shared/redis/connection.ts'),
       import('../services/ledger/transports/redis-client.ts'),
     ]);
-    return { line: stack.add(await redisLine(stack.add(await Hub.connect(redisUrl, project)))).line };
+    return {
+      transport: stack.add(await redisTransport(stack.add(await RedisConnection.connect(redisUrl, project))))
+        .transport,
+    };
   }
-  if (redisUrl && create && !hasLedger(places))
-    tell(
-      `Starting a ledger in ${places.stateDir}. To reach a fleet at REDIS_URL instead, remove it and set ROUSE_PROJECT.`,
+  if (redisUrl && create && !hasLedger(paths))
+    printMessage(
+      `Starting a ledger in ${paths.stateDir}. To reach a fleet at REDIS_URL instead, remove it and set ROUSE_PROJECT.`,
     );
-  const books = await openBooks(places, { create, team: lazyTeam(places) });
-  stack.defer(() => books.close());
-  nudgeOnChange(books);
-  return { line: localLine(books), books };
+  const store = await openWritableStore(paths, { create, agentMap: lazyAgentMap(paths) });
+  stack.defer(() => store.close());
+  signalChanges(store);
+  return { transport: localTransport(store), store };
 }
 
-export async function withDesk<T>(options: ReachOptions, use: (reach: Reach) => Promise<T>): Promise<T> {
-  const places = findPlaces(options);
-  const stack = new Stack();
+export async function withClient<T>(
+  options: ConnectOptions,
+  use: (context: CommandContext) => Promise<T>,
+): Promise<T> {
+  const paths = findPaths(options);
+  const stack = new ServiceStack();
   try {
-    const create = options.create === (places.beadsDir ? 'state' : 'ledger');
-    const { line, books } = await connect(stack, places, create);
+    const create = options.create === (paths.beadsDir ? 'state' : 'ledger');
+    const { transport, store } = await connect(stack, paths, create);
     return await use({
-      desk: deskOver(line, { actor: currentActor(), once: books !== undefined }),
-      line,
-      places,
-      books,
+      client: createClient(transport, { actor: currentActor(), once: store !== undefined }),
+      transport,
+      paths,
+      store,
     });
   } finally {
     await stack.stop();

@@ -2,49 +2,49 @@
 import { join } from 'node:path';
 import { dryRun, openSession } from '../services/hwlab-agent-worker/dry-run.ts';
 import { hasLedger } from '../services/ledger/backends/choose.ts';
-import { nudgeOnChange } from '../services/ledger/change-signal.ts';
+import { signalChanges } from '../services/ledger/change-signal.ts';
 import { isRefusal, type Refusal } from '../services/ledger/scheduling/claim.ts';
-import { reap, tend } from '../services/ledger/scheduling/follow-ups.ts';
-import { localLine } from '../services/ledger/transports/local.ts';
-import { noLedger, openBooks, type Books } from '../services/ledger/writable-store.ts';
-import { attempt, type Attempted } from '../services/worker/run/run-bead.ts';
+import { endSilentRuns, runFollowUps } from '../services/ledger/scheduling/follow-ups.ts';
+import { localTransport } from '../services/ledger/transports/local.ts';
+import { noLedger, openWritableStore, type WritableStore } from '../services/ledger/writable-store.ts';
+import { runBead, type RunResult } from '../services/worker/run/run-bead.ts';
 import { specFor } from '../services/worker/run/spec.ts';
 import { runnerOf } from '../services/worker/runners/index.ts';
 import { sweepWorkspaces } from '../services/worker/workspace/cleanup.ts';
 import { foldersOf } from '../services/worker/workspace/workspace.ts';
-import { Team } from '../shared/config/agent-map.ts';
+import { AgentMap } from '../shared/config/agent-map.ts';
 import type { Agent } from '../shared/config/map-entry.ts';
-import { loadTeam } from '../shared/config/map-file.ts';
-import { findPlaces, type PlaceFlags } from '../shared/config/paths.ts';
+import { loadAgentMap } from '../shared/config/map-file.ts';
+import { findPaths, type PathFlags } from '../shared/config/paths.ts';
 import { loadSettings, projectName, type Settings } from '../shared/config/settings.ts';
 import { loadSkills } from '../shared/config/skills.ts';
 import { startsProcess } from '../shared/domain/runner-kinds.ts';
-import { Shift } from '../shared/protocol/lease-keeper.ts';
+import { LeaseKeeper } from '../shared/protocol/lease-keeper.ts';
 import { ledgerStatus } from '../shared/reports/status.ts';
 import { serviceId } from '../shared/support/identity.ts';
 import { createLog } from '../shared/support/log.ts';
 import { oneLine, shellWord } from '../shared/support/text.ts';
 import { Lifetime } from './launch/lifetime.ts';
-import { fail, print, tell } from './output/print.ts';
+import { fail, print, printMessage } from './output/print.ts';
 import { readWakes } from './wakes.ts';
 
 /** A script would rather hear that bd is broken than wait for it. */
-const PATIENCE_MS = 5000;
+const RETRY_FOR_MS = 5000;
 
-export interface DispatchFlags extends PlaceFlags {
+export interface DispatchFlags extends PathFlags {
   label?: string;
   timeout: number;
   dryRun?: boolean;
 }
 
-type Take = (agent: Agent, beadId: string) => Promise<Attempted | Refusal>;
+type Take = (agent: Agent, beadId: string) => Promise<RunResult | Refusal>;
 
 /** Each bead once, with the agent of the first line that names it. */
-async function* assignments(team: Team, label: string | undefined): AsyncGenerator<[Agent, string]> {
+async function* assignments(agentMap: AgentMap, label: string | undefined): AsyncGenerator<[Agent, string]> {
   const seen = new Set<string>();
   for await (const wake of readWakes(label)) {
-    const agent = team.agentForWake(wake.label);
-    if (!agent) tell(`Warning: no agent mapping for label '${wake.label}', skipping`);
+    const agent = agentMap.agentForWake(wake.label);
+    if (!agent) printMessage(`Warning: no agent mapping for label '${wake.label}', skipping`);
     for (const id of wake.ids) if (agent && seen.size < seen.add(id).size) yield [agent, id];
   }
 }
@@ -57,52 +57,63 @@ function show(agent: Agent, beadId: string, { workDir }: Settings): void {
   print(`DRY-RUN: ${command}\n  bead_id=${beadId} actor=${agent.actor}`);
 }
 
-function taker(books: Books, shift: Shift, team: Team, settings: Settings, { stack }: Lifetime): Take {
-  const project = projectName(settings, books.stateDir);
+function taker(
+  store: WritableStore,
+  leases: LeaseKeeper,
+  agentMap: AgentMap,
+  settings: Settings,
+  { stack }: Lifetime,
+): Take {
+  const project = projectName(settings, store.stateDir);
   const workDir = join(settings.workDir, project);
-  for (const role of team.roles.keys()) stack.add(sweepWorkspaces(shift, workDir, role));
+  for (const role of agentMap.roles.keys()) stack.add(sweepWorkspaces(leases, workDir, role));
   return async ({ role, runner }, beadId) => {
-    if (runner !== 'hwlab') return attempt({ shift, team, workDir, direct: true }, role, beadId);
-    const station = { desk: shift.desk, id: shift.worker.id, skills: loadSkills(settings, team).identity };
-    const grant = await openSession(station, { beadId, role, direct: true }, project);
+    if (runner !== 'hwlab') return runBead({ leases, agentMap, workDir, direct: true }, role, beadId);
+    const service = {
+      client: leases.client,
+      id: leases.worker.id,
+      skills: loadSkills(settings, agentMap).identity,
+    };
+    const grant = await openSession(service, { beadId, role, direct: true }, project);
     if (isRefusal(grant)) return grant;
-    const finished = await dryRun(station, grant.runId, workDir);
-    await shift.desk.cleanRun({ runId: grant.runId });
+    const finished = await dryRun(service, grant.runId, workDir);
+    await leases.client.cleanRun({ runId: grant.runId });
     return { ...finished, runId: grant.runId, reply: '' };
   };
 }
 
-function tellOf(beadId: string, result: Attempted | Refusal): void {
-  if (isRefusal(result)) return (result.unknown ? fail : tell)(`Skipping ${beadId}: ${result.refused}`);
+function printOutcome(beadId: string, result: RunResult | Refusal): void {
+  if (isRefusal(result))
+    return (result.unknown ? fail : printMessage)(`Skipping ${beadId}: ${result.refused}`);
   if (result.reply.trim()) print(result.reply.trimEnd());
   if (result.failure)
-    tell(`Warning: the agent failed on ${beadId}: ${oneLine(result.failure.message, 1000)}`);
-  else tell(`${beadId}: ${result.outcome ?? 'superseded'}`);
+    printMessage(`Warning: the agent failed on ${beadId}: ${oneLine(result.failure.message, 1000)}`);
+  else printMessage(`${beadId}: ${result.outcome ?? 'superseded'}`);
   if (!result.settled)
     fail(`The outcome of ${beadId} is sealed, but has not reached the ledger. The next start writes it.`);
 }
 
 export async function dispatch(flags: DispatchFlags): Promise<void> {
-  const places = findPlaces(flags);
+  const paths = findPaths(flags);
   const settings = loadSettings();
-  const team = new Team(
-    loadTeam(places.mapFile).agents.map((agent) => ({ ...agent, timeoutSeconds: flags.timeout })),
+  const agentMap = new AgentMap(
+    loadAgentMap(paths.mapFile).agents.map((agent) => ({ ...agent, timeoutSeconds: flags.timeout })),
   );
-  if (!hasLedger(places)) throw noLedger();
+  if (!hasLedger(paths)) throw noLedger();
   if (flags.dryRun) {
-    for await (const [agent, beadId] of assignments(team, flags.label)) show(agent, beadId, settings);
+    for await (const [agent, beadId] of assignments(agentMap, flags.label)) show(agent, beadId, settings);
     return;
   }
 
   const log = createLog('warn');
   await Lifetime.run(log, async (lifetime) => {
     const { stack, signal } = lifetime;
-    const books = await openBooks(places, { create: true, team: async () => team });
-    stack.defer(() => books.close());
-    nudgeOnChange(books);
+    const store = await openWritableStore(paths, { create: true, agentMap: async () => agentMap });
+    stack.defer(() => store.close());
+    signalChanges(store);
     // With no ledger service, nobody else would end the runs of a dispatch that died.
-    if (!ledgerStatus(books).holder) await reap(books, Date.now() - settings.leaseMs);
-    const skills = loadSkills(settings, team).identity;
+    if (!ledgerStatus(store).holder) await endSilentRuns(store, Date.now() - settings.leaseMs);
+    const skills = loadSkills(settings, agentMap).identity;
     const worker = {
       id: serviceId('dispatch'),
       role: 'dispatch',
@@ -110,22 +121,22 @@ export async function dispatch(flags: DispatchFlags): Promise<void> {
       leaseMs: settings.leaseMs,
       skills,
     };
-    const shift = new Shift(localLine(books), worker, log, PATIENCE_MS);
-    stack.defer(() => shift.end(0));
+    const leases = new LeaseKeeper(localTransport(store), worker, log, RETRY_FOR_MS);
+    stack.defer(() => leases.end(0));
     signal.addEventListener('abort', () => [
-      shift.interrupt(),
+      leases.interrupt(),
       process.stdin.destroy(),
       (process.exitCode = 1),
     ]);
 
-    const take = taker(books, shift, team, settings, lifetime);
+    const take = taker(store, leases, agentMap, settings, lifetime);
     try {
-      for await (const [agent, beadId] of assignments(team, flags.label)) {
-        if (!signal.aborted) tellOf(beadId, await take(agent, beadId));
+      for await (const [agent, beadId] of assignments(agentMap, flags.label)) {
+        if (!signal.aborted) printOutcome(beadId, await take(agent, beadId));
       }
     } catch (error) {
       if (!signal.aborted) throw error;
     }
-    await tend(books);
+    await runFollowUps(store);
   });
 }

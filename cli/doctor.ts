@@ -1,26 +1,26 @@
 // Checks all that a fleet needs, and changes nothing.
 import { hasLedger } from '../services/ledger/backends/choose.ts';
-import { noLedger, openBooks } from '../services/ledger/writable-store.ts';
+import { noLedger, openWritableStore } from '../services/ledger/writable-store.ts';
 import { Origin } from '../services/worker/git/origin.ts';
 import { missingProgram } from '../services/worker/process/environment.ts';
 import { specFor } from '../services/worker/run/spec.ts';
 import { runnerOf } from '../services/worker/runners/index.ts';
 import { foldersOf } from '../services/worker/workspace/workspace.ts';
-import type { Team } from '../shared/config/agent-map.ts';
+import type { AgentMap } from '../shared/config/agent-map.ts';
 import type { Agent } from '../shared/config/map-entry.ts';
-import { loadTeam } from '../shared/config/map-file.ts';
-import { findPlaces, type Places } from '../shared/config/paths.ts';
+import { loadAgentMap } from '../shared/config/map-file.ts';
+import { findPaths, type Paths } from '../shared/config/paths.ts';
 import { loadSettings } from '../shared/config/settings.ts';
 import { startsProcess } from '../shared/domain/runner-kinds.ts';
-import { Hub } from '../shared/redis/connection.ts';
+import { RedisConnection } from '../shared/redis/connection.ts';
 import { ledgerStatus } from '../shared/reports/status.ts';
 import { messageOf } from '../shared/support/errors.ts';
-import { Stack, within } from '../shared/support/loop.ts';
+import { ServiceStack, withTimeout } from '../shared/support/loop.ts';
 import { isVersionAtLeast, withoutCredentials } from '../shared/support/text.ts';
 import { SECOND } from '../shared/support/time.ts';
 import type { Flags } from './commands/define.ts';
-import { demandRedisServer } from './launch/private-redis.ts';
-import { printLines, inline, report } from './output/print.ts';
+import { requireRedisServer } from './launch/private-redis.ts';
+import { printLines, inline, printResult } from './output/print.ts';
 
 const OLDEST_NODE = '20.20.0';
 
@@ -41,8 +41,8 @@ function node(): string {
 
 async function redis(): Promise<string> {
   const { redisUrl } = loadSettings();
-  if (!redisUrl) return `Rouse starts a private ${demandRedisServer()}`;
-  await Hub.probe(redisUrl);
+  if (!redisUrl) return `Rouse starts a private ${requireRedisServer()}`;
+  await RedisConnection.probe(redisUrl);
   return 'REDIS_URL answers';
 }
 
@@ -56,30 +56,30 @@ async function agentProgram(agent: Agent): Promise<string> {
   return `runs ${command[0] ?? ''}${agent.repo ? ` in a checkout of ${withoutCredentials(agent.repo)}` : ''}`;
 }
 
-async function checkLedger(check: Check, places: Places, stack: Stack): Promise<void> {
+async function checkLedger(check: Check, paths: Paths, stack: ServiceStack): Promise<void> {
   const findings: [string, string][] = [];
   await check('ledger', async () => {
-    if (!hasLedger(places)) throw noLedger();
-    const books = await openBooks(places, { create: false, team: async () => undefined });
-    const { ledger, lock, writer, view } = books;
-    const [holder, service] = [lock.holder(), ledgerStatus(books).holder];
+    if (!hasLedger(paths)) throw noLedger();
+    const store = await openWritableStore(paths, { create: false, agentMap: async () => undefined });
+    const { ledger, lock, writer, view } = store;
+    const [holder, service] = [lock.holder(), ledgerStatus(store).holder];
     findings.push(
       ['lock', holder ? `held by ${holder}` : 'free'],
       ['fleet', service ? `the ledger service is ${service}` : 'not running'],
     );
-    await within(
+    await withTimeout(
       20 * SECOND,
-      writer.alone(() => ledger.sync('unclosed')),
+      writer.exclusive(() => ledger.sync('unclosed')),
     );
-    stack.defer(() => books.close());
+    stack.defer(() => store.close());
     const program = ledger.upstream ? ` ${ledger.upstream.version} (${ledger.upstream.path})` : '';
-    return `${books.source.kind}${program} in ${ledger.dir}, with ${view.count('ready')} ready`;
+    return `${store.source.kind}${program} in ${ledger.dir}, with ${view.count('ready')} ready`;
   });
   for (const [name, detail] of findings) await check(name, () => detail);
 }
 
 export async function doctor(flags: Flags): Promise<void> {
-  const places = findPlaces(flags);
+  const paths = findPaths(flags);
   const findings: Finding[] = [];
   const check: Check = async (name, look) => {
     try {
@@ -89,20 +89,21 @@ export async function doctor(flags: Flags): Promise<void> {
     }
   };
 
-  const stack = new Stack();
-  let team: Team | undefined;
+  const stack = new ServiceStack();
+  let agentMap: AgentMap | undefined;
   await check('node', node);
   await check('redis', redis);
-  await checkLedger(check, places, stack).finally(() => stack.stop());
+  await checkLedger(check, paths, stack).finally(() => stack.stop());
   await check(
     'map',
-    () => `${places.mapFile} has the roles ${[...(team = loadTeam(places.mapFile)).roles.keys()].join(', ')}`,
+    () =>
+      `${paths.mapFile} has the roles ${[...(agentMap = loadAgentMap(paths.mapFile)).roles.keys()].join(', ')}`,
   );
-  for (const agent of team?.agents ?? []) await check(`agent ${agent.label}`, () => agentProgram(agent));
+  for (const agent of agentMap?.agents ?? []) await check(`agent ${agent.label}`, () => agentProgram(agent));
 
   const lineOf = ({ check: name, ok, detail }: Finding): string =>
     `${ok ? inline('ok  ', 'green') : inline('FAIL', 'red')} ${inline(name, 'bold')}: ${inline(detail)}`;
-  await report(flags, findings, () => printLines(findings.map(lineOf)));
+  await printResult(flags, findings, () => printLines(findings.map(lineOf)));
   // A wait for a lock that is stuck would keep the process alive.
   if (findings.some(({ ok }) => !ok)) process.stdout.write('', () => process.exit(1));
 }

@@ -12,7 +12,7 @@ import {
   sessionCommand,
   skillsOf,
   withSkills,
-  type Bench,
+  type SessionContext,
   type SessionFlags,
 } from './hwlab/program.ts';
 
@@ -21,20 +21,20 @@ const LOST_AFTER_MS = 20 * SECOND;
 
 type CreateFlags = SessionFlags & { projectId: string; goal: string; prompt: string };
 
-async function create({ desk }: Bench, flags: CreateFlags): Promise<void> {
+async function create({ client }: SessionContext, flags: CreateFlags): Promise<void> {
   const { agentSessionId: id, projectId, goal, prompt } = flags;
-  await desk.createSession({ id, projectId, goal, prompt, skills: skillsOf(flags) });
+  await client.createSession({ id, projectId, goal, prompt, skills: skillsOf(flags) });
 }
 
-function status({ session }: Bench): object {
+function status({ session }: SessionContext): object {
   const { session: task, outcome, failure, createdAt, startedAt, finishedAt, worker } = session();
   return { goal: task.goal, outcome, failure, serviceId: worker, createdAt, startedAt, finishedAt };
 }
 
-function evidence({ books, session }: Bench): object {
+function evidence({ store, session }: SessionContext): object {
   const run = session();
   for (const { name, sha256 } of run.artifacts) {
-    if (faultOfFile(books.evidence, sha256) === 'altered')
+    if (faultOfFile(store.evidence, sha256) === 'altered')
       throw new Blocker({
         class: 'agent_blocker',
         message: `The evidence ${name} of ${run.id} was altered.`,
@@ -43,18 +43,18 @@ function evidence({ books, session }: Bench): object {
   return { evidence: sessionEvidence(run) };
 }
 
-async function cleanup({ books, desk, workDir, session }: Bench): Promise<void> {
+async function cleanup({ store, client, workDir, session }: SessionContext): Promise<void> {
   const { id, state, beadId } = session();
   if (state === 'running' && !beadId)
-    await finishRun(books, { runId: id, silentSince: Date.now() - LOST_AFTER_MS });
-  books.runs.demandEnded(id);
+    await finishRun(store, { runId: id, silentSince: Date.now() - LOST_AFTER_MS });
+  store.runs.requireEnded(id);
   await removeTree(join(workDir, id)).catch((error: unknown) => {
     throw new Blocker({
       class: 'agent_blocker',
       message: `Cannot remove the workspace: ${messageOf(error)}`,
     });
   });
-  await desk.cleanRun({ runId: id });
+  await client.cleanRun({ runId: id });
 }
 
 void runHwlabProgram('hwlab-agent-mgr', 'Creates and inspects local HWLAB agent sessions.', (program) => {

@@ -9,13 +9,13 @@ import {
   sessionCommand,
   skillsOf,
   withSkills,
-  type Bench,
+  type SessionContext,
   type SessionFlags,
 } from './hwlab/program.ts';
 
 const NAME = 'hwlab-agent-worker';
 
-async function run({ desk, workDir, session }: Bench, flags: SessionFlags): Promise<void> {
+async function run({ client, workDir, session }: SessionContext, flags: SessionFlags): Promise<void> {
   const { id, beadId, session: task } = session();
   if (beadId)
     throw new RouseError('conflict', `${id} is for the bead ${beadId}, so the fleet's own workers run it.`);
@@ -23,7 +23,7 @@ async function run({ desk, workDir, session }: Bench, flags: SessionFlags): Prom
   // Checked before the claim, so that the session can still be run with the right skills.
   const failure =
     skillsClash(task.skills, skills) ??
-    (await dryRun({ desk, id: serviceId(NAME), skills }, id, workDir)).failure;
+    (await dryRun({ client, id: serviceId(NAME), skills }, id, workDir)).failure;
   if (failure) throw new Blocker(failure);
 }
 

@@ -1,15 +1,15 @@
-import type { Roster } from './config/live-agent-map.ts';
+import type { LiveAgentMap } from './config/live-agent-map.ts';
 import type { Settings } from './config/settings.ts';
-import type { Line } from './protocol/client.ts';
-import type { Hub } from './redis/connection.ts';
+import type { Transport } from './protocol/client.ts';
+import type { RedisConnection } from './redis/connection.ts';
 import type { Log } from './support/log.ts';
 
 /** What every service is started with. */
 export interface ServiceContext {
-  hub: Hub;
+  connection: RedisConnection;
   /** To the desk: direct under `rouse up`, otherwise through Redis. */
-  line: Line;
-  roster: Roster;
+  transport: Transport;
+  liveMap: LiveAgentMap;
   settings: Settings;
   log: Log;
 }

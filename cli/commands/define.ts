@@ -1,10 +1,10 @@
 // What the definitions of commands share.
 import { InvalidArgumentError, type Command } from 'commander';
-import type { PlaceFlags } from '../../shared/config/paths.ts';
-import type { Reach, ReachOptions } from '../connect.ts';
+import type { PathFlags } from '../../shared/config/paths.ts';
+import type { CommandContext, ConnectOptions } from '../connect.ts';
 import type { load } from '../long.ts';
 
-export interface Flags extends PlaceFlags {
+export interface Flags extends PathFlags {
   json?: boolean;
 }
 
@@ -23,20 +23,20 @@ export function withExamples(command: Command, ...examples: string[]): Command {
 }
 
 /** An action that works at the desk. `work` gets the flags, global ones too, and then the arguments. */
-export function atDesk<F extends Flags, Args extends unknown[]>(
-  work: (reach: Reach, flags: F, ...args: Args) => Promise<void>,
-  create?: ReachOptions['create'],
+export function clientAction<F extends Flags, Args extends unknown[]>(
+  work: (context: CommandContext, flags: F, ...args: Args) => Promise<void>,
+  create?: ConnectOptions['create'],
 ): (this: Command) => Promise<void> {
   return async function () {
     const flags = this.optsWithGlobals<F>();
-    const { withDesk } = await import('../connect.ts');
-    await withDesk({ stateDir: flags.stateDir, map: flags.map, create }, (reach) =>
-      work(reach, flags, ...(this.processedArgs as Args)),
+    const { withClient } = await import('../connect.ts');
+    await withClient({ stateDir: flags.stateDir, map: flags.map, create }, (context) =>
+      work(context, flags, ...(this.processedArgs as Args)),
     );
   };
 }
 
-export async function long<Name extends keyof typeof load>(
+export async function loadLongCommand<Name extends keyof typeof load>(
   name: Name,
 ): Promise<Awaited<ReturnType<(typeof load)[Name]>>> {
   return (await (await import('../long.ts')).load[name]()) as Awaited<ReturnType<(typeof load)[Name]>>;

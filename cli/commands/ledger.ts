@@ -4,41 +4,44 @@ import type { NewBead } from '../../services/ledger/operations/beads.ts';
 import { BEAD_STATES } from '../../shared/domain/bead.ts';
 import type { Filter } from '../../shared/store/view/view.ts';
 import { headline } from '../../shared/support/text.ts';
-import type { Reach } from '../connect.ts';
+import type { CommandContext } from '../connect.ts';
 import { jsonOf, printBeads, printPages } from '../output/beads.ts';
-import { printJson, report, tell } from '../output/print.ts';
+import { printJson, printResult, printMessage } from '../output/print.ts';
 import { printStatus } from '../output/status.ts';
 import { printTable } from '../output/table.ts';
-import { atDesk, define, priority, several, wholeNumber, word, type Flags } from './define.ts';
+import { clientAction, define, priority, several, wholeNumber, word, type Flags } from './define.ts';
 
 type AddFlags = Flags & Omit<NewBead, 'title' | 'labels' | 'links'> & { label?: string[] };
 type ListFlags = Flags & Filter & { parked?: boolean };
 
-async function add({ desk, books }: Reach, flags: AddFlags, title: string): Promise<void> {
+async function add({ client, store }: CommandContext, flags: AddFlags, title: string): Promise<void> {
   const { description, label: labels, type, assignee, dependsOn, parent } = flags;
   const fields = { description, labels, priority: flags.priority, type, assignee, dependsOn, parent };
-  const bead = await desk.add({ title, ...fields });
-  await report(flags, bead, bead.id);
+  const bead = await client.add({ title, ...fields });
+  await printResult(flags, bead, bead.id);
   // Only for a person, since reading the map would slow a script down.
-  const team = process.stderr.isTTY ? await books?.team().catch(() => undefined) : undefined;
-  if (team?.route(bead).length === 0 && !assignee)
-    tell(`No agent will take it: the map's labels are ${team.agents.map(({ label }) => label).join(', ')}.`);
+  const agentMap = process.stderr.isTTY ? await store?.agentMap().catch(() => undefined) : undefined;
+  if (agentMap?.route(bead).length === 0 && !assignee)
+    printMessage(
+      `No agent will take it: the map's labels are ${agentMap.agents.map(({ label }) => label).join(', ')}.`,
+    );
 }
 
-async function list({ desk }: Reach, flags: ListFlags): Promise<void> {
+async function list({ client }: CommandContext, flags: ListFlags): Promise<void> {
   const { state, status, label, assignee, search, parent, limit } = flags;
   const filter = { state, status, label, assignee, search, parent };
   // One more than is shown tells whether any are left out.
-  const found = await desk.list({ ...filter, limit: limit ? limit + 1 : undefined });
+  const found = await client.list({ ...filter, limit: limit ? limit + 1 : undefined });
   const shown = limit ? found.slice(0, limit) : found;
   if (flags.json) printJson(shown.map(jsonOf));
   else await printBeads(shown);
-  if (shown.length < found.length) tell(`These are the first ${shown.length}. '--limit 0' lists all.`);
+  if (shown.length < found.length)
+    printMessage(`These are the first ${shown.length}. '--limit 0' lists all.`);
 }
 
-async function listParked({ desk }: Reach, flags: Flags): Promise<void> {
-  const parked = await desk.parked({});
-  await report(flags, parked, () =>
+async function listParked({ client }: CommandContext, flags: Flags): Promise<void> {
+  const parked = await client.parked({});
+  await printResult(flags, parked, () =>
     printTable(
       ['ID', 'ATTEMPTS', 'TITLE', 'REASON'],
       parked.map(({ beadId, attempts, title, reason }) => [beadId, attempts, title, headline(reason)]),
@@ -46,14 +49,14 @@ async function listParked({ desk }: Reach, flags: Flags): Promise<void> {
   );
 }
 
-async function show({ desk }: Reach, flags: Flags, ids: string[]): Promise<void> {
-  const standings = await desk.show({ ids });
-  await report(flags, standings.map(jsonOf), () => printPages(standings));
+async function show({ client }: CommandContext, flags: Flags, ids: string[]): Promise<void> {
+  const standings = await client.show({ ids });
+  await printResult(flags, standings.map(jsonOf), () => printPages(standings));
 }
 
-async function status({ desk }: Reach, { json, mine }: Flags & { mine?: boolean }): Promise<void> {
-  if (json) printJson(await desk.status({ mine }));
-  else await printStatus(await desk.overview({ mine }));
+async function status({ client }: CommandContext, { json, mine }: Flags & { mine?: boolean }): Promise<void> {
+  if (json) printJson(await client.status({ mine }));
+  else await printStatus(await client.overview({ mine }));
 }
 
 function withFilters(command: Command): Command {
@@ -78,7 +81,7 @@ export function addLedgerCommands(program: Command): void {
     .option('--parent <id>', 'the bead that this is a part of', word)
     .option('-t, --type <type>', "one of bd's types (default: task)", word)
     .option('-a, --assignee <actor>', 'who alone may claim it', word)
-    .action(atDesk(add, 'ledger'));
+    .action(clientAction(add, 'ledger'));
 
   withFilters(define(program, 'list', 'list beads, the newest first', 'rouse list --state claimed'))
     .addOption(new Option('--state <state>', 'only beads that stand so').choices(BEAD_STATES))
@@ -90,15 +93,15 @@ export function addLedgerCommands(program: Command): void {
         'label assignee limit state status parent search'.split(' '),
       ),
     )
-    .action(atDesk((reach, flags: ListFlags) => (flags.parked ? listParked : list)(reach, flags)));
+    .action(clientAction((context, flags: ListFlags) => (flags.parked ? listParked : list)(context, flags)));
 
-  define(program, 'show <id...>', 'print beads in full, with their comments').action(atDesk(show));
+  define(program, 'show <id...>', 'print beads in full, with their comments').action(clientAction(show));
 
   withFilters(
     define(program, 'ready', 'list what is open and unblocked, in order of work', 'rouse ready -l dev'),
-  ).action(atDesk((reach, flags: ListFlags) => list(reach, { ...flags, state: 'ready' })));
+  ).action(clientAction((context, flags: ListFlags) => list(context, { ...flags, state: 'ready' })));
 
   define(program, 'status', 'count the beads, and show who holds what')
     .option('--mine', "only the actor's own beads")
-    .action(atDesk(status));
+    .action(clientAction(status));
 }

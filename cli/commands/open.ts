@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { findPlaces } from '../../shared/config/paths.ts';
+import { findPaths } from '../../shared/config/paths.ts';
 import { RouseError } from '../../shared/support/errors.ts';
 import { SECOND } from '../../shared/support/time.ts';
 import { define, type Flags } from './define.ts';
@@ -20,7 +20,7 @@ export function addOpenCommand(program: Command): void {
     'docker compose exec api rouse open',
   ).action(async (_, command: Command) => {
     const flags = command.optsWithGlobals<Flags>();
-    const { stateDir } = findPlaces(flags);
+    const { stateDir } = findPaths(flags);
     const { loginLink, readAddress } = await import('../../services/api/access/address.ts');
     const address = readAddress(stateDir);
     if (!address || !(await isAlive(address.url)))

@@ -2,12 +2,12 @@ import { InvalidArgumentError, type Command } from 'commander';
 import { RouseError } from '../../shared/support/errors.ts';
 import { namedActor } from '../actor.ts';
 import type { DispatchFlags } from '../dispatch.ts';
-import { atDesk, define, long, withExamples, word, type Flags } from './define.ts';
+import { clientAction, define, loadLongCommand, withExamples, word, type Flags } from './define.ts';
 
 const LABEL = ['-l, --label <label>', 'only lines with this label, single or compound', word] as const;
 
 function pipe(name: keyof typeof import('../pipes.ts')): (this: Command) => Promise<void> {
-  return atDesk(async (reach, flags: Flags) => (await import('../pipes.ts'))[name](reach, flags));
+  return clientAction(async (context, flags: Flags) => (await import('../pipes.ts'))[name](context, flags));
 }
 
 /** A script must say whom it acts as. */
@@ -44,7 +44,7 @@ export function addPipeCommands(program: Command): void {
     .option('--timeout <seconds>', 'for each agent', seconds, 120)
     .option('--dry-run', 'print what would run, and change nothing')
     .action(async (_, command: Command) =>
-      (await long('dispatch')).dispatch(command.optsWithGlobals<DispatchFlags>()),
+      (await loadLongCommand('dispatch')).dispatch(command.optsWithGlobals<DispatchFlags>()),
     );
 
   asActor(

@@ -1,6 +1,6 @@
 import { Argument, type Command } from 'commander';
 import type { FleetFlags } from '../launch/fleet.ts';
-import { long } from './define.ts';
+import { loadLongCommand } from './define.ts';
 
 export const SERVICES = [
   'watcher',
@@ -23,12 +23,16 @@ export function addRunCommands(program: Command): void {
   withAddress(program.command('demo'))
     .description('watch scripted agents work through a small plan, on a throwaway ledger')
     .option('--prepare <dir>', 'only lay the demo out in a folder that has no map, as Compose does')
-    .action(async (_, command: Command) => (await long('demo')).demo(command.optsWithGlobals<FleetFlags>()));
+    .action(async (_, command: Command) =>
+      (await loadLongCommand('demo')).demo(command.optsWithGlobals<FleetFlags>()),
+    );
 
   withAddress(program.command('up'))
     .description('run the whole fleet in this process, until it is stopped')
     .option('-y, --yes', YES)
-    .action(async (_, command: Command) => (await long('up')).up(command.optsWithGlobals<FleetFlags>()));
+    .action(async (_, command: Command) =>
+      (await loadLongCommand('up')).up(command.optsWithGlobals<FleetFlags>()),
+    );
 
   program
     .command('drain')
@@ -37,7 +41,7 @@ export function addRunCommands(program: Command): void {
     .option('--json', 'print the summary as JSON')
     .addHelpText('after', '\nExits 1 if it parked a bead, a role is paused, or the ledger cannot be read.')
     .action(async (_, command: Command) =>
-      (await long('drain')).drain(command.optsWithGlobals<FleetFlags>()),
+      (await loadLongCommand('drain')).drain(command.optsWithGlobals<FleetFlags>()),
     );
 
   withAddress(program.command('serve'))
@@ -49,6 +53,6 @@ export function addRunCommands(program: Command): void {
       '\nExample:\n  REDIS_URL=redis://redis ROUSE_PROJECT=shop rouse serve worker --role dev',
     )
     .action(async (service: (typeof SERVICES)[number], _, command: Command) =>
-      (await long('serve')).serve(service, command.optsWithGlobals<FleetFlags>()),
+      (await loadLongCommand('serve')).serve(service, command.optsWithGlobals<FleetFlags>()),
     );
 }

@@ -5,11 +5,11 @@ import type { RunFilter } from '../../shared/store/runs.ts';
 import { RouseError } from '../../shared/support/errors.ts';
 import { headline, plural } from '../../shared/support/text.ts';
 import { DAY, sleep, span } from '../../shared/support/time.ts';
-import type { Reach } from '../connect.ts';
+import type { CommandContext } from '../connect.ts';
 import { ago } from '../output/beads.ts';
-import { harmless, print, report, tell } from '../output/print.ts';
+import { escapeControls, print, printResult, printMessage } from '../output/print.ts';
 import { printTable } from '../output/table.ts';
-import { atDesk, define, wholeNumber, word, type Flags } from './define.ts';
+import { clientAction, define, wholeNumber, word, type Flags } from './define.ts';
 
 const FOLLOW_MS = 200;
 
@@ -41,35 +41,44 @@ function rowOf(run: Run): (string | undefined)[] {
   ];
 }
 
-async function runs({ desk }: Reach, flags: Flags & RunFilter, beadId?: string): Promise<void> {
+async function runs({ client }: CommandContext, flags: Flags & RunFilter, beadId?: string): Promise<void> {
   const { role, outcome, live, limit } = flags;
-  const found = await desk.listRuns({ beadId, role, outcome, live, limit: limit || undefined });
+  const found = await client.listRuns({ beadId, role, outcome, live, limit: limit || undefined });
   const heading = ['RUN', 'BEAD', 'ROLE', 'OUTCOME', 'BEGAN', 'TOOK', 'USED', 'REASON'];
-  await report(flags, found, () => printTable(heading, found.map(rowOf)));
+  await printResult(flags, found, () => printTable(heading, found.map(rowOf)));
 }
 
-async function logs({ desk }: Reach, flags: Flags & { follow?: boolean }, id: string): Promise<void> {
-  let [run] = await desk.runsOf({ id });
-  if (!run) tell(`${(await desk.why({ id })).summary} It has had no run${flags.follow ? ' yet' : ''}.`);
-  for (; !run && flags.follow; [run] = await desk.runsOf({ id })) await sleep(FOLLOW_MS);
+async function logs(
+  { client }: CommandContext,
+  flags: Flags & { follow?: boolean },
+  id: string,
+): Promise<void> {
+  let [run] = await client.runsOf({ id });
+  if (!run)
+    printMessage(`${(await client.why({ id })).summary} It has had no run${flags.follow ? ' yet' : ''}.`);
+  for (; !run && flags.follow; [run] = await client.runsOf({ id })) await sleep(FOLLOW_MS);
   if (!run) return void (process.exitCode = 1);
   for (let from = 0; process.stdout.writable; await sleep(FOLLOW_MS)) {
-    const output = await desk.output({ runId: run.id, from });
+    const output = await client.output({ runId: run.id, from });
     const last = output.done || !flags.follow;
     // A terminal would act on an agent's escapes. A file or a pipe gets the text as it was.
     if (output.text || last)
-      await report(
+      await printResult(
         flags,
         { runId: run.id, ...output },
-        () => void process.stdout.write(process.stdout.isTTY ? harmless(output.text) : output.text),
+        () => void process.stdout.write(process.stdout.isTTY ? escapeControls(output.text) : output.text),
       );
     if (last) return;
     from = output.next;
   }
 }
 
-async function evidence({ desk }: Reach, flags: Flags & { out?: string }, id: string): Promise<void> {
-  const records = await desk.evidenceOf({ id });
+async function evidence(
+  { client }: CommandContext,
+  flags: Flags & { out?: string },
+  id: string,
+): Promise<void> {
+  const records = await client.evidenceOf({ id });
   if (records.length === 0)
     throw new RouseError(
       'not_found',
@@ -77,9 +86,9 @@ async function evidence({ desk }: Reach, flags: Flags & { out?: string }, id: st
     );
   if (flags.out !== undefined) {
     const { writeBundle } = await import('../output/bundle.ts');
-    const { written, absent } = await writeBundle(desk, records, flags.out);
-    for (const name of absent) tell(`${name} has been pruned or removed. 'rouse verify' says which.`);
-    return report(
+    const { written, absent } = await writeBundle(client, records, flags.out);
+    for (const name of absent) printMessage(`${name} has been pruned or removed. 'rouse verify' says which.`);
+    return printResult(
       flags,
       records,
       `Wrote ${plural(written, 'file')}. To check them: cd ${flags.out} && sha256sum -c SHA256SUMS`,
@@ -89,14 +98,14 @@ async function evidence({ desk }: Reach, flags: Flags & { out?: string }, id: st
     [run.id, sha256, undefined, `record ${seq}: ${run.outcome ?? ''}`],
     ...artifacts.map((file) => [run.id, file.sha256, file.sizeBytes, file.name]),
   ]);
-  await report(flags, records, () => printTable(['RUN', 'SHA-256', 'BYTES', 'NAME'], rows));
+  await printResult(flags, records, () => printTable(['RUN', 'SHA-256', 'BYTES', 'NAME'], rows));
 }
 
-async function verify({ desk }: Reach, flags: Flags & { anchor?: string }): Promise<void> {
-  const result = await desk.verify({ anchor: flags.anchor });
+async function verify({ client }: CommandContext, flags: Flags & { anchor?: string }): Promise<void> {
+  const result = await client.verify({ anchor: flags.anchor });
   const { ok, records, files, pruned, head, faults } = result;
   if (!ok) process.exitCode = 1;
-  await report(flags, result, () => {
+  await printResult(flags, result, () => {
     for (const { runId, message } of faults) print(runId ? `${runId}: ${message}` : message);
     const checked = `${plural(records, 'record')} and ${plural(files, 'file')}${ok && pruned > 0 ? ` (${pruned} more were pruned)` : ''}`;
     print(ok ? `Intact: ${checked}.` : `NOT INTACT: ${plural(faults.length, 'fault')} among ${checked}.`);
@@ -105,13 +114,13 @@ async function verify({ desk }: Reach, flags: Flags & { anchor?: string }): Prom
 }
 
 async function prune(
-  { desk }: Reach,
+  { client }: CommandContext,
   flags: Flags & { olderThan: number; work?: boolean; dryRun?: boolean },
 ): Promise<void> {
   const { olderThan, work, dryRun } = flags;
-  const pruned = await desk.prune({ before: Date.now() - olderThan * DAY, work, dryRun });
+  const pruned = await client.prune({ before: Date.now() - olderThan * DAY, work, dryRun });
   const amount = `${plural(pruned.files, 'file')} (${(pruned.bytes / 1e6).toFixed(1)} MB)`;
-  await report(flags, pruned, `${dryRun ? 'Would remove' : 'Removed'} ${amount}. Every record stays.`);
+  await printResult(flags, pruned, `${dryRun ? 'Would remove' : 'Removed'} ${amount}. Every record stays.`);
 }
 
 export function addRunRecordCommands(program: Command): void {
@@ -120,10 +129,10 @@ export function addRunRecordCommands(program: Command): void {
     .addOption(new Option('--outcome <outcome>', 'only those that ended so').choices(OUTCOMES))
     .option('--live', 'only those that have not ended')
     .option('-n, --limit <count>', 'at most this many; 0, the default, is all', wholeNumber)
-    .action(atDesk(runs));
+    .action(clientAction(runs));
   define(program, 'logs <id>', "print a run's output, or that of a bead's last run", 'rouse logs -f "$id"')
     .option('-f, --follow', 'go on until the run ends')
-    .action(atDesk(logs));
+    .action(clientAction(logs));
   define(
     program,
     'evidence <id>',
@@ -131,13 +140,13 @@ export function addRunRecordCommands(program: Command): void {
     'rouse evidence "$id" --out proof',
   )
     .option('--out <dir>', "write it into a folder that 'sha256sum -c' can check", word)
-    .action(atDesk(evidence));
+    .action(clientAction(evidence));
   define(program, 'verify', 'check all evidence, and name what was altered, removed or reordered')
     .option('--anchor <sha256>', 'a record that an earlier check printed, which must still be there', digest)
-    .action(atDesk(verify));
+    .action(clientAction(verify));
   define(program, 'prune', "remove old runs' files, and keep their records", 'rouse prune --older-than 30')
     .requiredOption('--older-than <days>', 'only runs that ended longer ago than this', wholeNumber)
     .option('--work', 'also the files that agents left, which exist nowhere else')
     .option('--dry-run', 'only say how much would go')
-    .action(atDesk(prune));
+    .action(clientAction(prune));
 }

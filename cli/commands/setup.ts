@@ -1,7 +1,7 @@
 import { Option, type Command } from 'commander';
 import { SETUPS } from '../../shared/domain/runner-kinds.ts';
 import type { InitFlags } from '../init/init.ts';
-import { define, long, withExamples, type Flags } from './define.ts';
+import { define, loadLongCommand, withExamples, type Flags } from './define.ts';
 
 export function addInitCommand(program: Command): void {
   withExamples(program.command('init'), `rouse init --runner claude --verify 'npm ci && npm test'`)
@@ -10,12 +10,14 @@ export function addInitCommand(program: Command): void {
     .addOption(
       new Option('--runner <name>', 'the agent program').choices(Object.keys(SETUPS)).default('openclaw'),
     )
-    .action(async (_, command: Command) => (await long('init')).init(command.optsWithGlobals<InitFlags>()));
+    .action(async (_, command: Command) =>
+      (await loadLongCommand('init')).init(command.optsWithGlobals<InitFlags>()),
+    );
 }
 
 export function addToolCommands(program: Command): void {
   define(program, 'doctor', 'check Node, Redis, bd, the map, the agent programs and the lock').action(
-    async (_, command: Command) => (await long('doctor')).doctor(command.optsWithGlobals<Flags>()),
+    async (_, command: Command) => (await loadLongCommand('doctor')).doctor(command.optsWithGlobals<Flags>()),
   );
   withExamples(program.command('bd [args...]'), 'rouse bd update "$id" --priority 0')
     .description("run any bd command inside the ledger's lock")

@@ -3,10 +3,10 @@ import { dirname, relative } from 'node:path';
 import type { Command } from 'commander';
 import type { Snapshot } from '../../shared/domain/bead.ts';
 import { plural } from '../../shared/support/text.ts';
-import type { Reach } from '../connect.ts';
-import { printLines, report, safeJson, tell } from '../output/print.ts';
+import type { CommandContext } from '../connect.ts';
+import { printLines, printResult, safeJson, printMessage } from '../output/print.ts';
 import { printTable } from '../output/table.ts';
-import { atDesk, define, withExamples, type Flags } from './define.ts';
+import { clientAction, define, withExamples, type Flags } from './define.ts';
 
 const MANY = 500;
 
@@ -20,28 +20,28 @@ async function readExport(file: string): Promise<Snapshot> {
   const snapshot = parseJsonl(await readText(file), sourceOf(file));
   const uncarried = snapshot.beads.filter((bead) => bead.comment_count && !bead.comments).length;
   if (uncarried > 0)
-    tell(
+    printMessage(
       `This export counts comments on ${plural(uncarried, 'bead')}, but bd left them out. 'rouse export' on that ledger includes them.`,
     );
   if (process.stderr.isTTY && snapshot.beads.length > MANY)
-    tell(`Read ${snapshot.beads.length} beads. Writing them…`);
+    printMessage(`Read ${snapshot.beads.length} beads. Writing them…`);
   return snapshot;
 }
 
 async function importFile(
-  { desk }: Reach,
+  { client }: CommandContext,
   flags: Flags & { replace?: boolean },
   file: string,
 ): Promise<void> {
-  const result = await desk.importAll({ ...(await readExport(file)), replace: flags.replace });
+  const result = await client.importAll({ ...(await readExport(file)), replace: flags.replace });
   if (result.kept > 0)
-    tell(`Kept ${plural(result.kept, 'bead')} with newer changes here. --replace overwrites them.`);
-  await report(flags, result, `Imported ${plural(result.beads, 'bead')}.`);
+    printMessage(`Kept ${plural(result.kept, 'bead')} with newer changes here. --replace overwrites them.`);
+  await printResult(flags, result, `Imported ${plural(result.beads, 'bead')}.`);
 }
 
-async function merge({ desk }: Reach, flags: Flags, file: string): Promise<void> {
-  const result = await desk.merge(await readExport(file));
-  await report(
+async function merge({ client }: CommandContext, flags: Flags, file: string): Promise<void> {
+  const result = await client.merge(await readExport(file));
+  await printResult(
     flags,
     result,
     `Added ${plural(result.added.length, 'bead')} and changed ${result.changed.length}.`,
@@ -49,7 +49,7 @@ async function merge({ desk }: Reach, flags: Flags, file: string): Promise<void>
 }
 
 async function plan(
-  { desk, places }: Reach,
+  { client, paths }: CommandContext,
   flags: Flags & { dryRun?: boolean },
   file: string,
 ): Promise<void> {
@@ -58,8 +58,8 @@ async function plan(
     import('../formats/plan.ts'),
   ]);
   const items = parsePlan(await readText(file), sourceOf(file));
-  const name = file === '-' ? sourceOf(file) : relative(dirname(places.stateDir), realpathSync(file));
-  const planned = await desk.plan({ name, items, dryRun: flags.dryRun });
+  const name = file === '-' ? sourceOf(file) : relative(dirname(paths.stateDir), realpathSync(file));
+  const planned = await client.plan({ name, items, dryRun: flags.dryRun });
   // In a dry run a new bead has no id yet, so its line stands for it.
   const names = new Map(
     planned.map(({ id, item, existing }) => [id, flags.dryRun && !existing ? `line ${item.line}` : id]),
@@ -71,7 +71,7 @@ async function plan(
     plan: existing && !ticked ? 'existing' : done ? 'done' : 'new',
     dependsOn: dependsOn.map((other) => names.get(other) ?? other),
   }));
-  await report(flags, beads, () =>
+  await printResult(flags, beads, () =>
     printTable(
       ['ID', 'PLAN', 'LABELS', 'TITLE'],
       beads.map(({ id, plan: fate, labels, title, dependsOn }) => [
@@ -83,19 +83,23 @@ async function plan(
     ),
   );
   const added = planned.filter(({ existing }) => !existing).length;
-  tell(
+  printMessage(
     `${flags.dryRun ? 'Would add' : 'Added'} ${plural(added, 'bead')}; ${planned.length - added} already there.`,
   );
   const ticked = planned.filter((each) => each.ticked).length;
   if (ticked > 0)
-    tell(`${flags.dryRun ? 'Would close' : 'Closed'} ${plural(ticked, 'bead')} that you have ticked.`);
+    printMessage(
+      `${flags.dryRun ? 'Would close' : 'Closed'} ${plural(ticked, 'bead')} that you have ticked.`,
+    );
   for (const { id, item, differs } of planned.filter((each) => each.differs.length > 0))
-    tell(`Line ${item.line} gives ${differs.join(' and ')}, but ${id} stays as it is. See: rouse show ${id}`);
+    printMessage(
+      `Line ${item.line} gives ${differs.join(' and ')}, but ${id} stays as it is. See: rouse show ${id}`,
+    );
 }
 
-async function exportAll({ desk }: Reach): Promise<void> {
+async function exportAll({ client }: CommandContext): Promise<void> {
   const { formatJsonl } = await import('../../services/ledger/jsonl/jsonl.ts');
-  await printLines([...formatJsonl(await desk.exportAll({}))].map(safeJson));
+  await printLines([...formatJsonl(await client.exportAll({}))].map(safeJson));
 }
 
 export function addTransferCommands(program: Command): void {
@@ -106,14 +110,14 @@ export function addTransferCommands(program: Command): void {
     'rouse plan ROADMAP.md --dry-run',
   )
     .option('--dry-run', 'show the graph, and change nothing')
-    .action(atDesk(plan, 'ledger'));
+    .action(clientAction(plan, 'ledger'));
   define(program, 'merge <file>', "unite another copy's export with this ledger").action(
-    atDesk(merge, 'ledger'),
+    clientAction(merge, 'ledger'),
   );
   define(program, 'import <file>', "read Beads' JSONL from a file, or from - for stdin")
     .option('--replace', 'also overwrite beads that have changed here since the export')
-    .action(atDesk(importFile, 'ledger'));
+    .action(clientAction(importFile, 'ledger'));
   withExamples(program.command('export'), 'rouse export > beads.jsonl')
     .description("print the whole ledger as Beads' JSONL")
-    .action(atDesk(exportAll));
+    .action(clientAction(exportAll));
 }

@@ -1,40 +1,48 @@
 // An agent's loop, or a person's: claim, prime, remember, done.
 import type { Command } from 'commander';
 import { RouseError } from '../../shared/support/errors.ts';
-import type { Reach } from '../connect.ts';
-import { print, report, tell } from '../output/print.ts';
-import { atDesk, define, wholeNumber, word, type Flags } from './define.ts';
+import type { CommandContext } from '../connect.ts';
+import { print, printResult, printMessage } from '../output/print.ts';
+import { clientAction, define, wholeNumber, word, type Flags } from './define.ts';
 
 async function claim(
-  { desk }: Reach,
+  { client }: CommandContext,
   flags: Flags & { next?: boolean; label?: string },
   id?: string,
 ): Promise<void> {
   if (Boolean(id) === Boolean(flags.next) || (id && flags.label))
     throw new RouseError('invalid', `Write 'rouse claim ID', or 'rouse claim --next [--label LABEL]'.`);
-  const bead = id ? await desk.claim({ id }) : await desk.claimNext({ label: flags.label });
-  await report(flags, bead, () => (bead ? print(bead.id) : tell('Nothing is ready.')));
+  const bead = id ? await client.claim({ id }) : await client.claimNext({ label: flags.label });
+  await printResult(flags, bead, () => (bead ? print(bead.id) : printMessage('Nothing is ready.')));
 }
 
-async function done({ desk }: Reach, flags: Flags & { reason?: string }, id: string): Promise<void> {
-  const { bead, effect } = await desk.close({ id, reason: flags.reason });
+async function done(
+  { client }: CommandContext,
+  flags: Flags & { reason?: string },
+  id: string,
+): Promise<void> {
+  const { bead, effect } = await client.close({ id, reason: flags.reason });
   const said = {
     closed: `Closed ${id}.`,
     requested: `${id} closes when this run ends, if its checks pass.`,
     none: `${id} was already closed.`,
   };
-  await report(flags, bead, said[effect]);
+  await printResult(flags, bead, said[effect]);
 }
 
-async function remember({ desk }: Reach, flags: Flags & { bead?: string }, text: string): Promise<void> {
-  const note = await desk.note({ id: flags.bead, text });
-  await report(flags, note, `Noted on ${note.issue_id}.`);
+async function remember(
+  { client }: CommandContext,
+  flags: Flags & { bead?: string },
+  text: string,
+): Promise<void> {
+  const note = await client.note({ id: flags.bead, text });
+  await printResult(flags, note, `Noted on ${note.issue_id}.`);
 }
 
-async function prime({ desk }: Reach, flags: Flags & { size?: number }): Promise<void> {
-  const primer = await desk.prime({ size: flags.size });
-  await report(flags, primer, () => void (primer.text && print(primer.text)));
-  if (primer.omitted > 0) tell(`${primer.omitted} more did not fit. Raise --size to see them.`);
+async function prime({ client }: CommandContext, flags: Flags & { size?: number }): Promise<void> {
+  const primer = await client.prime({ size: flags.size });
+  await printResult(flags, primer, () => void (primer.text && print(primer.text)));
+  if (primer.omitted > 0) printMessage(`${primer.omitted} more did not fit. Raise --size to see them.`);
 }
 
 export function addWorkflowCommands(program: Command): void {
@@ -46,10 +54,10 @@ export function addWorkflowCommands(program: Command): void {
   )
     .option('--next', 'take the best ready bead; with none, print nothing and exit 0')
     .option('-l, --label <label>', 'with --next: only a bead with this label', word)
-    .action(atDesk(claim));
+    .action(clientAction(claim));
   define(program, 'done <id>', 'close a bead', 'rouse done "$id" --reason "Added the index"')
     .option('-r, --reason <text>', 'what was done (default: Done)')
-    .action(atDesk(done));
+    .action(clientAction(done));
   define(
     program,
     'remember <note>',
@@ -57,8 +65,8 @@ export function addWorkflowCommands(program: Command): void {
     'rouse remember "SQLite, since there is one writer"',
   )
     .option('--bead <id>', 'attach it to this bead instead', word)
-    .action(atDesk(remember));
+    .action(clientAction(remember));
   define(program, 'prime', 'print the notes and memories that matter most now')
     .option('--size <characters>', 'at most this much (default: 8000)', wholeNumber)
-    .action(atDesk(prime));
+    .action(clientAction(prime));
 }

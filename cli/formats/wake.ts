@@ -2,7 +2,7 @@ import type { Bead } from '../../shared/domain/bead.ts';
 import { TRIAGE_LABEL } from '../../shared/domain/labels.ts';
 import { decodeWord, encodeWord } from './word.ts';
 
-export interface Wake {
+export interface WakeLine {
   label: string;
   ids: string[];
 }
@@ -18,14 +18,14 @@ function alphabetically(a: string, b: string): number {
   return compare(fold(a), fold(b)) || compare(a, b);
 }
 
-function formatWake({ label, ids }: Wake): string {
+function formatWake({ label, ids }: WakeLine): string {
   return `WAKE ${[label, ...ids].map(encodeWord).join(' ')}`;
 }
 
 /** One line per label, then one for unlabelled beads. Ids keep the order of `beads`. */
 export function formatWakes(beads: Bead[], options: { compound: boolean }): string[] {
-  const byLabel = new Map<string, Wake>();
-  const unlabelled: Wake = { label: TRIAGE_LABEL, ids: [] };
+  const byLabel = new Map<string, WakeLine>();
+  const unlabelled: WakeLine = { label: TRIAGE_LABEL, ids: [] };
   for (const bead of beads) {
     const labels = [...new Set(bead.labels)].filter((label) => label !== '');
     if (labels.length === 0) {
@@ -44,7 +44,7 @@ export function formatWakes(beads: Bead[], options: { compound: boolean }): stri
 }
 
 /** Undefined unless the first word is exactly `WAKE` and a label follows. */
-export function parseWake(line: string): Wake | undefined {
+export function parseWake(line: string): WakeLine | undefined {
   const [verb, label, ...ids] = line.trim().split(/\s+/);
   if (verb !== 'WAKE' || label === undefined) return undefined;
   return { label: decodeWord(label), ids: ids.map(decodeWord) };

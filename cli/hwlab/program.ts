@@ -2,14 +2,14 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { Command, CommanderError } from 'commander';
-import { nudgeOnChange } from '../../services/ledger/change-signal.ts';
-import { localLine } from '../../services/ledger/transports/local.ts';
-import { openBooks, type Books } from '../../services/ledger/writable-store.ts';
+import { signalChanges } from '../../services/ledger/change-signal.ts';
+import { localTransport } from '../../services/ledger/transports/local.ts';
+import { openWritableStore, type WritableStore } from '../../services/ledger/writable-store.ts';
 import { findStateDir } from '../../shared/config/paths.ts';
 import type { Failure, FailureClass } from '../../shared/domain/failure.ts';
 import type { Skills } from '../../shared/domain/run.ts';
-import { demandId, isSession, sessionView, type SessionRun } from '../../shared/domain/session.ts';
-import { deskOver, type Desk } from '../../shared/protocol/client.ts';
+import { requireId, isSession, sessionView, type SessionRun } from '../../shared/domain/session.ts';
+import { createClient, type Client } from '../../shared/protocol/client.ts';
 import { STATE_FILE } from '../../shared/store/store.ts';
 import { codeOf, messageOf, RouseError } from '../../shared/support/errors.ts';
 import { printJson } from '../output/print.ts';
@@ -25,9 +25,9 @@ export interface SessionFlags {
   skillVersion?: string;
 }
 
-export interface Bench {
-  books: Books;
-  desk: Desk;
+export interface SessionContext {
+  store: WritableStore;
+  client: Client;
   workDir: string;
   /** The session as it now stands. */
   session: () => SessionRun;
@@ -53,7 +53,7 @@ export function withSkills(command: Command): Command {
 export function sessionCommand<Flags extends SessionFlags>(
   program: Command,
   name: string,
-  work: (bench: Bench, flags: Flags) => Promise<object | void> | object,
+  work: (bench: SessionContext, flags: Flags) => Promise<object | void> | object,
 ): Command {
   return program
     .command(name)
@@ -62,23 +62,26 @@ export function sessionCommand<Flags extends SessionFlags>(
     .option('--json', 'accepted; the reply is always JSON')
     .action(async (flags: Flags) => {
       const id = flags.agentSessionId;
-      demandId('agt', id);
+      requireId('agt', id);
       const stateDir = findStateDir(flags);
       const unknown = new RouseError('not_found', `There is no session ${id} in ${stateDir}.`);
       if (name !== 'create' && !existsSync(join(stateDir, STATE_FILE))) throw unknown;
-      const books = await openBooks({ stateDir, mapFile: '' }, { create: true, team: async () => undefined });
-      nudgeOnChange(books);
+      const store = await openWritableStore(
+        { stateDir, mapFile: '' },
+        { create: true, agentMap: async () => undefined },
+      );
+      signalChanges(store);
       const session = (): SessionRun => {
-        const run = books.runs.get(id);
+        const run = store.runs.get(id);
         if (!isSession(run)) throw unknown;
         return run;
       };
       try {
-        const desk = deskOver(localLine(books), { actor: program.name() });
-        const more = await work({ books, desk, workDir: join(stateDir, 'workspaces'), session }, flags);
+        const client = createClient(localTransport(store), { actor: program.name() });
+        const more = await work({ store, client, workDir: join(stateDir, 'workspaces'), session }, flags);
         printJson({ ok: true, ...sessionView(session()), ...more });
       } finally {
-        await books.close();
+        await store.close();
       }
     });
 }

@@ -1,30 +1,30 @@
 import { relative } from 'node:path';
-import { openBooks } from '../../services/ledger/writable-store.ts';
+import { openWritableStore } from '../../services/ledger/writable-store.ts';
 import { topLevel } from '../../services/worker/git/top-level.ts';
-import { findPlaces, type PlaceFlags } from '../../shared/config/paths.ts';
+import { findPaths, type PathFlags } from '../../shared/config/paths.ts';
 import type { AgentProgram } from '../../shared/domain/runner-kinds.ts';
 import { packagePath } from '../../shared/support/package.ts';
 import { print } from '../output/print.ts';
 import { scaffold } from './scaffold.ts';
 
-export interface InitFlags extends PlaceFlags {
+export interface InitFlags extends PathFlags {
   runner: AgentProgram;
   verify?: string;
 }
 
 export async function init(flags: InitFlags): Promise<void> {
-  const places = findPlaces(flags);
-  const books = await openBooks(places, { create: true, team: async () => undefined });
-  await books.close();
+  const paths = findPaths(flags);
+  const store = await openWritableStore(paths, { create: true, agentMap: async () => undefined });
+  await store.close();
   const { written, kept, advice } = await scaffold({
-    mapFile: places.mapFile,
+    mapFile: paths.mapFile,
     runner: flags.runner,
     verify: flags.verify,
     templatesDir: packagePath('agents'),
     repo: await topLevel(process.cwd()),
   });
   const near = (path: string): string => relative(process.cwd(), path);
-  const { kind, dir } = books.source;
+  const { kind, dir } = store.source;
   const lines = [
     ...written.map((file) => `Wrote ${near(file)}`),
     ...kept.map((file) => `Kept ${near(file)}`),

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
-import { loadTeam } from '../../shared/config/map-file.ts';
+import { loadAgentMap } from '../../shared/config/map-file.ts';
 import { SETUPS, type AgentProgram } from '../../shared/domain/runner-kinds.ts';
 
 const MERGE_BRANCH = 'rouse/integration';
@@ -44,7 +44,7 @@ async function filesOf({
   verify,
 }: ScaffoldOptions): Promise<Map<string, string>> {
   const mapDir = dirname(mapFile);
-  const { agents } = loadTeam(join(templatesDir, 'agent-map.json'));
+  const { agents } = loadAgentMap(join(templatesDir, 'agent-map.json'));
   const git = repo && { repo: relative(mapDir, repo) || '.', merge: MERGE_BRANCH };
   const entries = agents.map(
     ({ label, agentId, actor }) =>

@@ -1,7 +1,7 @@
 import type { Address } from '../../services/api/access/address.ts';
 import { startApi } from '../../services/api/api.ts';
 import { takePort, type Port } from '../../services/api/port.ts';
-import type { Places } from '../../shared/config/paths.ts';
+import type { Paths } from '../../shared/config/paths.ts';
 import type { ServiceContext } from '../../shared/service-context.ts';
 import { currentActor } from '../actor.ts';
 import type { Lifetime } from './lifetime.ts';
@@ -9,15 +9,15 @@ import type { Lifetime } from './lifetime.ts';
 export async function attachApi(
   context: ServiceContext,
   { stack }: Lifetime,
-  { stateDir }: Places,
+  { stateDir }: Paths,
   port: Port,
 ): Promise<Address> {
   return stack.add(await startApi(context, { port, stateDir, actor: currentActor() })).address;
 }
 
 /** It answers at once, with 503 until a ledger service has made the records. Logs are kept, so it prints no login link. */
-export async function serveApi(context: ServiceContext, lifetime: Lifetime, places: Places): Promise<void> {
+export async function serveApi(context: ServiceContext, lifetime: Lifetime, paths: Paths): Promise<void> {
   const port = lifetime.stack.add(await takePort(context.settings));
-  const { url } = await attachApi(context, lifetime, places, port);
+  const { url } = await attachApi(context, lifetime, paths, port);
   context.log.info(`Listening at ${url}. 'rouse open' prints a link to the dashboard`);
 }

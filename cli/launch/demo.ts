@@ -4,18 +4,18 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import which from 'which';
 import { hasLedger } from '../../services/ledger/backends/choose.ts';
-import { localLine } from '../../services/ledger/transports/local.ts';
-import { openBooks } from '../../services/ledger/writable-store.ts';
-import { findStateDir, setting, type Places } from '../../shared/config/paths.ts';
+import { localTransport } from '../../services/ledger/transports/local.ts';
+import { openWritableStore } from '../../services/ledger/writable-store.ts';
+import { findStateDir, setting, type Paths } from '../../shared/config/paths.ts';
 import { loadSettings } from '../../shared/config/settings.ts';
-import { deskOver } from '../../shared/protocol/client.ts';
+import { createClient } from '../../shared/protocol/client.ts';
 import { RouseError } from '../../shared/support/errors.ts';
 import { createLog } from '../../shared/support/log.ts';
 import { packagePath } from '../../shared/support/package.ts';
 import { readText } from '../../shared/support/read-text.ts';
 import { shellWord } from '../../shared/support/text.ts';
 import { parsePlan } from '../formats/plan.ts';
-import { tell } from '../output/print.ts';
+import { printMessage } from '../output/print.ts';
 import type { FleetFlags } from './fleet.ts';
 import { Lifetime } from './lifetime.ts';
 import { bringUp } from './up.ts';
@@ -25,21 +25,21 @@ const DEMO = packagePath('agents/demo');
 const POINTERS = ['BEADS_DIR', 'ROUSE_STATE_DIR', 'ROUSE_AGENT_MAP'];
 
 /** Lays out the demo's agents and plan, unless there is a map already. */
-async function layOut(dir: string, stateDir: string): Promise<Places> {
-  const places = { stateDir, mapFile: join(dir, 'agents/agent-map.json') };
-  if (existsSync(places.mapFile)) return places;
-  if (hasLedger(places))
+async function layOut(dir: string, stateDir: string): Promise<Paths> {
+  const paths = { stateDir, mapFile: join(dir, 'agents/agent-map.json') };
+  if (existsSync(paths.mapFile)) return paths;
+  if (hasLedger(paths))
     throw new RouseError(
       'conflict',
       `${stateDir} holds a ledger, and the demo's agents only pretend to work.`,
     );
-  cpSync(DEMO, dirname(places.mapFile), { recursive: true });
-  const books = await openBooks(places, { create: true, team: async () => undefined });
+  cpSync(DEMO, dirname(paths.mapFile), { recursive: true });
+  const store = await openWritableStore(paths, { create: true, agentMap: async () => undefined });
   const items = parsePlan(await readText(join(DEMO, 'plan.md')), 'plan.md');
-  await deskOver(localLine(books), { actor: 'demo' })
+  await createClient(localTransport(store), { actor: 'demo' })
     .plan({ name: 'plan.md', items })
-    .finally(() => books.close());
-  return places;
+    .finally(() => store.close());
+  return paths;
 }
 
 function invitation(dir: string): string {
@@ -69,7 +69,7 @@ export async function demo(flags: FleetFlags & { prepare?: string }): Promise<vo
     // A name of its own, so that it shares no queue with a real fleet on the same Redis.
     const settings = { ...given, project: undefined, skillsDir: undefined, workDir: join(dir, 'work') };
     await bringUp(lifetime, await layOut(dir, join(dir, '.rouse')), settings, log);
-    tell(invitation(dir));
+    printMessage(invitation(dir));
     await lifetime.stopped();
   });
 }

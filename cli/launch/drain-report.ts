@@ -1,8 +1,8 @@
-import type { Roster } from '../../shared/config/live-agent-map.ts';
+import type { LiveAgentMap } from '../../shared/config/live-agent-map.ts';
 import type { Outcome } from '../../shared/domain/run.ts';
 import { parkedOf } from '../../shared/reports/inbox.ts';
 import { statusOf } from '../../shared/reports/status.ts';
-import type { Records } from '../../shared/store/store.ts';
+import type { Store } from '../../shared/store/store.ts';
 import { headline, oneLine, plural } from '../../shared/support/text.ts';
 import { iso, SECOND } from '../../shared/support/time.ts';
 
@@ -17,16 +17,16 @@ export class DrainReport {
   #shown = { at: performance.now(), line: '' };
 
   constructor(
-    private readonly records: Records,
-    private readonly roster: Roster,
+    private readonly store: Store,
+    private readonly liveMap: LiveAgentMap,
   ) {
     this.#outcomesBefore = this.#outcomes();
-    this.#parkedBefore = new Set(parkedOf(records).map(({ beadId }) => beadId));
+    this.#parkedBefore = new Set(parkedOf(store).map(({ beadId }) => beadId));
   }
 
   showProgress(): void {
     if (!process.stderr.isTTY || performance.now() - this.#shown.at < PROGRESS_MS) return;
-    const { view } = this.records;
+    const { view } = this.store;
     const done = this.#runs().done ?? 0;
     const line = `${done} done, ${view.count('claimed')} claimed, ${view.count('ready')} ready, ${view.count('blocked')} blocked`;
     if (line !== this.#shown.line) console.error(line);
@@ -35,9 +35,9 @@ export class DrainReport {
 
   /** `still` says that it ended because nothing could move. Sets the exit status. */
   print({ json, still }: { json?: boolean; still: boolean }): void {
-    const { counts, roles, unrouted, questions, notices } = statusOf(this.records, this.roster.team);
+    const { counts, roles, unrouted, questions, notices } = statusOf(this.store, this.liveMap.current);
     const runs = this.#runs();
-    const parked = parkedOf(this.records).filter(({ beadId }) => !this.#parkedBefore.has(beadId));
+    const parked = parkedOf(this.store).filter(({ beadId }) => !this.#parkedBefore.has(beadId));
     const paused = roles.flatMap(({ role, pause }) => (pause ? [{ role, ...pause }] : []));
     const seconds = (Date.now() - this.#startedAt) / SECOND;
     const ok = still && parked.length === 0 && paused.length === 0;
@@ -71,7 +71,7 @@ export class DrainReport {
 
   #outcomes(): Map<Outcome, number> {
     const counts = new Map<Outcome, number>();
-    for (const { outcome, runs } of this.records.activity.series(this.#startedAt, 60))
+    for (const { outcome, runs } of this.store.activity.series(this.#startedAt, 60))
       counts.set(outcome, (counts.get(outcome) ?? 0) + runs);
     return counts;
   }

@@ -1,7 +1,7 @@
-import { current } from '../../services/ledger/operations/locked-write.ts';
-import { canMove } from '../../services/ledger/scheduling/can-progress.ts';
-import type { Books } from '../../services/ledger/writable-store.ts';
-import { findPlaces } from '../../shared/config/paths.ts';
+import { refreshView } from '../../services/ledger/operations/locked-write.ts';
+import { canProgress } from '../../services/ledger/scheduling/can-progress.ts';
+import type { WritableStore } from '../../services/ledger/writable-store.ts';
+import { findPaths } from '../../shared/config/paths.ts';
 import { loadSettings } from '../../shared/config/settings.ts';
 import { RouseError } from '../../shared/support/errors.ts';
 import { createLog } from '../../shared/support/log.ts';
@@ -15,10 +15,10 @@ const LOOK_MS = 20;
 const READ_TRIES = 3;
 
 /** A bd that cannot be read is an error, never a ledger with nothing to do. */
-async function readLedger(books: Books, signal: AbortSignal): Promise<void> {
+async function readLedger(store: WritableStore, signal: AbortSignal): Promise<void> {
   for (let tries = 1; ; tries++) {
     try {
-      return await current(books, { scope: 'unclosed', threads: 'unclosed' });
+      return await refreshView(store, { scope: 'unclosed', threads: 'unclosed' });
     } catch (error) {
       if (tries === READ_TRIES || signal.aborted) throw error;
       await sleep(SECOND / 2, signal);
@@ -26,20 +26,20 @@ async function readLedger(books: Books, signal: AbortSignal): Promise<void> {
   }
 }
 
-async function untilStill(
-  { books, roster, settings }: Fleet,
+async function untilIdle(
+  { store, liveMap, settings }: Fleet,
   signal: AbortSignal,
   report: DrainReport,
 ): Promise<void> {
-  let moved = { seq: books.view.seq(), at: performance.now() };
+  let moved = { seq: store.view.seq(), at: performance.now() };
   while (!signal.aborted) {
     const looked = performance.now();
-    if (!canMove(books, roster.team)) {
-      await readLedger(books, signal);
-      if (!canMove(books, roster.team)) return;
+    if (!canProgress(store, liveMap.current)) {
+      await readLedger(store, signal);
+      if (!canProgress(store, liveMap.current)) return;
     }
-    const seq = books.view.seq();
-    const fault = books.health.get()?.error;
+    const seq = store.view.seq();
+    const fault = store.health.get()?.error;
     if (seq !== moved.seq || !fault) moved = { seq, at: performance.now() };
     else if (performance.now() - moved.at > settings.leaseMs) throw new RouseError('unavailable', fault);
     report.showProgress();
@@ -51,15 +51,15 @@ export function drain(flags: FleetFlags): Promise<void> {
   const settings = loadSettings(flags);
   const log = createLog(settings.logLevel);
   return Lifetime.run(log, async (lifetime) => {
-    const fleet = await openFleet(lifetime, findPlaces(flags), settings, log);
-    const report = new DrainReport(fleet.books, fleet.roster);
+    const fleet = await openFleet(lifetime, findPaths(flags), settings, log);
+    const report = new DrainReport(fleet.store, fleet.liveMap);
     let still = false;
     // Printed once the workers have stopped, and before the books close.
     lifetime.stack.defer(() => report.print({ json: flags.json, still }));
     await seekConsent(fleet, lifetime, flags.yes);
-    await readLedger(fleet.books, lifetime.signal);
+    await readLedger(fleet.store, lifetime.signal);
     startFleet(fleet, lifetime);
-    await untilStill(fleet, lifetime.signal, report).catch((error: unknown) => {
+    await untilIdle(fleet, lifetime.signal, report).catch((error: unknown) => {
       lifetime.emit('hurry');
       throw error;
     });

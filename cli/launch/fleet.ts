@@ -4,27 +4,27 @@ import { createInterface } from 'node:readline/promises';
 import { startHwlabManager } from '../../services/hwlab-agent-mgr/manager.ts';
 import { startHwlabWorker } from '../../services/hwlab-agent-worker/session-worker.ts';
 import { startLedgerService } from '../../services/ledger/ledger-service.ts';
-import { current } from '../../services/ledger/operations/locked-write.ts';
-import { greetRoles, strangers } from '../../services/ledger/scheduling/consent.ts';
-import { localLine } from '../../services/ledger/transports/local.ts';
-import type { Books } from '../../services/ledger/writable-store.ts';
+import { refreshView } from '../../services/ledger/operations/locked-write.ts';
+import { holdNewRolesForConsent, unconfirmedRoles } from '../../services/ledger/scheduling/consent.ts';
+import { localTransport } from '../../services/ledger/transports/local.ts';
+import type { WritableStore } from '../../services/ledger/writable-store.ts';
 import { startWatcher } from '../../services/watcher/watcher.ts';
-import { Roster } from '../../shared/config/live-agent-map.ts';
-import type { PlaceFlags, Places } from '../../shared/config/paths.ts';
+import { LiveAgentMap } from '../../shared/config/live-agent-map.ts';
+import type { PathFlags, Paths } from '../../shared/config/paths.ts';
 import { projectName, type Settings } from '../../shared/config/settings.ts';
-import { deskOver } from '../../shared/protocol/client.ts';
-import { Hub } from '../../shared/redis/connection.ts';
+import { createClient } from '../../shared/protocol/client.ts';
+import { RedisConnection } from '../../shared/redis/connection.ts';
 import type { ServiceContext } from '../../shared/service-context.ts';
 import { RouseError } from '../../shared/support/errors.ts';
 import { FileLock } from '../../shared/support/file-lock.ts';
 import type { Log } from '../../shared/support/log.ts';
 import { currentActor } from '../actor.ts';
 import type { Lifetime } from './lifetime.ts';
-import { demandRedisServer, startPrivateRedis } from './private-redis.ts';
-import { openFleetBooks } from './store.ts';
-import { startCrew } from './workers.ts';
+import { requireRedisServer, startPrivateRedis } from './private-redis.ts';
+import { openFleetStore } from './store.ts';
+import { startWorkers } from './workers.ts';
 
-export interface FleetFlags extends PlaceFlags {
+export interface FleetFlags extends PathFlags {
   host?: string;
   port?: string;
   role?: string;
@@ -33,39 +33,41 @@ export interface FleetFlags extends PlaceFlags {
 }
 
 export interface Fleet extends ServiceContext {
-  books: Books;
+  store: WritableStore;
 }
 
 /** Checks all that can be wrong before it changes anything, and starts no service yet. */
 export async function openFleet(
   { stack }: Lifetime,
-  places: Places,
+  paths: Paths,
   settings: Settings,
   log: Log,
 ): Promise<Fleet> {
-  const roster = stack.add(new Roster(places.mapFile, log));
-  if (settings.redisUrl) await Hub.probe(settings.redisUrl);
-  else demandRedisServer();
+  const liveMap = stack.add(new LiveAgentMap(paths.mapFile, log));
+  if (settings.redisUrl) await RedisConnection.probe(settings.redisUrl);
+  else requireRedisServer();
 
-  const books = await openFleetBooks(stack, places, roster);
-  const alone = new FileLock(join(places.stateDir, 'fleet.lock'));
+  const store = await openFleetStore(stack, paths, liveMap);
+  const alone = new FileLock(join(paths.stateDir, 'fleet.lock'));
   stack.defer(() => alone.close());
   if (!alone.tryTake())
     throw new RouseError(
       'conflict',
-      `Another 'rouse up' or 'rouse drain' is already running on ${places.stateDir}.`,
+      `Another 'rouse up' or 'rouse drain' is already running on ${paths.stateDir}.`,
     );
-  const url = settings.redisUrl ?? stack.add(await startPrivateRedis(places.stateDir, log)).url;
-  const hub = stack.add(await Hub.connect(url, projectName(settings, places.stateDir), log));
-  return { books, hub, line: localLine(books), roster, settings, log };
+  const url = settings.redisUrl ?? stack.add(await startPrivateRedis(paths.stateDir, log)).url;
+  const connection = stack.add(
+    await RedisConnection.connect(url, projectName(settings, paths.stateDir), log),
+  );
+  return { store, connection, transport: localTransport(store), liveMap, settings, log };
 }
 
 export function startFleet(fleet: Fleet, lifetime: Lifetime): void {
-  lifetime.stack.add(startLedgerService(fleet.books, fleet));
+  lifetime.stack.add(startLedgerService(fleet.store, fleet));
   lifetime.stack.add(startWatcher(fleet));
   lifetime.stack.add(startHwlabWorker(fleet));
   lifetime.stack.add(startHwlabManager(fleet));
-  startCrew(fleet, lifetime);
+  startWorkers(fleet, lifetime);
 }
 
 async function agrees(signal: AbortSignal): Promise<boolean> {
@@ -78,19 +80,19 @@ async function agrees(signal: AbortSignal): Promise<boolean> {
 
 /** Shows what the roles that wait for a first yes would take, and releases them if the user gives it. */
 export async function seekConsent(
-  { books, line, roster }: Fleet,
+  { store, transport, liveMap }: Fleet,
   { signal }: Lifetime,
   yes = false,
 ): Promise<void> {
-  if (strangers(books, roster.team).length > 0) {
-    await current(books, { scope: 'unclosed' });
-    greetRoles(books, roster.team);
+  if (unconfirmedRoles(store, liveMap.current).length > 0) {
+    await refreshView(store, { scope: 'unclosed' });
+    holdNewRolesForConsent(store, liveMap.current);
   }
-  const waiting = [...books.roles.pauses(roster.team)].filter(([, { kind }]) => kind === 'consent');
+  const waiting = [...store.roles.pauses(liveMap.current)].filter(([, { kind }]) => kind === 'consent');
   if (waiting.length === 0) return;
   if (!yes) for (const [role, { reason }] of waiting) console.error(`${role} is paused. ${reason}.`);
   if (yes || (await agrees(signal))) {
-    for (const [role] of waiting) await deskOver(line, { actor: currentActor() }).resume({ role });
+    for (const [role] of waiting) await createClient(transport, { actor: currentActor() }).resume({ role });
   } else
     console.error(`See the beads with 'rouse ready'. To go ahead: 'rouse resume', --yes, or the dashboard.`);
 }

@@ -1,6 +1,6 @@
 import { EventEmitter, once } from 'node:events';
 import type { Log } from '../../shared/support/log.ts';
-import { Stack } from '../../shared/support/loop.ts';
+import { ServiceStack } from '../../shared/support/loop.ts';
 import { SECOND } from '../../shared/support/time.ts';
 
 /** Under `npm start` one Ctrl-C arrives twice: from the terminal, and from npm. */
@@ -8,7 +8,7 @@ const ECHO_MS = SECOND;
 
 /** The life of a long command. A first signal asks it to stop; a second tells it to hurry. */
 export class Lifetime extends EventEmitter<{ hurry: [] }> {
-  readonly stack = new Stack();
+  readonly stack = new ServiceStack();
   readonly #stopping = new AbortController();
   readonly signal = this.#stopping.signal;
 

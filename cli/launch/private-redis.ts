@@ -21,7 +21,7 @@ function findRedisServer(): string | undefined {
   );
 }
 
-export function demandRedisServer(): string {
+export function requireRedisServer(): string {
   const server = findRedisServer();
   if (server) return server;
   throw new RouseError(
@@ -43,7 +43,7 @@ function listens(path: string): Promise<boolean> {
 
 /** A Redis for this process alone, on a Unix socket. It keeps nothing on disk, and is started again if it dies. */
 export async function startPrivateRedis(stateDir: string, log: Log): Promise<Service & { url: string }> {
-  const server = demandRedisServer();
+  const server = requireRedisServer();
   const dir =
     Buffer.byteLength(join(stateDir, 'redis.sock')) > LONGEST_SOCKET ? mkdtempSync('/tmp/rouse-') : stateDir;
   const url = join(dir, 'redis.sock');

@@ -1,8 +1,8 @@
-import { redisLine } from '../../services/ledger/transports/redis-client.ts';
-import { Roster } from '../../shared/config/live-agent-map.ts';
-import { findPlaces, makeHiddenDir, type Places } from '../../shared/config/paths.ts';
+import { redisTransport } from '../../services/ledger/transports/redis-client.ts';
+import { LiveAgentMap } from '../../shared/config/live-agent-map.ts';
+import { findPaths, makeHiddenDir, type Paths } from '../../shared/config/paths.ts';
 import { loadSettings, projectName } from '../../shared/config/settings.ts';
-import { Hub } from '../../shared/redis/connection.ts';
+import { RedisConnection } from '../../shared/redis/connection.ts';
 import type { ServiceContext } from '../../shared/service-context.ts';
 import { RouseError } from '../../shared/support/errors.ts';
 import { createLog } from '../../shared/support/log.ts';
@@ -14,22 +14,22 @@ import { Lifetime } from './lifetime.ts';
 type Starter = (
   context: ServiceContext,
   lifetime: Lifetime,
-  places: Places,
+  paths: Paths,
   flags: FleetFlags,
 ) => Promise<void>;
 
 /** Each is loaded only in the process that runs it. */
 const STARTERS: Record<(typeof SERVICES)[number], Starter> = {
-  async api(context, lifetime, places) {
-    await (await import('./api.ts')).serveApi(context, lifetime, places);
+  async api(context, lifetime, paths) {
+    await (await import('./api.ts')).serveApi(context, lifetime, paths);
   },
 
-  async ledger(context, { stack }, places) {
-    const [{ openFleetBooks }, { startLedgerService }] = await Promise.all([
+  async ledger(context, { stack }, paths) {
+    const [{ openFleetStore }, { startLedgerService }] = await Promise.all([
       import('./store.ts'),
       import('../../services/ledger/ledger-service.ts'),
     ]);
-    stack.add(startLedgerService(await openFleetBooks(stack, places, context.roster), context));
+    stack.add(startLedgerService(await openFleetStore(stack, paths, context.liveMap), context));
   },
 
   async watcher(context, { stack }) {
@@ -37,7 +37,7 @@ const STARTERS: Record<(typeof SERVICES)[number], Starter> = {
   },
 
   async worker(context, lifetime, _, { role = '' }) {
-    const roles = context.roster.team.workerRoles;
+    const roles = context.liveMap.current.workerRoles;
     if (!roles.includes(role))
       throw new RouseError(
         'invalid',
@@ -62,7 +62,7 @@ const STARTERS: Record<(typeof SERVICES)[number], Starter> = {
 
 export function serve(service: (typeof SERVICES)[number], flags: FleetFlags): Promise<void> {
   const settings = loadSettings(flags);
-  const places = findPlaces(flags);
+  const paths = findPaths(flags);
   const log = createLog(settings.logLevel).child({ service: flags.role ?? service });
   const { redisUrl } = settings;
   if (!redisUrl)
@@ -72,14 +72,16 @@ export function serve(service: (typeof SERVICES)[number], flags: FleetFlags): Pr
     );
   return Lifetime.run(log, async (lifetime) => {
     const { stack } = lifetime;
-    const roster = stack.add(new Roster(places.mapFile, log));
-    await Hub.probe(redisUrl);
-    if (service === 'ledger') makeHiddenDir(places.stateDir);
-    const hub = stack.add(await Hub.connect(redisUrl, projectName(settings, places.stateDir), log));
-    const { line } = stack.add(await redisLine(hub));
-    await STARTERS[service]({ hub, line, roster, settings, log }, lifetime, places, flags);
-    if (settings.healthFile) stack.add(showHealth(settings.healthFile, hub, log));
-    log.info(`Started ${flags.role ?? service} in the project ${hub.project}`);
+    const liveMap = stack.add(new LiveAgentMap(paths.mapFile, log));
+    await RedisConnection.probe(redisUrl);
+    if (service === 'ledger') makeHiddenDir(paths.stateDir);
+    const connection = stack.add(
+      await RedisConnection.connect(redisUrl, projectName(settings, paths.stateDir), log),
+    );
+    const { transport } = stack.add(await redisTransport(connection));
+    await STARTERS[service]({ connection, transport, liveMap, settings, log }, lifetime, paths, flags);
+    if (settings.healthFile) stack.add(showHealth(settings.healthFile, connection, log));
+    log.info(`Started ${flags.role ?? service} in the project ${connection.project}`);
     await lifetime.stopped();
   });
 }

@@ -1,6 +1,6 @@
 import { loginLink } from '../../services/api/access/address.ts';
 import { takePort } from '../../services/api/port.ts';
-import { findPlaces, type Places } from '../../shared/config/paths.ts';
+import { findPaths, type Paths } from '../../shared/config/paths.ts';
 import { loadSettings, type Settings } from '../../shared/config/settings.ts';
 import { messageOf } from '../../shared/support/errors.ts';
 import { createLog, type Log } from '../../shared/support/log.ts';
@@ -11,14 +11,14 @@ import { Lifetime } from './lifetime.ts';
 /** Starts the fleet with its API, and returns once both are up. */
 export async function bringUp(
   lifetime: Lifetime,
-  places: Places,
+  paths: Paths,
   settings: Settings,
   log: Log,
 ): Promise<Fleet> {
   const port = lifetime.stack.add(await takePort(settings));
-  const fleet = await openFleet(lifetime, places, settings, log);
+  const fleet = await openFleet(lifetime, paths, settings, log);
   // Started first so that it stops last, and still shows the agents that are finishing.
-  const address = await attachApi(fleet, lifetime, places, port);
+  const address = await attachApi(fleet, lifetime, paths, port);
   startFleet(fleet, lifetime);
   console.log(`Dashboard: ${loginLink(address)}`);
   return fleet;
@@ -28,7 +28,7 @@ export function up(flags: FleetFlags): Promise<void> {
   const settings = loadSettings(flags);
   const log = createLog(settings.logLevel);
   return Lifetime.run(log, async (lifetime) => {
-    const fleet = await bringUp(lifetime, findPlaces(flags), settings, log);
+    const fleet = await bringUp(lifetime, findPaths(flags), settings, log);
     await seekConsent(fleet, lifetime, flags.yes).catch((error: unknown) => log.warn(messageOf(error)));
     await lifetime.stopped();
   });

@@ -4,11 +4,11 @@ import type { ServiceContext } from '../../shared/service-context.ts';
 import type { Lifetime } from './lifetime.ts';
 
 /** Keeps one worker for each role in the map, as the map changes. */
-export function startCrew(context: ServiceContext, lifetime: Lifetime): void {
+export function startWorkers(context: ServiceContext, lifetime: Lifetime): void {
   const start = (role: string): RoleWorker => {
     const worker = startWorker(context, role);
     lifetime.on('hurry', () => worker.interrupt());
     return worker;
   };
-  lifetime.stack.add(followRoles(context.roster, (team) => team.workerRoles, start));
+  lifetime.stack.add(followRoles(context.liveMap, (agentMap) => agentMap.workerRoles, start));
 }

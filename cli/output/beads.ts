@@ -1,7 +1,7 @@
 import { parentOf, type Bead, type BeadState, claimedSince } from '../../shared/domain/bead.ts';
 import type { Standing } from '../../shared/store/view/view.ts';
 import { span } from '../../shared/support/time.ts';
-import { harmless, inline, printLines, type Style } from './print.ts';
+import { escapeControls, inline, printLines, type Style } from './print.ts';
 import { printTable } from './table.ts';
 
 export const STATE_STYLES: Record<BeadState, Style> = {
@@ -72,7 +72,7 @@ function pageOf(standing: Standing): string {
     ),
     ...passagesOf(bead).flatMap(([name, text]) =>
       typeof text === 'string' && text.trim()
-        ? `\n${inline(name, 'bold')}\n${harmless(text.trimEnd()).replace(/^(?=.)/gm, '  ')}`
+        ? `\n${inline(name, 'bold')}\n${escapeControls(text.trimEnd()).replace(/^(?=.)/gm, '  ')}`
         : [],
     ),
   ].join('\n');

@@ -2,7 +2,7 @@
 import { mkdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { restoreFile } from '../../services/worker/workspace/files.ts';
-import type { Desk } from '../../shared/protocol/client.ts';
+import type { Client } from '../../shared/protocol/client.ts';
 import { codeOf } from '../../shared/support/errors.ts';
 import { unique } from '../../shared/support/lists.ts';
 
@@ -16,8 +16,8 @@ function sumLine(digest: string, path: string): string {
 
 /** The sums are the digests that were sealed, not those of what is written now. */
 export async function writeBundle(
-  desk: Desk,
-  records: Awaited<ReturnType<Desk['evidenceOf']>>,
+  client: Client,
+  records: Awaited<ReturnType<Client['evidenceOf']>>,
   dir: string,
 ): Promise<{ written: number; absent: string[] }> {
   // As private as the state directory, since an agent's files can hold anything.
@@ -29,7 +29,7 @@ export async function writeBundle(
     for (const file of [{ name: 'record.json', sha256, executable: false }, ...artifacts]) {
       const path = `${folder}/${file.name}`;
       try {
-        const bytes = Buffer.from(await desk.evidenceBytes({ sha256: file.sha256 }), 'base64');
+        const bytes = Buffer.from(await client.evidenceBytes({ sha256: file.sha256 }), 'base64');
         await restoreFile(dir, path, bytes, file.executable ?? false);
         sums.push(sumLine(file.sha256, path));
       } catch (error) {

@@ -10,13 +10,13 @@ function escaped(character: string): string {
 }
 
 /** Spells out what a terminal would act on, such as an escape or a change of writing direction. */
-export function harmless(text: string): string {
+export function escapeControls(text: string): string {
   return text.replaceAll('\r\n', '\n').replace(/(?![\n\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, escaped);
 }
 
 /** Text for one line or one cell, coloured only if stdout is a terminal that wants it. */
 export function inline(text: string, style?: Style): string {
-  const plain = harmless(text.replace(/[\t\n\r\u2028\u2029]+/g, ' '));
+  const plain = escapeControls(text.replace(/[\t\n\r\u2028\u2029]+/g, ' '));
   return style ? styleText(style, plain, { stream: process.stdout }) : plain;
 }
 
@@ -34,7 +34,7 @@ export async function printLines(lines: Iterable<string>): Promise<void> {
 }
 
 export function print(text: string): void {
-  process.stdout.write(`${harmless(text)}\n`);
+  process.stdout.write(`${escapeControls(text)}\n`);
 }
 
 /** JSON leaves some control characters raw. Escaped, they read back the same. */
@@ -47,7 +47,7 @@ export function printJson(value: unknown): void {
 }
 
 /** Prints `value` for `--json`, and otherwise what `forPeople` prints or returns. */
-export async function report(
+export async function printResult(
   { json }: { json?: boolean },
   value: unknown,
   forPeople: string | (() => void | Promise<void>),
@@ -57,12 +57,12 @@ export async function report(
   else await forPeople();
 }
 
-export function tell(message: string): void {
-  process.stderr.write(`${harmless(message)}\n`);
+export function printMessage(message: string): void {
+  process.stderr.write(`${escapeControls(message)}\n`);
 }
 
 /** For a fault after which the command goes on, or ends in good order. */
 export function fail(message: string): void {
-  tell(`rouse: ${message}`);
+  printMessage(`rouse: ${message}`);
   process.exitCode = 1;
 }

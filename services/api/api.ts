@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { makeHiddenDir } from '../../shared/config/paths.ts';
 import { apiToken } from '../../shared/config/settings.ts';
-import { deskOver, type Line } from '../../shared/protocol/client.ts';
+import { createClient, type Transport } from '../../shared/protocol/client.ts';
 import type { ServiceContext } from '../../shared/service-context.ts';
-import { Stack, type Service } from '../../shared/support/loop.ts';
+import { ServiceStack, type Service } from '../../shared/support/loop.ts';
 import { publishAddress, type Address } from './access/address.ts';
 import { Guard } from './access/guard.ts';
 import { buildApp } from './app.ts';
@@ -19,23 +19,23 @@ export interface ApiOptions {
 }
 
 export async function startApi(
-  { hub, line, roster, settings, log }: ServiceContext,
+  { connection, transport, liveMap, settings, log }: ServiceContext,
   { port, stateDir, actor }: ApiOptions,
 ): Promise<Service & { address: Address }> {
   const address = { url: port.url, loginKey: randomBytes(24).toString('hex') };
-  const started = await Stack.build(async (stack) => {
+  const started = await ServiceStack.build(async (stack) => {
     makeHiddenDir(stateDir);
-    const reader = stack.add(new Reader(stateDir, roster));
-    const writing: Line = (request) => line(request).finally(() => reader.expire());
+    const reader = stack.add(new Reader(stateDir, liveMap));
+    const writing: Transport = (request) => transport(request).finally(() => reader.expire());
     const app = buildApp(
       {
-        roster,
+        liveMap,
         settings,
         log,
         reader,
-        queues: stack.add(new QueueReader(hub, roster)),
-        guard: new Guard(apiToken(settings, stateDir), address.loginKey, hub.project),
-        desk: (request) => deskOver(writing, { actor, request }),
+        queues: stack.add(new QueueReader(connection, liveMap)),
+        guard: new Guard(apiToken(settings, stateDir), address.loginKey, connection.project),
+        client: (request) => createClient(writing, { actor, request }),
       },
       () => port.server,
     );

@@ -1,9 +1,9 @@
-import type { Records } from '../../shared/store/store.ts';
+import type { Store } from '../../shared/store/store.ts';
 import type { Standing } from '../../shared/store/view/view.ts';
 import type { Card } from './schemas/beads.ts';
 
 /** A bead as lists show it. */
-export function cardOf({ progress }: Records, { bead, state, asking }: Standing): Card {
+export function cardOf({ progress }: Store, { bead, state, asking }: Standing): Card {
   const { id, title, status, priority, issue_type, assignee, labels = [], created_at, closed_at } = bead;
   return {
     id,

@@ -1,6 +1,6 @@
 import type { BeadState } from '../../shared/domain/bead.ts';
-import type { Records } from '../../shared/store/store.ts';
-import { demandStanding, type Standing, type View } from '../../shared/store/view/view.ts';
+import type { Store } from '../../shared/store/store.ts';
+import { requireStanding, type Standing, type View } from '../../shared/store/view/view.ts';
 import { cardOf } from './cards.ts';
 import type { Graph } from './schemas/beads.ts';
 
@@ -36,17 +36,17 @@ function currentWork(view: View, limit: number): Standing[] {
     : spread(view, linked('done'), limit, true);
 }
 
-export function graphOf(records: Records, around: string | undefined, limit: number): Graph {
-  const { db, view } = records;
+export function graphOf(store: Store, around: string | undefined, limit: number): Graph {
+  const { db, view } = store;
   return db.snapshot(() => {
     const found =
       around === undefined
         ? currentWork(view, limit + 1)
-        : spread(view, [demandStanding(view, around)], limit + 1, true);
+        : spread(view, [requireStanding(view, around)], limit + 1, true);
     const shown = found.slice(0, limit);
     const ids = new Set(shown.map(({ bead }) => bead.id));
     return {
-      nodes: shown.map((standing) => cardOf(records, standing)),
+      nodes: shown.map((standing) => cardOf(store, standing)),
       edges: shown.flatMap(({ bead: { id, dependencies = [] } }) =>
         dependencies
           .filter((edge) => ids.has(edge.depends_on_id))

@@ -1,13 +1,13 @@
 import type { Queue } from 'bullmq';
-import type { Roster } from '../../shared/config/live-agent-map.ts';
-import type { Hub } from '../../shared/redis/connection.ts';
-import { Queues, SESSION_QUEUE, type SessionJob, type Wake } from '../../shared/redis/queues.ts';
+import type { LiveAgentMap } from '../../shared/config/live-agent-map.ts';
+import type { RedisConnection } from '../../shared/redis/connection.ts';
+import { Queues, SESSION_QUEUE, type SessionJob, type WakeJob } from '../../shared/redis/queues.ts';
 import { messageOf, RouseError } from '../../shared/support/errors.ts';
-import { within, type Service } from '../../shared/support/loop.ts';
+import { withTimeout, type Service } from '../../shared/support/loop.ts';
 import { iso, SECOND } from '../../shared/support/time.ts';
 import type { Depths, Job } from './schemas/fleet.ts';
 
-type AnyQueue = Queue<Partial<Wake & SessionJob>>;
+type AnyQueue = Queue<Partial<WakeJob & SessionJob>>;
 
 /** What the API reads from Redis. The hub would wait out a gap; a reader must not. */
 export class QueueReader implements Service {
@@ -16,15 +16,15 @@ export class QueueReader implements Service {
   #counting: Promise<Depths> | undefined;
 
   constructor(
-    private readonly hub: Hub,
-    private readonly roster: Roster,
+    private readonly connection: RedisConnection,
+    private readonly liveMap: LiveAgentMap,
   ) {
-    this.#queues = new Queues(hub);
+    this.#queues = new Queues(connection);
   }
 
   /** By role, and then the queue of HWLAB sessions. */
   all(): Map<string, AnyQueue> {
-    const roles = [...this.roster.team.roles.keys()];
+    const roles = [...this.liveMap.current.roles.keys()];
     return new Map(roles.map((role) => [role, this.#queues.role(role) as AnyQueue])).set(
       SESSION_QUEUE,
       this.#queues.named(SESSION_QUEUE),
@@ -32,7 +32,7 @@ export class QueueReader implements Service {
   }
 
   async ping(): Promise<void> {
-    await this.#promptly(() => this.hub.redis.ping());
+    await this.#promptly(() => this.connection.redis.ping());
   }
 
   /** Without Redis, the last counts that it gave. Callers at one time share one count. */
@@ -82,8 +82,8 @@ export class QueueReader implements Service {
   }
 
   async #promptly<T>(ask: () => Promise<T>): Promise<T> {
-    if (!this.hub.isUp) throw new RouseError('unavailable', 'Redis is not answering.');
-    return within(SECOND, ask()).catch((error: unknown) => {
+    if (!this.connection.isUp) throw new RouseError('unavailable', 'Redis is not answering.');
+    return withTimeout(SECOND, ask()).catch((error: unknown) => {
       throw new RouseError('unavailable', `Redis is not answering. ${messageOf(error)}`);
     });
   }

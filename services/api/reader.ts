@@ -1,62 +1,61 @@
-import type { Roster } from '../../shared/config/live-agent-map.ts';
+import type { LiveAgentMap } from '../../shared/config/live-agent-map.ts';
 import { statusOf } from '../../shared/reports/status.ts';
-import { openServedRecords, servedSource, type Records } from '../../shared/store/store.ts';
+import { openServedStore, servedSource, type Store } from '../../shared/store/store.ts';
 import { RouseError } from '../../shared/support/errors.ts';
 import type { Service } from '../../shared/support/loop.ts';
 import type { Status } from './schemas/fleet.ts';
 
 /** However many ask, the status is worked out this often at most. */
-const GLANCE_MS = 100;
+const SNAPSHOT_MS = 100;
 
-interface Glance {
-  records: Records;
+interface Snapshot {
+  store: Store;
   status: Status;
   json: string;
 }
 
 /** The API's own connection to the state directory. It follows the ledger service to whichever ledger that serves. */
 export class Reader implements Service {
-  #records: Records | undefined;
-  #glance: Glance | undefined;
-  #glancedAt = -Infinity;
+  #store: Store | undefined;
+  #snapshot: Snapshot | undefined;
+  #snapshotAt = -Infinity;
 
   constructor(
     private readonly stateDir: string,
-    private readonly roster: Roster,
+    private readonly liveMap: LiveAgentMap,
   ) {}
 
-  get records(): Records {
-    return this.glance().records;
+  get store(): Store {
+    return this.snapshot().store;
   }
 
-  glance(): Glance {
-    if (this.#glance && performance.now() - this.#glancedAt < GLANCE_MS) return this.#glance;
-    const records = this.#open();
-    const status = statusOf(records, this.roster.team);
-    this.#glancedAt = performance.now();
-    return (this.#glance = { records, status, json: JSON.stringify(status) });
+  snapshot(): Snapshot {
+    if (this.#snapshot && performance.now() - this.#snapshotAt < SNAPSHOT_MS) return this.#snapshot;
+    const store = this.#open();
+    const status = statusOf(store, this.liveMap.current);
+    this.#snapshotAt = performance.now();
+    return (this.#snapshot = { store, status, json: JSON.stringify(status) });
   }
 
   /** Makes the next read show a change that is known to have happened. */
   expire(): void {
-    this.#glance = undefined;
+    this.#snapshot = undefined;
   }
 
   async stop(): Promise<void> {
     this.#close();
   }
 
-  #open(): Records {
-    if (this.#records && servedSource(this.#records.db).get()?.file !== this.#records.source.file)
-      this.#close();
-    this.#records ??= openServedRecords(this.stateDir);
-    if (!this.#records)
+  #open(): Store {
+    if (this.#store && servedSource(this.#store.db).get()?.file !== this.#store.source.file) this.#close();
+    this.#store ??= openServedStore(this.stateDir);
+    if (!this.#store)
       throw new RouseError('unavailable', 'No ledger service has started on this state directory yet.');
-    return this.#records;
+    return this.#store;
   }
 
   #close(): void {
-    this.#records?.db.close();
-    this.#records = this.#glance = undefined;
+    this.#store?.db.close();
+    this.#store = this.#snapshot = undefined;
   }
 }

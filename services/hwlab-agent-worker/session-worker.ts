@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { loadSkills } from '../../shared/config/skills.ts';
 import { SESSION_ROLE } from '../../shared/domain/session.ts';
-import { Shift } from '../../shared/protocol/lease-keeper.ts';
+import { LeaseKeeper } from '../../shared/protocol/lease-keeper.ts';
 import { consume, SESSION_QUEUE, type SessionJob } from '../../shared/redis/queues.ts';
 import type { ServiceContext } from '../../shared/service-context.ts';
 import { codeOf, messageOf } from '../../shared/support/errors.ts';
@@ -11,20 +11,20 @@ import { sweepWorkspaces } from '../worker/workspace/cleanup.ts';
 import { dryRun } from './dry-run.ts';
 
 /** Claims queued sessions, whichever manager made them, and does their dry runs. */
-export function startHwlabWorker({ hub, line, roster, settings, log }: ServiceContext): Service {
+export function startHwlabWorker({ connection, transport, liveMap, settings, log }: ServiceContext): Service {
   const { leaseMs, graceMs } = settings;
-  const [role = SESSION_ROLE] = roster.team.hwlabRoles;
-  const slots = roster.team.lead(role)?.concurrency ?? 2;
-  const skills = loadSkills(settings, roster.team).identity;
+  const [role = SESSION_ROLE] = liveMap.current.hwlabRoles;
+  const slots = liveMap.current.firstAgent(role)?.concurrency ?? 2;
+  const skills = loadSkills(settings, liveMap.current).identity;
   const id = serviceId('hwlab-agent-worker');
-  const shift = new Shift(line, { id, role, slots, leaseMs, skills }, log);
-  const workDir = join(settings.workDir, hub.project);
+  const leases = new LeaseKeeper(transport, { id, role, slots, leaseMs, skills }, log);
+  const workDir = join(settings.workDir, connection.project);
 
   const take = ({ runId }: SessionJob): Promise<void> =>
-    shift.hold(runId, async () => {
+    leases.hold(runId, async () => {
       try {
-        const { outcome, failure } = await dryRun({ desk: shift.desk, id, skills }, runId, workDir);
-        await shift.desk.cleanRun({ runId });
+        const { outcome, failure } = await dryRun({ client: leases.client, id, skills }, runId, workDir);
+        await leases.client.cleanRun({ runId });
         const cause = failure ? `: ${failure.message}` : '';
         log[failure ? 'warn' : 'info'](
           { runId, outcome },
@@ -35,12 +35,12 @@ export function startHwlabWorker({ hub, line, roster, settings, log }: ServiceCo
       }
     });
 
-  const consumer = consume(hub, SESSION_QUEUE, { slots, leaseMs, log }, take);
-  const sweeper = sweepWorkspaces(shift, workDir);
+  const consumer = consume(connection, SESSION_QUEUE, { slots, leaseMs, log }, take);
+  const sweeper = sweepWorkspaces(leases, workDir);
   return {
     async stop() {
       consumer.retire();
-      await Promise.all([shift.end(graceMs), sweeper.stop()]);
+      await Promise.all([leases.end(graceMs), sweeper.stop()]);
       await consumer.stop();
     },
   };

@@ -1,17 +1,17 @@
 // Keeps the view of a mirrored ledger current with writes that did not come through this service.
 import { hasBead } from '../../shared/domain/run.ts';
-import { loop, Stack, type Loop } from '../../shared/support/loop.ts';
+import { loop, ServiceStack, type Loop } from '../../shared/support/loop.ts';
 import { MINUTE, SECOND } from '../../shared/support/time.ts';
 import type { Upstream } from './backends/upstream.ts';
-import { current } from './operations/locked-write.ts';
-import type { Books } from './writable-store.ts';
+import { refreshView } from './operations/locked-write.ts';
+import type { WritableStore } from './writable-store.ts';
 
 /** Polling takes at most this share of bd's time, however large the ledger. */
 const POLL_SHARE = 1 / 20;
 const AFTER_HINT_MS = SECOND;
 const AFTER_FAILURE_MS = 2 * SECOND;
 
-export interface FollowerOptions {
+export interface PollerOptions {
   pollMs: number;
   isIdle: () => boolean;
   onSynced: () => void;
@@ -19,7 +19,7 @@ export interface FollowerOptions {
 }
 
 /** When to read the closed beads too: once a minute. The first time is slow on a long ledger, so it gives way to work. */
-class Reviews {
+class FullReads {
   #dueAt = performance.now() + MINUTE;
   #hadOne = false;
   #wasIdle = true;
@@ -42,32 +42,32 @@ class Reviews {
   }
 }
 
-async function review(books: Books, upstream: Upstream): Promise<void> {
-  await current(books, { scope: 'all', threads: 'all' });
-  const claims = books.runs
+async function readWholeLedger(store: WritableStore, upstream: Upstream): Promise<void> {
+  await refreshView(store, { scope: 'all', threads: 'all' });
+  const claims = store.runs
     .list({ live: true })
     .filter(hasBead)
     .map((run) => ({ id: run.beadId, actor: run.claim.actor }));
-  await books.writer.alone(() => upstream.renewClaims(claims));
+  await store.writer.exclusive(() => upstream.renewClaims(claims));
 }
 
-export function follow(books: Books, upstream: Upstream, options: FollowerOptions): Loop {
+export function pollBd(store: WritableStore, upstream: Upstream, options: PollerOptions): Loop {
   const { pollMs, isIdle, onSynced, onError } = options;
-  const stack = new Stack();
-  const reviews = new Reviews();
+  const stack = new ServiceStack();
+  const fullReads = new FullReads();
   // `drain` has just read the ledger, which does for the first poll.
   let justRead = performance.now() - upstream.listing.at < SECOND;
   const poll = async (): Promise<void> => {
-    if (!justRead && !reviews.due) await current(books, { scope: 'unclosed', threads: 'unclosed' });
+    if (!justRead && !fullReads.due) await refreshView(store, { scope: 'unclosed', threads: 'unclosed' });
     justRead = false;
-    reviews.polled(isIdle);
-    if (reviews.due) await review(books, upstream).then(() => reviews.done());
+    fullReads.polled(isIdle);
+    if (fullReads.due) await readWholeLedger(store, upstream).then(() => fullReads.done());
     onSynced();
   };
   const pause = (failed: boolean): number => {
     if (failed) return Math.min(pollMs, AFTER_FAILURE_MS);
     // A comment leaves no hint, so the pace is kept up while one may be awaited.
-    const atRest = !books.runs.anyOpen() && books.view.asking().length === 0;
+    const atRest = !store.runs.anyOpen() && store.view.asking().length === 0;
     return Math.max(atRest ? 2 * pollMs : pollMs, upstream.listing.ms / POLL_SHARE);
   };
   const polling = stack.add(loop(pause, poll, onError));
@@ -76,7 +76,7 @@ export function follow(books: Books, upstream: Upstream, options: FollowerOption
   stack.defer(() => clearTimeout(pollSoon));
   stack.add(
     upstream.watch((newId) => {
-      if (newId) current(books, { ids: [newId] }).catch(onError);
+      if (newId) refreshView(store, { ids: [newId] }).catch(onError);
       // A hint names one bead at most, and there may have been more.
       pollSoon ??= setTimeout(() => {
         pollSoon = undefined;

@@ -1,28 +1,28 @@
 // A command that changes the ledger leaves word in a file, so that a running fleet need not poll for it.
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Books } from './writable-store.ts';
+import type { WritableStore } from './writable-store.ts';
 
-export function nudgeFile({ lockDir }: Books): string {
+export function changeSignalFile({ lockDir }: WritableStore): string {
   return join(lockDir, 'changed');
 }
 
 /** The word is the path of the database whose view already shows the change, if any does. */
-export function nudge(books: Books, viewShowsIt = true): void {
+export function signalChange(store: WritableStore, viewShowsIt = true): void {
   try {
-    writeFileSync(nudgeFile(books), viewShowsIt ? books.db.path : 'elsewhere');
+    writeFileSync(changeSignalFile(store), viewShowsIt ? store.db.path : 'elsewhere');
   } catch {
     // The change is made, and the fleet's poll will find it.
   }
 }
 
 /** For a process that writes the books beside a fleet. */
-export function nudgeOnChange(books: Books): void {
-  let seen = books.view.seq();
-  books.events.on('change', () => nudge(books));
-  books.events.on('turn', () => {
-    const seq = books.view.seq();
-    if (seq !== seen) nudge(books);
+export function signalChanges(store: WritableStore): void {
+  let seen = store.view.seq();
+  store.events.on('change', () => signalChange(store));
+  store.events.on('unlocked', () => {
+    const seq = store.view.seq();
+    if (seq !== seen) signalChange(store);
     seen = seq;
   });
 }

@@ -1,8 +1,8 @@
 import { codeOf, messageOf } from '../../shared/support/errors.ts';
-import { complainer, type Log } from '../../shared/support/log.ts';
+import { throttledWarning, type Log } from '../../shared/support/log.ts';
 import { loop, type Loop, type Service } from '../../shared/support/loop.ts';
 import { SECOND } from '../../shared/support/time.ts';
-import type { Books } from './writable-store.ts';
+import type { WritableStore } from './writable-store.ts';
 
 const EVERY_MS = 2 * SECOND;
 /** A fault shows until this long has passed without another, and the ledger has been read since. */
@@ -12,22 +12,22 @@ const FAULT_LINGERS_MS = 3 * SECOND;
 export class HealthReporter implements Service {
   #syncedAt: number;
   #fault: { message: string; at: number } | undefined;
-  readonly #complain: (message: string) => void;
+  readonly #warn: (message: string) => void;
   readonly #writing: Loop;
 
   constructor(
-    private readonly books: Books,
+    private readonly store: WritableStore,
     private readonly holder: string,
     log: Log,
   ) {
-    this.#syncedAt = books.health.get()?.syncedAt ?? 0;
-    this.#complain = complainer(log);
+    this.#syncedAt = store.health.get()?.syncedAt ?? 0;
+    this.#warn = throttledWarning(log);
     this.#writing = loop(
       () => EVERY_MS,
       () => this.#write(Date.now() + 3 * EVERY_MS),
-      (error) => this.#complain(messageOf(error)),
+      (error) => this.#warn(messageOf(error)),
     );
-    books.events.on('fault', this.failed).on('turn', this.#afterTurn);
+    store.events.on('fault', this.failed).on('unlocked', this.#afterBatch);
   }
 
   synced(): void {
@@ -38,23 +38,23 @@ export class HealthReporter implements Service {
   readonly failed = (error: unknown): void => {
     const isNews = !this.#fault;
     this.#fault = { message: messageOf(error), at: Date.now() };
-    this.#complain(this.#fault.message);
+    this.#warn(this.#fault.message);
     if (isNews) this.#writing.wake();
   };
 
   async stop(): Promise<void> {
-    this.books.events.off('fault', this.failed).off('turn', this.#afterTurn);
+    this.store.events.off('fault', this.failed).off('unlocked', this.#afterBatch);
     await this.#writing.stop();
-    if (this.books.health.get()?.holder === this.holder) this.#write(0);
+    if (this.store.health.get()?.holder === this.holder) this.#write(0);
   }
 
   /** A request that was refused is no fault of the ledger's. */
-  readonly #afterTurn = (error?: unknown): void => {
+  readonly #afterBatch = (error?: unknown): void => {
     if (error && codeOf(error) === 'unavailable') this.failed(error);
   };
 
   #write(aliveUntil: number): void {
-    const { ledger, lock, health } = this.books;
+    const { ledger, lock, health } = this.store;
     if (!ledger.upstream) this.#syncedAt = Date.now();
     if (this.#fault && this.#syncedAt > this.#fault.at && Date.now() - this.#fault.at > FAULT_LINGERS_MS)
       this.#fault = undefined;

@@ -2,39 +2,39 @@
 import { readFile, watch, writeFileSync } from 'node:fs';
 import { CHANGED } from '../../shared/redis/connection.ts';
 import type { ServiceContext } from '../../shared/service-context.ts';
-import { loop, Stack, type Service } from '../../shared/support/loop.ts';
+import { loop, ServiceStack, type Service } from '../../shared/support/loop.ts';
 import { HOUR, SECOND } from '../../shared/support/time.ts';
 import { ViewEditor } from './backends/view-editor.ts';
-import { follow } from './bd-poller.ts';
-import { nudgeFile } from './change-signal.ts';
+import { pollBd } from './bd-poller.ts';
+import { changeSignalFile } from './change-signal.ts';
 import type { HealthReporter } from './health.ts';
 import { forgetOldRequests } from './request-log.ts';
-import { canMove } from './scheduling/can-progress.ts';
-import { greetRoles } from './scheduling/consent.ts';
-import { endBackoffs, reap, tend } from './scheduling/follow-ups.ts';
-import type { Books } from './writable-store.ts';
+import { canProgress } from './scheduling/can-progress.ts';
+import { holdNewRolesForConsent } from './scheduling/consent.ts';
+import { endBackoffs, endSilentRuns, runFollowUps } from './scheduling/follow-ups.ts';
+import type { WritableStore } from './writable-store.ts';
 
-type Context = Omit<ServiceContext, 'line'>;
+type Context = Omit<ServiceContext, 'transport'>;
 
 /** Tells the watcher of each change, and does at once what follows from it. */
 function announcer(
-  books: Books,
-  { hub, roster }: Context,
+  store: WritableStore,
+  { connection, liveMap }: Context,
   health: HealthReporter,
 ): ReturnType<typeof loop> & { repair(): void } {
   let announced = '';
   let repair = false;
   const announce = (): void => {
-    const now = `${books.view.seq()} ${[...books.roles.pauses(roster.team).keys()].join()}`;
-    if (now !== announced || repair) hub.publish(CHANGED, { repair }).catch(() => undefined);
+    const now = `${store.view.seq()} ${[...store.roles.pauses(liveMap.current).keys()].join()}`;
+    if (now !== announced || repair) connection.publish(CHANGED, { repair }).catch(() => undefined);
     [announced, repair] = [now, false];
   };
   const announcing = loop(
     (failed) =>
-      Math.max(0, Math.min(SECOND, failed ? SECOND : (books.progress.nextDue() ?? Infinity) - Date.now())),
+      Math.max(0, Math.min(SECOND, failed ? SECOND : (store.progress.nextDue() ?? Infinity) - Date.now())),
     () => {
-      ViewEditor.releaseDue(books.view);
-      endBackoffs(books);
+      ViewEditor.releaseDue(store.view);
+      endBackoffs(store);
       announce();
     },
     (error) => health.failed(error),
@@ -49,23 +49,27 @@ function announcer(
 }
 
 /** Ends the runs of silent workers, but only after they have had the chance to be heard. */
-function reaper(books: Books, { hub, settings: { leaseMs }, log }: Context, health: HealthReporter): Service {
+function watchForSilentRuns(
+  store: WritableStore,
+  { connection, settings: { leaseMs }, log }: Context,
+  health: HealthReporter,
+): Service {
   let listeningSince = performance.now();
   let lastLook = listeningSince;
   let sweptAt = -Infinity;
   const step = async (): Promise<void> => {
     const now = performance.now();
-    if (!hub.isUp || now - lastLook > leaseMs / 2) listeningSince = now;
-    const heard = now - Math.max(listeningSince, hub.connectedAt) > leaseMs / 4;
+    if (!connection.isUp || now - lastLook > leaseMs / 2) listeningSince = now;
+    const heard = now - Math.max(listeningSince, connection.connectedAt) > leaseMs / 4;
     try {
-      for (const runId of await reap(books, heard ? Date.now() - leaseMs : 0))
+      for (const runId of await endSilentRuns(store, heard ? Date.now() - leaseMs : 0))
         log.warn({ runId }, `Ended ${runId}, whose worker fell silent`);
     } finally {
       lastLook = performance.now();
     }
     if (now - sweptAt < HOUR) return;
-    forgetOldRequests(books.db);
-    books.progress.dropClosed();
+    forgetOldRequests(store.db);
+    store.progress.dropClosed();
     sweptAt = now;
   };
   return loop(
@@ -75,52 +79,52 @@ function reaper(books: Books, { hub, settings: { leaseMs }, log }: Context, heal
   );
 }
 
-export function keepBooks(books: Books, context: Context, health: HealthReporter): Service {
-  const { roster, settings } = context;
-  const { ledger, events } = books;
-  const stack = new Stack();
-  const announcing = stack.add(announcer(books, context, health));
-  const tending = stack.add(
+export function startMaintenance(store: WritableStore, context: Context, health: HealthReporter): Service {
+  const { liveMap, settings } = context;
+  const { ledger, events } = store;
+  const stack = new ServiceStack();
+  const announcing = stack.add(announcer(store, context, health));
+  const followingUp = stack.add(
     loop(
       // Every change wakes it.
       (failed) => (failed ? SECOND : 5 * SECOND),
-      () => tend(books),
+      () => runFollowUps(store),
       (error) => health.failed(error),
     ),
   );
-  const wake = (): void => [announcing, tending].forEach((each) => each.wake());
-  const onTurn = (error?: unknown): void => (error ? announcing.wake() : wake());
+  const wake = (): void => [announcing, followingUp].forEach((each) => each.wake());
+  const onUnlock = (error?: unknown): void => (error ? announcing.wake() : wake());
   const repair = (): void => announcing.repair();
   const greet = (): void => {
-    greetRoles(books, roster.team);
+    holdNewRolesForConsent(store, liveMap.current);
     health.synced();
   };
 
-  const follower =
+  const poller =
     ledger.upstream &&
     stack.add(
-      follow(books, ledger.upstream, {
+      pollBd(store, ledger.upstream, {
         pollMs: settings.pollMs,
-        isIdle: () => !canMove(books, roster.team),
+        isIdle: () => !canProgress(store, liveMap.current),
         onSynced: greet,
         onError: (error) => health.failed(error),
       }),
     );
-  if (!follower) greet();
-  stack.add(reaper(books, context, health));
+  if (!poller) greet();
+  stack.add(watchForSilentRuns(store, context, health));
 
-  const file = nudgeFile(books);
+  const file = changeSignalFile(store);
   writeFileSync(file, '', { flag: 'a' });
-  const nudges = watch(file, () => {
+  const signals = watch(file, () => {
     wake();
-    readFile(file, 'utf8', (_, word) => word && word !== books.db.path && follower?.wake());
+    readFile(file, 'utf8', (_, word) => word && word !== store.db.path && poller?.wake());
   }).on('error', () => undefined);
-  events.on('turn', onTurn).on('change', repair);
-  roster.on('change', repair);
+  events.on('unlocked', onUnlock).on('change', repair);
+  liveMap.on('change', repair);
   stack.defer(() => [
-    nudges.close(),
-    events.off('turn', onTurn).off('change', repair),
-    roster.off('change', repair),
+    signals.close(),
+    events.off('unlocked', onUnlock).off('change', repair),
+    liveMap.off('change', repair),
   ]);
   return stack;
 }

@@ -1,7 +1,7 @@
 // What makes a request safe to repeat when its answer was lost.
 import type { Database } from '../../shared/store/database.ts';
 import { DAY } from '../../shared/support/time.ts';
-import type { Books } from './writable-store.ts';
+import type { WritableStore } from './writable-store.ts';
 
 export function recall<T>(db: Database, request: string): T | undefined {
   return db.one<T>('SELECT doc FROM requests WHERE id = ?', request);
@@ -17,7 +17,7 @@ export function forgetOldRequests(db: Database): void {
 
 /** Adds a comment unless reading back shows that an earlier try of this request did. The caller holds the lock. */
 export async function commentOnce(
-  { db, ledger, view }: Books,
+  { db, ledger, view }: WritableStore,
   request: string,
   { id, text, actor }: { id: string; text: string; actor: string },
 ): Promise<void> {

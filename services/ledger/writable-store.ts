@@ -1,17 +1,17 @@
 import { EventEmitter } from 'node:events';
 import { existsSync } from 'node:fs';
-import type { Team } from '../../shared/config/agent-map.ts';
-import { makeHiddenDir, type Places } from '../../shared/config/paths.ts';
-import { openRecords, type Records } from '../../shared/store/store.ts';
+import type { AgentMap } from '../../shared/config/agent-map.ts';
+import { makeHiddenDir, type Paths } from '../../shared/config/paths.ts';
+import { openStore, type Store } from '../../shared/store/store.ts';
 import { RouseError } from '../../shared/support/errors.ts';
 import { chooseLedger, hasLedger } from './backends/choose.ts';
 import type { Ledger } from './backends/ledger.ts';
 import type { LedgerLock } from './writer/lock.ts';
 import { Writer } from './writer/writer.ts';
 
-interface BookEvents {
+interface StoreEvents {
   /** A turn at the lock has ended, with its error if it failed. */
-  turn: [error?: unknown];
+  unlocked: [error?: unknown];
   /** A write failed without failing its turn. */
   fault: [error: unknown];
   /** Something that decides what may run has changed outside the ledger, such as a role's pause. */
@@ -19,23 +19,23 @@ interface BookEvents {
 }
 
 /** The records, with the right to change them and the ledger. Any number of processes may have them open. */
-export interface Books extends Records {
+export interface WritableStore extends Store {
   ledger: Ledger;
   lock: LedgerLock;
   /** The folder of the lock, beside which writers leave word for a running fleet. */
   lockDir: string;
   stateDir: string;
-  writer: Writer<Books>;
-  events: EventEmitter<BookEvents>;
+  writer: Writer<WritableStore>;
+  events: EventEmitter<StoreEvents>;
   /** Undefined where there is no agent map. */
-  team(): Promise<Team | undefined>;
+  agentMap(): Promise<AgentMap | undefined>;
   close(): Promise<void>;
 }
 
-export interface BookOptions {
+export interface StoreOptions {
   /** Make the state directory, and the embedded ledger where that is the one, if they are missing. */
   create: boolean;
-  team: Books['team'];
+  agentMap: WritableStore['agentMap'];
 }
 
 export function noLedger(): RouseError {
@@ -45,30 +45,43 @@ export function noLedger(): RouseError {
   );
 }
 
-export async function openBooks(places: Places, { create, team }: BookOptions): Promise<Books> {
-  const { stateDir } = places;
-  if (!create && !hasLedger(places)) throw noLedger();
-  const choice = await chooseLedger(places);
+export async function openWritableStore(
+  paths: Paths,
+  { create, agentMap }: StoreOptions,
+): Promise<WritableStore> {
+  const { stateDir } = paths;
+  if (!create && !hasLedger(paths)) throw noLedger();
+  const choice = await chooseLedger(paths);
   const keeps = create || existsSync(stateDir);
   if (keeps) makeHiddenDir(stateDir);
-  const records = openRecords(keeps ? stateDir : undefined, choice.source);
+  const readable = openStore(keeps ? stateDir : undefined, choice.source);
   const { lock, lockDir, lingerMs } = choice;
-  const ledger = choice.open(records.view);
-  const events = new EventEmitter<BookEvents>();
-  const writer: Books['writer'] = new Writer({
+  const ledger = choice.open(readable.view);
+  const events = new EventEmitter<StoreEvents>();
+  const writer: WritableStore['writer'] = new Writer({
     hold: (work) =>
       lock.hold(async () => {
         await ledger.check();
-        return work(books);
+        return work(store);
       }),
     lingerMs,
-    afterTurn: (error) => events.emit('turn', error),
+    afterBatch: (error) => events.emit('unlocked', error),
   });
   const close = async (): Promise<void> => {
     await writer.idle();
     lock.close();
-    records.db.close();
+    readable.db.close();
   };
-  const books: Books = { ...records, ledger, lock, lockDir, stateDir, writer, events, team, close };
-  return books;
+  const store: WritableStore = {
+    ...readable,
+    ledger,
+    lock,
+    lockDir,
+    stateDir,
+    writer,
+    events,
+    agentMap,
+    close,
+  };
+  return store;
 }

@@ -1,4 +1,4 @@
-import type { Team } from '../../shared/config/agent-map.ts';
+import type { AgentMap } from '../../shared/config/agent-map.ts';
 import type { Queues } from '../../shared/redis/queues.ts';
 import { agentsToWake, type Candidate, type Changes } from '../../shared/store/startable.ts';
 import { chunks, groupBy } from '../../shared/support/lists.ts';
@@ -20,7 +20,7 @@ function jobIdOf({ id, seq }: Candidate): string {
 }
 
 /** Keeps exactly one WAKE in each role's queue for each bead that the role may start. */
-export class WakeBoard {
+export class WakePoster {
   #posted = new Map<string, Posted[]>();
   readonly #unrouted = new Set<string>();
 
@@ -29,7 +29,7 @@ export class WakeBoard {
     private readonly log: Log,
   ) {}
 
-  async update(team: Team, { candidates, others }: Changes): Promise<void> {
+  async update(agentMap: AgentMap, { candidates, others }: Changes): Promise<void> {
     const stale = candidates.flatMap(({ id }) => this.#posted.get(id) ?? []);
     for (const [id, ran] of others) {
       const jobs = this.#posted.get(id) ?? [];
@@ -38,33 +38,33 @@ export class WakeBoard {
       this.#posted.delete(id);
     }
     await this.#remove(stale);
-    await this.#post(team, candidates, () => false);
+    await this.#post(agentMap, candidates, () => false);
   }
 
-  async #jobsInRedis(team: Team): Promise<Map<string, Set<string>>> {
+  async #jobsInRedis(agentMap: AgentMap): Promise<Map<string, Set<string>>> {
     const read = async (role: string): Promise<[string, Set<string>]> => [
       role,
       new Set(await this.queues.role(role).getRanges(['prioritized', 'waiting', 'active'], 0, -1)),
     ];
-    return new Map(await Promise.all([...team.roles.keys()].map(read)));
+    return new Map(await Promise.all([...agentMap.roles.keys()].map(read)));
   }
 
   /** Makes the queues equal to all the beads that may start, whatever was lost or left in them. */
-  async repair(team: Team, pages: AsyncIterable<Candidate[]>): Promise<void> {
+  async repair(agentMap: AgentMap, pages: AsyncIterable<Candidate[]>): Promise<void> {
     this.#posted = new Map();
-    const inRedis = await this.#jobsInRedis(team);
+    const inRedis = await this.#jobsInRedis(agentMap);
     for await (const candidates of pages)
-      await this.#post(team, candidates, ({ role, jobId }) => inRedis.get(role)?.delete(jobId) ?? false);
+      await this.#post(agentMap, candidates, ({ role, jobId }) => inRedis.get(role)?.delete(jobId) ?? false);
     await this.#remove([...inRedis].flatMap(([role, ids]) => [...ids].map((jobId) => ({ role, jobId }))));
   }
 
-  async #post(team: Team, candidates: Candidate[], isThere: (job: Posted) => boolean): Promise<void> {
+  async #post(agentMap: AgentMap, candidates: Candidate[], isThere: (job: Posted) => boolean): Promise<void> {
     // A few go first, so that work starts while the rest are added.
     for (const some of [
       candidates.slice(0, FIRST_JOBS),
       ...chunks(candidates.slice(FIRST_JOBS), JOBS_PER_CALL),
     ]) {
-      const missing = some.flatMap((bead) => this.#route(team, bead)).filter((job) => !isThere(job));
+      const missing = some.flatMap((bead) => this.#route(agentMap, bead)).filter((job) => !isThere(job));
       for (const [role, jobs] of groupBy(missing, (job) => job.role)) {
         await this.queues.role(role).addBulk(
           jobs.map(({ jobId, label, bead }) => ({
@@ -80,9 +80,9 @@ export class WakeBoard {
     }
   }
 
-  #route(team: Team, bead: Candidate): (Posted & { label: string; bead: Candidate })[] {
+  #route(agentMap: AgentMap, bead: Candidate): (Posted & { label: string; bead: Candidate })[] {
     const jobId = jobIdOf(bead);
-    const agents = agentsToWake(team, bead);
+    const agents = agentsToWake(agentMap, bead);
     this.#posted.set(
       bead.id,
       agents.map(({ role }) => ({ role, jobId })),

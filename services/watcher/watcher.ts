@@ -1,28 +1,28 @@
 import { FLEET_ACTOR } from '../../shared/domain/claim.ts';
-import { deskOver } from '../../shared/protocol/client.ts';
+import { createClient } from '../../shared/protocol/client.ts';
 import { CHANGED } from '../../shared/redis/connection.ts';
-import { lead } from '../../shared/redis/leader.ts';
+import { runAsLeader } from '../../shared/redis/leader.ts';
 import { Queues } from '../../shared/redis/queues.ts';
 import type { ServiceContext } from '../../shared/service-context.ts';
 import type { Candidate } from '../../shared/store/startable.ts';
 import { messageOf } from '../../shared/support/errors.ts';
 import { serviceId } from '../../shared/support/identity.ts';
-import { complainer } from '../../shared/support/log.ts';
-import { loop, Stack, within, type Service } from '../../shared/support/loop.ts';
+import { throttledWarning } from '../../shared/support/log.ts';
+import { loop, ServiceStack, withTimeout, type Service } from '../../shared/support/loop.ts';
 import { SECOND } from '../../shared/support/time.ts';
 import type { Feed } from '../ledger/operations/work.ts';
-import { WakeBoard } from './wake-poster.ts';
+import { WakePoster } from './wake-poster.ts';
 
 /** A repair takes at most this share of the time, however many beads are ready. */
 const REPAIR_SHARE = 1 / 50;
 
 async function watch(
-  { hub, line, roster, settings, log }: ServiceContext,
-  board: WakeBoard,
+  { connection, transport, liveMap, settings, log }: ServiceContext,
+  poster: WakePoster,
   queues: Queues,
 ): Promise<Service> {
-  const desk = deskOver(line, { actor: FLEET_ACTOR });
-  const complain = complainer(log);
+  const client = createClient(transport, { actor: FLEET_ACTOR });
+  const warn = throttledWarning(log);
   let last: Feed | undefined;
   let repairAt = 0;
 
@@ -31,7 +31,7 @@ async function watch(
     let after: Candidate | undefined;
     do {
       const started = performance.now();
-      const page = await desk.startable({ after });
+      const page = await client.startable({ after });
       readMs += performance.now() - started;
       yield page.candidates;
       after = page.last;
@@ -39,17 +39,17 @@ async function watch(
   }
 
   const repair = async (): Promise<void> => {
-    const { team } = roster;
+    const agentMap = liveMap.current;
     [repairAt, readMs] = [Infinity, 0];
     // Whatever changes between the pages comes after this, and is followed next.
-    const feed = await desk.feed({});
-    for (const role of team.roles.keys()) {
+    const feed = await client.feed({});
+    for (const role of agentMap.roles.keys()) {
       const queue = queues.role(role);
       const paused = feed.paused.includes(role);
       if (paused !== (await queue.isPaused())) await (paused ? queue.pause() : queue.resume());
     }
-    await queues.addSessions(await desk.waitingSessions({}));
-    await board.repair(team, pages());
+    await queues.addSessions(await client.waitingSessions({}));
+    await poster.repair(agentMap, pages());
     repairAt = Math.min(repairAt, performance.now() + Math.max(settings.leaseMs / 2, readMs / REPAIR_SHARE));
     last = feed;
   };
@@ -59,7 +59,7 @@ async function watch(
     // Whatever goes wrong from here on, the next step repairs.
     last = undefined;
     if (!before || performance.now() >= repairAt) return repair();
-    const { changes, ...feed } = await desk.feed({ after: before.seq });
+    const { changes, ...feed } = await client.feed({ after: before.seq });
     if (
       !changes ||
       feed.source !== before.source ||
@@ -67,46 +67,46 @@ async function watch(
       String(feed.paused) !== String(before.paused)
     )
       return repair();
-    await board.update(roster.team, changes);
+    await poster.update(liveMap.current, changes);
     last = feed;
   };
 
   const watching = loop(
     () => (last ? Math.max(0, repairAt - performance.now()) : SECOND),
     follow,
-    (error) => complain(`Cannot bring the queues up to date: ${messageOf(error)}`),
+    (error) => warn(`Cannot bring the queues up to date: ${messageOf(error)}`),
   );
   const repairNow = (): void => {
     repairAt = 0;
     watching.wake();
   };
-  const stack = new Stack();
-  stack.defer(() => within(SECOND, watching.stop()).catch(() => undefined));
+  const stack = new ServiceStack();
+  stack.defer(() => withTimeout(SECOND, watching.stop()).catch(() => undefined));
   stack.add(
-    await hub.subscribe<{ repair: boolean }>(CHANGED, (change) =>
+    await connection.subscribe<{ repair: boolean }>(CHANGED, (change) =>
       change.repair ? repairNow() : watching.wake(),
     ),
   );
-  roster.on('change', repairNow);
-  hub.redis.on('ready', repairNow);
-  stack.defer(() => [roster.off('change', repairNow), hub.redis.off('ready', repairNow)]);
+  liveMap.on('change', repairNow);
+  connection.redis.on('ready', repairNow);
+  stack.defer(() => [liveMap.off('change', repairNow), connection.redis.off('ready', repairNow)]);
   watching.wake();
   return stack;
 }
 
 /** Turns the beads that may start into WAKE jobs. Losing Redis loses the lease too, and each new lease begins with a repair. */
 export function startWatcher(context: ServiceContext): Service {
-  const { hub, settings, log } = context;
-  const stack = new Stack();
-  const queues = stack.add(new Queues(hub));
-  const board = new WakeBoard(queues, log);
+  const { connection, settings, log } = context;
+  const stack = new ServiceStack();
+  const queues = stack.add(new Queues(connection));
+  const poster = new WakePoster(queues, log);
   stack.add(
-    lead(hub, {
+    runAsLeader(connection, {
       name: 'watcher',
       holder: serviceId('watcher'),
       ttlMs: settings.leaseMs / 4,
       log,
-      start: () => watch(context, board, queues),
+      start: () => watch(context, poster, queues),
     }),
   );
   return stack;

@@ -1,17 +1,17 @@
 import { join } from 'node:path';
 import { loadSkills } from '../../shared/config/skills.ts';
 import type { Ending } from '../../shared/domain/run.ts';
-import { Shift } from '../../shared/protocol/lease-keeper.ts';
-import { consume, queueOf, type Wake } from '../../shared/redis/queues.ts';
+import { LeaseKeeper } from '../../shared/protocol/lease-keeper.ts';
+import { consume, queueOf, type WakeJob } from '../../shared/redis/queues.ts';
 import type { ServiceContext } from '../../shared/service-context.ts';
 import { messageOf } from '../../shared/support/errors.ts';
 import { serviceId } from '../../shared/support/identity.ts';
 import type { Log } from '../../shared/support/log.ts';
-import { within, type Service } from '../../shared/support/loop.ts';
+import { withTimeout, type Service } from '../../shared/support/loop.ts';
 import { headline } from '../../shared/support/text.ts';
 import { SECOND } from '../../shared/support/time.ts';
 import { isRefusal } from '../ledger/scheduling/claim.ts';
-import { attempt, type Attempted } from './run/run-bead.ts';
+import { runBead, type RunResult } from './run/run-bead.ts';
 import { sweepWorkspaces } from './workspace/cleanup.ts';
 
 /** How many runs, for each slot, may be waiting for their outcome to be written. */
@@ -26,7 +26,7 @@ function logOutcome(
   log: Log,
   role: string,
   beadId: string,
-  { runId, outcome, failure, parked }: Attempted,
+  { runId, outcome, failure, parked }: RunResult,
   quiet: boolean,
 ): void {
   const cause = failure ? `: ${headline(failure.message)}` : '';
@@ -38,25 +38,32 @@ function logOutcome(
 }
 
 /** Runs one role's agents. It claims a bead only when it has a free slot. */
-export function startWorker({ hub, line, roster, settings, log }: ServiceContext, role: string): RoleWorker {
+export function startWorker(
+  { connection, transport, liveMap, settings, log }: ServiceContext,
+  role: string,
+): RoleWorker {
   const { leaseMs, graceMs } = settings;
-  const slots = (): number => roster.team.lead(role)?.concurrency ?? 1;
-  const skills = loadSkills(settings, roster.team).identity;
-  const shift = new Shift(line, { id: serviceId(role), role, slots: slots(), leaseMs, skills }, log);
-  const workDir = join(settings.workDir, hub.project);
+  const slots = (): number => liveMap.current.firstAgent(role)?.concurrency ?? 1;
+  const skills = loadSkills(settings, liveMap.current).identity;
+  const leases = new LeaseKeeper(
+    transport,
+    { id: serviceId(role), role, slots: slots(), leaseMs, skills },
+    log,
+  );
+  const workDir = join(settings.workDir, connection.project);
 
-  const take = ({ beadId }: Wake): Promise<void> =>
+  const take = ({ beadId }: WakeJob): Promise<void> =>
     new Promise((freeSlot) => {
-      const { team } = roster;
+      const agentMap = liveMap.current;
       // The slot need not wait for the ledger, unless the ending may pause the role or spend its budget.
       const onEnding = ({ passed, failure, usage }: Ending): void => {
-        if (passed && !failure && !usage && shift.held <= slots() * (1 + FINISHING_PER_SLOT)) freeSlot();
+        if (passed && !failure && !usage && leases.held <= slots() * (1 + FINISHING_PER_SLOT)) freeSlot();
       };
-      shift
-        .track(attempt({ shift, team, workDir, onEnding }, role, beadId))
+      leases
+        .track(runBead({ leases, agentMap, workDir, onEnding }, role, beadId))
         .then((result) => {
           if (isRefusal(result)) log.debug(`${role} passed over ${beadId}: ${result.refused}`);
-          else logOutcome(log, role, beadId, result, team.lead(role)?.runner === 'sim');
+          else logOutcome(log, role, beadId, result, agentMap.firstAgent(role)?.runner === 'sim');
         })
         .catch((error: unknown) =>
           log.warn({ beadId }, `${role} could not see ${beadId} through: ${messageOf(error)}`),
@@ -64,18 +71,18 @@ export function startWorker({ hub, line, roster, settings, log }: ServiceContext
         .finally(freeSlot);
     });
 
-  const consumer = consume(hub, queueOf(role), { slots: slots(), leaseMs, log }, take);
-  const sweeper = sweepWorkspaces(shift, workDir);
-  const resize = (): void => consumer.setSlots((shift.worker.slots = slots()));
-  roster.on('change', resize);
+  const consumer = consume(connection, queueOf(role), { slots: slots(), leaseMs, log }, take);
+  const sweeper = sweepWorkspaces(leases, workDir);
+  const resize = (): void => consumer.setSlots((leases.worker.slots = slots()));
+  liveMap.on('change', resize);
   return {
-    interrupt: () => shift.interrupt(),
+    interrupt: () => leases.interrupt(),
     async stop() {
-      roster.off('change', resize);
+      liveMap.off('change', resize);
       consumer.retire();
       await Promise.all([
-        shift.end(graceMs),
-        within(graceMs + SECOND, sweeper.stop()).catch(() => undefined),
+        leases.end(graceMs),
+        withTimeout(graceMs + SECOND, sweeper.stop()).catch(() => undefined),
       ]);
       await consumer.stop();
     },

@@ -23,7 +23,7 @@ function spell(key: string, labels: readonly string[]): number {
 }
 
 /** The agents of a map, and which of them a bead wakes. Labels match in any letter case. */
-export class Team {
+export class AgentMap {
   readonly roles: ReadonlyMap<string, Agent[]>;
   readonly #byLabel: ReadonlyMap<string, Agent>;
 
@@ -34,12 +34,12 @@ export class Team {
 
   /** The roles whose beads go to the HWLAB manager. */
   get hwlabRoles(): string[] {
-    return [...this.roles.keys()].filter((role) => this.lead(role)?.runner === 'hwlab');
+    return [...this.roles.keys()].filter((role) => this.firstAgent(role)?.runner === 'hwlab');
   }
 
   /** The roles that have workers of their own. */
   get workerRoles(): string[] {
-    return [...this.roles.keys()].filter((role) => this.lead(role)?.runner !== 'hwlab');
+    return [...this.roles.keys()].filter((role) => this.firstAgent(role)?.runner !== 'hwlab');
   }
 
   agent(label: string): Agent | undefined {
@@ -47,7 +47,7 @@ export class Team {
   }
 
   /** A role's first entry, which sets its slots. */
-  lead(role: string): Agent | undefined {
+  firstAgent(role: string): Agent | undefined {
     return this.roles.get(role)?.[0];
   }
 

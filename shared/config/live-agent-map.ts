@@ -3,12 +3,12 @@ import { unwatchFile, watchFile } from 'node:fs';
 import { messageOf } from '../support/errors.ts';
 import type { Log } from '../support/log.ts';
 import type { Service } from '../support/loop.ts';
-import type { Team } from './agent-map.ts';
-import { loadTeam } from './map-file.ts';
+import type { AgentMap } from './agent-map.ts';
+import { loadAgentMap } from './map-file.ts';
 
 /** The team of a running service. It follows the map's file, and keeps the last good map. */
-export class Roster extends EventEmitter<{ change: [] }> implements Service {
-  team: Team;
+export class LiveAgentMap extends EventEmitter<{ change: [] }> implements Service {
+  current: AgentMap;
 
   constructor(
     private readonly file: string,
@@ -16,7 +16,7 @@ export class Roster extends EventEmitter<{ change: [] }> implements Service {
   ) {
     super();
     this.setMaxListeners(0);
-    this.team = loadTeam(file);
+    this.current = loadAgentMap(file);
     // Polled, since events do not cross bind mounts or survive an editor's rename.
     watchFile(file, { interval: 1000, persistent: false }, this.#reload);
   }
@@ -28,7 +28,7 @@ export class Roster extends EventEmitter<{ change: [] }> implements Service {
 
   readonly #reload = (): void => {
     try {
-      this.team = loadTeam(this.file);
+      this.current = loadAgentMap(this.file);
     } catch (error) {
       this.log.error(`${messageOf(error)}. Keeping the last good map.`);
       return;
@@ -40,8 +40,8 @@ export class Roster extends EventEmitter<{ change: [] }> implements Service {
 
 /** Keeps one service running for each of some roles, as the map changes. */
 export function followRoles(
-  roster: Roster,
-  rolesOf: (team: Team) => string[],
+  liveMap: LiveAgentMap,
+  rolesOf: (current: AgentMap) => string[],
   start: (role: string) => Service,
 ): Service {
   const running = new Map<string, Service>();
@@ -54,12 +54,12 @@ export function followRoles(
     }
     for (const role of roles) if (!running.has(role)) running.set(role, start(role));
   };
-  const follow = (): void => keep(rolesOf(roster.team));
+  const follow = (): void => keep(rolesOf(liveMap.current));
   follow();
-  roster.on('change', follow);
+  liveMap.on('change', follow);
   return {
     async stop() {
-      roster.off('change', follow);
+      liveMap.off('change', follow);
       keep([]);
       await Promise.all(leaving);
     },

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { startsProcess } from '../domain/runner-kinds.ts';
-import { argv, checkRunnerFields, runnerFields, type Demand } from './runner-fields.ts';
+import { argv, checkRunnerFields, runnerFields, type Check } from './runner-fields.ts';
 
 const name = z.string().trim().min(1);
 const count = z.int().min(1);
@@ -42,14 +42,14 @@ export const entrySchema = z
       .prefault({}),
   })
   .check(({ value, issues }) => {
-    const demand: Demand = (holds, field, message) => {
+    const check: Check = (holds, field, message) => {
       if (!holds) issues.push({ code: 'custom', input: value, path: [field], message });
     };
     const { runner } = value;
-    checkRunnerFields(value, demand);
-    demand(value.repo ?? !value.merge, 'merge', 'it needs "repo"');
-    demand(startsProcess(value) || !value.repo, 'repo', `the ${runner} runner has no checkout`);
-    demand(startsProcess(value) || !value.verify, 'verify', `the ${runner} runner runs no check`);
+    checkRunnerFields(value, check);
+    check(value.repo ?? !value.merge, 'merge', 'it needs "repo"');
+    check(startsProcess(value) || !value.repo, 'repo', `the ${runner} runner has no checkout`);
+    check(startsProcess(value) || !value.verify, 'verify', `the ${runner} runner runs no check`);
   });
 
 /** An entry with its key and role filled in, and its paths made absolute. */

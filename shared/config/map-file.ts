@@ -3,7 +3,7 @@ import { dirname, resolve } from 'node:path';
 import { z } from 'zod';
 import { RouseError } from '../support/errors.ts';
 import { isUrl } from '../support/text.ts';
-import { Team } from './agent-map.ts';
+import { AgentMap } from './agent-map.ts';
 import { readJsonFile } from './json-file.ts';
 import { entrySchema, type Agent } from './map-entry.ts';
 
@@ -38,22 +38,23 @@ function agentsOf(entries: z.infer<typeof mapSchema>, mapDir: string): Agent[] {
   });
 }
 
-function faultsOf(team: Team): string[] {
-  if (team.agents.length === 0) return ['it has no agents'];
-  return team.agents.flatMap((agent) => {
+function faultsOf(agentMap: AgentMap): string[] {
+  if (agentMap.agents.length === 0) return ['it has no agents'];
+  return agentMap.agents.flatMap((agent) => {
     const { label, role, answeredBy } = agent;
     const faults: string[] = [];
-    if (team.agent(label) !== agent) faults.push(`${label}: another key differs from it only in letter case`);
-    if (answeredBy && !team.roles.has(answeredBy))
+    if (agentMap.agent(label) !== agent)
+      faults.push(`${label}: another key differs from it only in letter case`);
+    if (answeredBy && !agentMap.roles.has(answeredBy))
       faults.push(`${label}.answeredBy: there is no role '${answeredBy}'`);
-    if ((agent.runner === 'hwlab') !== (team.lead(role)?.runner === 'hwlab')) {
+    if ((agent.runner === 'hwlab') !== (agentMap.firstAgent(role)?.runner === 'hwlab')) {
       faults.push(`${label}.runner: the role '${role}' cannot mix hwlab with other runners`);
     }
     return faults;
   });
 }
 
-export function loadTeam(file: string): Team {
+export function loadAgentMap(file: string): AgentMap {
   const invalid = (faults: string[]): RouseError =>
     new RouseError('invalid', `The agent map ${file} is not valid: ${faults.join('; ')}`);
   const stats = statSync(file, { throwIfNoEntry: false });
@@ -67,8 +68,8 @@ export function loadTeam(file: string): Team {
     throw invalid(
       parsed.error.issues.map(({ path, message }) => [path.join('.'), message].filter(Boolean).join(': ')),
     );
-  const team = new Team(agentsOf(parsed.data, dirname(resolve(file))));
-  const faults = faultsOf(team);
+  const agentMap = new AgentMap(agentsOf(parsed.data, dirname(resolve(file))));
+  const faults = faultsOf(agentMap);
   if (faults.length > 0) throw invalid(faults);
-  return team;
+  return agentMap;
 }

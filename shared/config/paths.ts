@@ -3,14 +3,14 @@ import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, statSync, writeF
 import { dirname, join, resolve } from 'node:path';
 import { RouseError } from '../support/errors.ts';
 
-export interface Places {
+export interface Paths {
   stateDir: string;
   mapFile: string;
   /** Set when the ledger is the user's own bd. */
   beadsDir?: string;
 }
 
-export interface PlaceFlags {
+export interface PathFlags {
   stateDir?: string;
   map?: string;
 }
@@ -53,11 +53,11 @@ function findBeadsDir(): string | undefined {
   return target ? resolve(dirname(dir), target) : dir;
 }
 
-export function findStateDir(flags: PlaceFlags): string {
+export function findStateDir(flags: PathFlags): string {
   return resolve(flags.stateDir ?? setting('ROUSE_STATE_DIR') ?? findUp('.rouse') ?? '.rouse');
 }
 
-export function findPlaces(flags: PlaceFlags = {}): Places {
+export function findPaths(flags: PathFlags = {}): Paths {
   const mapFile =
     flags.map ?? setting('ROUSE_AGENT_MAP') ?? findUp('agents/agent-map.json') ?? 'agents/agent-map.json';
   return { stateDir: findStateDir(flags), mapFile: resolve(mapFile), beadsDir: findBeadsDir() };

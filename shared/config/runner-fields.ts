@@ -15,12 +15,12 @@ export const runnerFields = z.object({
 });
 export type RunnerFields = z.infer<typeof runnerFields>;
 
-export type Demand = (holds: unknown, field: string, message: string) => void;
+export type Check = (holds: unknown, field: string, message: string) => void;
 
-export function checkRunnerFields(fields: RunnerFields, demand: Demand): void {
+export function checkRunnerFields(fields: RunnerFields, check: Check): void {
   const { runner, command, closeOnSuccess, gateway } = fields;
-  demand(runner !== 'command' || command, 'command', 'the command runner needs it');
-  demand(runner === 'command' || !command, 'command', 'it needs "runner": "command"');
-  demand(runner === 'command' || !closeOnSuccess, 'closeOnSuccess', 'it needs "runner": "command"');
-  demand(runner === 'openclaw' || !gateway, 'gateway', 'it needs "runner": "openclaw"');
+  check(runner !== 'command' || command, 'command', 'the command runner needs it');
+  check(runner === 'command' || !command, 'command', 'it needs "runner": "command"');
+  check(runner === 'command' || !closeOnSuccess, 'closeOnSuccess', 'it needs "runner": "command"');
+  check(runner === 'openclaw' || !gateway, 'gateway', 'it needs "runner": "openclaw"');
 }

@@ -3,7 +3,7 @@ import { join, resolve } from 'node:path';
 import { z } from 'zod';
 import type { Skills } from '../domain/run.ts';
 import { messageOf, RouseError } from '../support/errors.ts';
-import type { Team } from './agent-map.ts';
+import type { AgentMap } from './agent-map.ts';
 import { readJsonFile } from './json-file.ts';
 import type { Settings } from './settings.ts';
 
@@ -20,8 +20,8 @@ export interface SkillSet {
 }
 
 /** The skills are in ROUSE_SKILLS_DIR, or else in `skills` beside the map. Without a manifest they have no identity. */
-export function loadSkills({ skillsDir }: Pick<Settings, 'skillsDir'>, team: Team): SkillSet {
-  const dir = resolve(skillsDir ?? join(team.agents[0]?.mapDir ?? '', 'skills'));
+export function loadSkills({ skillsDir }: Pick<Settings, 'skillsDir'>, agentMap: AgentMap): SkillSet {
+  const dir = resolve(skillsDir ?? join(agentMap.agents[0]?.mapDir ?? '', 'skills'));
   const file = join(dir, MANIFEST);
   if (!skillsDir && !existsSync(file)) return { dir, identity: { commitId: null, version: null }, names: [] };
   try {

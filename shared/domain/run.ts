@@ -60,7 +60,7 @@ export interface Ending {
 }
 
 /** The part of the map that a run is judged by, fixed when it starts. */
-export type Terms = Pick<Agent, 'maxAttempts' | 'backoffSeconds' | 'limits' | 'answeredBy'> & {
+export type Policy = Pick<Agent, 'maxAttempts' | 'backoffSeconds' | 'limits' | 'answeredBy'> & {
   perBead: Allowance;
 };
 
@@ -70,7 +70,7 @@ export interface Claim {
   stamp: string;
   label: string;
   actor: string;
-  terms: Terms;
+  terms: Policy;
   /** The person's bead from which this one descends, and by how many agents' hands. */
   root: string;
   depth: number;

@@ -25,7 +25,7 @@ export function isSession(run: Run | undefined): run is SessionRun {
 }
 
 /** A session's id names a folder, so it can hold no dot or slash. */
-export function demandId(prefix: 'agt' | 'prj', id: string): void {
+export function requireId(prefix: 'agt' | 'prj', id: string): void {
   if (new RegExp(`^${prefix}_[\\w-]{1,80}$`).test(id)) return;
   throw new RouseError(
     'invalid',

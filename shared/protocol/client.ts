@@ -21,25 +21,28 @@ export interface Request {
   caller: Caller;
 }
 
-export type Line = (request: Request) => Promise<unknown>;
+export type Transport = (request: Request) => Promise<unknown>;
 
 export type Reply = { result?: unknown; error?: { code: ErrorCode; message: string } };
 
-export type Desk = {
+export type Client = {
   [Op in Operation]: (input: Parameters<Operations[Op]>[1]) => Promise<Awaited<ReturnType<Operations[Op]>>>;
 };
 
 /** Give `request` only to a desk that makes one call: the caller's own key for making it once. */
-export function deskOver(line: Line, caller: Omit<Caller, 'request'> & { request?: string }): Desk {
+export function createClient(
+  transport: Transport,
+  caller: Omit<Caller, 'request'> & { request?: string },
+): Client {
   const call = (op: Operation) => (input: unknown) =>
-    line({ op, input, caller: { ...caller, request: caller.request ?? newId('req') } });
+    transport({ op, input, caller: { ...caller, request: caller.request ?? newId('req') } });
   // Without `then`, a desk can be what a promise resolves to.
-  return new Proxy({} as Desk, { get: (_, op) => (op === 'then' ? undefined : call(op as Operation)) });
+  return new Proxy({} as Client, { get: (_, op) => (op === 'then' ? undefined : call(op as Operation)) });
 }
 
-export async function replyTo(line: Line, request: Request): Promise<Reply> {
+export async function replyTo(transport: Transport, request: Request): Promise<Reply> {
   try {
-    return { result: await line(request) };
+    return { result: await transport(request) };
   } catch (error) {
     return { error: { code: codeOf(error), message: messageOf(error) } };
   }

@@ -3,10 +3,10 @@ import type { StopOrder } from '../../services/ledger/operations/work.ts';
 import { FLEET_ACTOR } from '../domain/claim.ts';
 import type { WorkerInfo } from '../store/workers.ts';
 import { messageOf } from '../support/errors.ts';
-import { complainer, type Log } from '../support/log.ts';
-import { loop, persist, within, type Loop } from '../support/loop.ts';
+import { throttledWarning, type Log } from '../support/log.ts';
+import { loop, retryWhileUnavailable, withTimeout, type Loop } from '../support/loop.ts';
 import { SECOND } from '../support/time.ts';
-import { deskOver, type Desk, type Line } from './client.ts';
+import { createClient, type Client, type Transport } from './client.ts';
 
 /** Why a run was stopped from outside. `lapsed`: its lease could not be renewed. */
 export type StopReason = StopOrder['why'] | 'lapsed' | 'shutdown';
@@ -59,11 +59,11 @@ export class Lease {
 }
 
 /** One worker's time at work: it says that it is alive, and keeps the leases of its runs. */
-export class Shift {
+export class LeaseKeeper {
   /** Repeats a request until it is answered, or the shift is over. */
-  readonly desk: Desk;
-  readonly #once: Desk;
-  readonly #leases = new Map<string, Lease>();
+  readonly client: Client;
+  readonly #once: Client;
+  readonly #held = new Map<string, Lease>();
   readonly #tasks = new Set<Promise<unknown>>();
   readonly #over = new AbortController();
   readonly #beating: Loop;
@@ -71,24 +71,25 @@ export class Shift {
   #ending = false;
 
   constructor(
-    readonly line: Line,
+    readonly transport: Transport,
     readonly worker: WorkerInfo,
     readonly log: Log,
     /** How long one request is repeated. */
-    patienceMs = Infinity,
+    retryForMs = Infinity,
   ) {
     setMaxListeners(0, this.#over.signal);
-    this.desk = deskOver(
-      (request) => persist(() => line(request), this.#over.signal, Date.now() + patienceMs),
+    this.client = createClient(
+      (request) =>
+        retryWhileUnavailable(() => transport(request), this.#over.signal, Date.now() + retryForMs),
       {
         actor: FLEET_ACTOR,
       },
     );
-    this.#once = deskOver(line, { actor: FLEET_ACTOR });
-    const complain = complainer(log);
+    this.#once = createClient(transport, { actor: FLEET_ACTOR });
+    const warn = throttledWarning(log);
     const every = worker.leaseMs / BEATS_PER_LEASE;
     const beat = (): void =>
-      void this.#beat().catch((error: unknown) => complain(`Cannot renew leases: ${messageOf(error)}`));
+      void this.#beat().catch((error: unknown) => warn(`Cannot renew leases: ${messageOf(error)}`));
     this.#beating = loop(
       () => every,
       beat,
@@ -100,11 +101,11 @@ export class Shift {
   hold<T>(runId: string, work: (lease: Lease) => Promise<T>): Promise<T> {
     const lease = new Lease(this.worker.leaseMs);
     if (this.#ending) lease.stop('shutdown');
-    this.#leases.set(runId, lease);
+    this.#held.set(runId, lease);
     return this.track(
       work(lease).finally(() => {
         lease.release();
-        this.#leases.delete(runId);
+        this.#held.delete(runId);
       }),
     );
   }
@@ -118,13 +119,13 @@ export class Shift {
   }
 
   get held(): number {
-    return this.#leases.size;
+    return this.#held.size;
   }
 
   /** Stops every run, with no attempt spent. */
   interrupt(): void {
     this.#ending = true;
-    for (const lease of this.#leases.values()) lease.stop('shutdown');
+    for (const lease of this.#held.values()) lease.stop('shutdown');
   }
 
   /** Lets runs finish for `graceMs`, and then interrupts them. */
@@ -134,20 +135,20 @@ export class Shift {
       while (this.#tasks.size > 0) await Promise.allSettled(this.#tasks);
     };
     const interrupting = setTimeout(() => this.interrupt(), graceMs);
-    await within(graceMs + WIND_DOWN_MS, idle()).catch(() =>
+    await withTimeout(graceMs + WIND_DOWN_MS, idle()).catch(() =>
       this.log.warn('Left some runs for the ledger service to end'),
     );
     clearTimeout(interrupting);
     this.#over.abort();
     await this.#beating.stop();
-    await within(SECOND, this.#once.heartbeat({ worker: this.worker, runIds: [], leaving: true })).catch(
+    await withTimeout(SECOND, this.#once.heartbeat({ worker: this.worker, runIds: [], leaving: true })).catch(
       () => undefined,
     );
   }
 
   async #beat(): Promise<void> {
     const sentAt = performance.now();
-    const leases = new Map(this.#leases);
+    const leases = new Map(this.#held);
     const orders = await this.#once.heartbeat({ worker: this.worker, runIds: [...leases.keys()] });
     for (const { runId, why } of orders) leases.get(runId)?.stop(why);
     for (const lease of leases.values()) lease.renewed(sentAt);

@@ -16,7 +16,7 @@ const PARCEL = 'parcel:';
 type Listener = (message: unknown) => void;
 
 /** One project's corner of Redis: a connection for commands, and one for messages. */
-export class Hub implements Service {
+export class RedisConnection implements Service {
   readonly prefix: string;
   /** When Redis was last reached again after a gap, on the monotonic clock. */
   connectedAt = performance.now();
@@ -35,7 +35,7 @@ export class Hub implements Service {
   }
 
   /** Fails if Redis cannot be reached now. Later gaps are waited out. */
-  static async connect(url: string, project: string, log?: Log): Promise<Hub> {
+  static async connect(url: string, project: string, log?: Log): Promise<RedisConnection> {
     const open = async (): Promise<Redis> => {
       const redis = new Redis(url, {
         lazyConnect: true,
@@ -59,14 +59,14 @@ export class Hub implements Service {
         );
       }
     };
-    const hub = new Hub(await open(), await open(), project);
-    hub.#follow(log);
-    return hub;
+    const connection = new RedisConnection(await open(), await open(), project);
+    connection.#follow(log);
+    return connection;
   }
 
   /** Fails as `connect` would, for a caller that has changed nothing yet. */
   static async probe(url: string): Promise<void> {
-    await (await Hub.connect(url, 'probe')).stop();
+    await (await RedisConnection.connect(url, 'probe')).stop();
   }
 
   get isUp(): boolean {

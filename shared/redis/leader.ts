@@ -1,10 +1,10 @@
 import { Mutex } from 'redis-semaphore';
 import { messageOf } from '../support/errors.ts';
 import type { Log } from '../support/log.ts';
-import { loop, within, type Service } from '../support/loop.ts';
-import type { Hub } from './connection.ts';
+import { loop, withTimeout, type Service } from '../support/loop.ts';
+import type { RedisConnection } from './connection.ts';
 
-export interface Lead {
+export interface LeaderOptions {
   name: string;
   /** This replica. */
   holder: string;
@@ -18,9 +18,12 @@ export interface Lead {
  * Runs a service on the one replica that holds the lease. The lease only shares out work: it cannot
  * stop a frozen holder, so nothing that must be exclusive rests on it.
  */
-export function lead(hub: Hub, { name, holder, ttlMs, log, ...service }: Lead): Service {
+export function runAsLeader(
+  connection: RedisConnection,
+  { name, holder, ttlMs, log, ...service }: LeaderOptions,
+): Service {
   const mutex = (held: boolean): Mutex =>
-    new Mutex(hub.redis, `${hub.prefix}:lease:${name}`, {
+    new Mutex(connection.redis, `${connection.prefix}:lease:${name}`, {
       identifier: holder,
       lockTimeout: ttlMs,
       acquireAttemptsLimit: 1,
@@ -38,12 +41,12 @@ export function lead(hub: Hub, { name, holder, ttlMs, log, ...service }: Lead): 
   const holding = loop(
     () => ttlMs / 5,
     async () => {
-      if (!hub.isUp) return;
+      if (!connection.isUp) return;
       const asked = performance.now();
-      if (!(await within(ttlMs, mutex(true).tryAcquire()))) {
+      if (!(await withTimeout(ttlMs, mutex(true).tryAcquire()))) {
         if (active) log.warn(`Lost the lease on the ${name}`);
         await stepDown();
-        if (!(await within(ttlMs, mutex(false).tryAcquire()))) return;
+        if (!(await withTimeout(ttlMs, mutex(false).tryAcquire()))) return;
       }
       renewedAt = asked;
       active ??= await service.start(() => performance.now() - renewedAt < ttlMs);
@@ -54,7 +57,7 @@ export function lead(hub: Hub, { name, holder, ttlMs, log, ...service }: Lead): 
     async stop() {
       await holding.stop();
       await stepDown();
-      if (hub.isUp) await within(ttlMs, mutex(true).release()).catch(() => undefined);
+      if (connection.isUp) await withTimeout(ttlMs, mutex(true).release()).catch(() => undefined);
     },
   };
 }

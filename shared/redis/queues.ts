@@ -1,11 +1,11 @@
 import { Queue, WaitingError, Worker, type Job } from 'bullmq';
 import type { Log } from '../support/log.ts';
-import { within, type Service } from '../support/loop.ts';
+import { withTimeout, type Service } from '../support/loop.ts';
 import { SECOND } from '../support/time.ts';
-import type { Hub } from './connection.ts';
+import type { RedisConnection } from './connection.ts';
 
 /** A job is only a hint that a bead may be ready. The claim decides, so a lost or repeated job does no harm. */
-export interface Wake {
+export interface WakeJob {
   label: string;
   beadId: string;
 }
@@ -26,14 +26,14 @@ export function queueOf(role: string): string {
 export class Queues implements Service {
   readonly #open = new Map<string, Queue>();
 
-  constructor(private readonly hub: Hub) {}
+  constructor(private readonly connection: RedisConnection) {}
 
   named<Data>(name: string): Queue<Data> {
     let queue = this.#open.get(name);
     if (!queue) {
       queue = new Queue(name, {
-        connection: this.hub.redis,
-        prefix: this.hub.prefix,
+        connection: this.connection.redis,
+        prefix: this.connection.prefix,
         defaultJobOptions: { removeOnComplete: true, removeOnFail: true },
         streams: { events: { maxLen: 100 } },
       });
@@ -46,8 +46,8 @@ export class Queues implements Service {
     return queue as Queue<Data>;
   }
 
-  role(role: string): Queue<Wake> {
-    return this.named<Wake>(queueOf(role));
+  role(role: string): Queue<WakeJob> {
+    return this.named<WakeJob>(queueOf(role));
   }
 
   async addSessions(runIds: readonly string[]): Promise<void> {
@@ -58,7 +58,7 @@ export class Queues implements Service {
   }
 
   async stop(): Promise<void> {
-    await Promise.allSettled([...this.#open.values()].map((queue) => within(SECOND, queue.close())));
+    await Promise.allSettled([...this.#open.values()].map((queue) => withTimeout(SECOND, queue.close())));
   }
 }
 
@@ -70,7 +70,7 @@ export interface Consumer extends Service {
 
 /** Hands jobs to `take`, as many at once as there are slots. */
 export function consume<Data>(
-  hub: Hub,
+  connection: RedisConnection,
   queue: string,
   { slots, leaseMs, log }: { slots: number; leaseMs: number; log: Log },
   take: (data: Data) => Promise<void>,
@@ -83,8 +83,8 @@ export function consume<Data>(
     throw new WaitingError();
   };
   const worker = new Worker<Data>(queue, handle, {
-    connection: hub.redis,
-    prefix: hub.prefix,
+    connection: connection.redis,
+    prefix: connection.prefix,
     concurrency: slots,
     // A dead worker's jobs come back by the time that its runs are released.
     lockDuration: leaseMs / 2,
@@ -100,7 +100,7 @@ export function consume<Data>(
     retire,
     async stop() {
       retire();
-      await within(2 * SECOND, closing ?? Promise.resolve()).catch(() => undefined);
+      await withTimeout(2 * SECOND, closing ?? Promise.resolve()).catch(() => undefined);
     },
   };
 }

@@ -1,6 +1,6 @@
 // What waits for a person.
 import { bodyOf, openQuestions } from '../domain/thread.ts';
-import type { Records } from '../store/store.ts';
+import type { Store } from '../store/store.ts';
 
 export interface Question {
   beadId: string;
@@ -20,7 +20,7 @@ export interface Parked {
 }
 
 /** The oldest first. */
-export function questionsOf({ view, progress }: Records): Question[] {
+export function questionsOf({ view, progress }: Store): Question[] {
   const questions = view.asking().flatMap(({ bead: { id, title } }) =>
     openQuestions(view.thread(id)).map((comment) => ({
       beadId: id,
@@ -34,7 +34,7 @@ export function questionsOf({ view, progress }: Records): Question[] {
   return questions.sort((a, b) => Date.parse(a.askedAt) - Date.parse(b.askedAt));
 }
 
-export function parkedOf({ view, progress }: Records): Parked[] {
+export function parkedOf({ view, progress }: Store): Parked[] {
   return progress.parked().map(({ beadId, reason = '', attempts }) => ({
     beadId,
     title: view.bead(beadId)?.title ?? '',

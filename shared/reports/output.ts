@@ -1,5 +1,5 @@
 import { isLive, OUTPUT_FILE } from '../domain/run.ts';
-import type { Records } from '../store/store.ts';
+import type { Store } from '../store/store.ts';
 
 export interface Output {
   text: string;
@@ -10,9 +10,9 @@ export interface Output {
 }
 
 /** A run's output from an offset in characters, whether it is live or sealed. */
-export function outputOf({ db, runs, evidence }: Records, runId: string, from = 0): Output {
+export function outputOf({ db, runs, evidence }: Store, runId: string, from = 0): Output {
   return db.snapshot(() => {
-    const run = runs.demand(runId);
+    const run = runs.require(runId);
     const sealed = run.artifacts.find(({ name }) => name === OUTPUT_FILE);
     const whole = sealed
       ? (evidence.bytes(sealed.sha256)?.toString() ?? '[This output has been pruned.]\n')

@@ -1,4 +1,4 @@
-import type { Team } from '../config/agent-map.ts';
+import type { AgentMap } from '../config/agent-map.ts';
 import { dailyAllowance, midnight } from '../config/budget.ts';
 import type { Allowance } from '../config/map-entry.ts';
 import type { BeadState } from '../domain/bead.ts';
@@ -6,7 +6,7 @@ import type { RunnerName } from '../domain/runner-kinds.ts';
 import { isMirrored } from '../domain/source.ts';
 import { NO_SPEND, type Spend } from '../store/activity.ts';
 import type { Pause } from '../store/roles.ts';
-import type { Notice, Records } from '../store/store.ts';
+import type { Notice, Store } from '../store/store.ts';
 import { groupBy } from '../support/lists.ts';
 import { DAY, iso } from '../support/time.ts';
 
@@ -29,7 +29,7 @@ export interface RoleStatus {
 }
 
 export interface LedgerStatus {
-  kind: Records['source']['kind'];
+  kind: Store['source']['kind'];
   dir: string;
   /** The ledger service that holds the lease, if one is alive. */
   holder?: string;
@@ -53,7 +53,7 @@ export interface Status {
 
 const noCounts = (): Counts => ({ total: 0, done: 0, claimed: 0, ready: 0, blocked: 0, other: 0 });
 
-export function ledgerStatus({ source, health }: Records): LedgerStatus {
+export function ledgerStatus({ source, health }: Store): LedgerStatus {
   const { kind, dir } = source;
   const last = health.get();
   const alive = last && last.aliveUntil > Date.now() ? last : undefined;
@@ -61,12 +61,12 @@ export function ledgerStatus({ source, health }: Records): LedgerStatus {
   return { kind, dir, holder: alive?.holder, syncedAt, error: alive?.error, bdVersion: last?.bdVersion };
 }
 
-function roleStatuses(records: Records, team: Team, ready: ReadonlyMap<string, number>): RoleStatus[] {
-  const pauses = records.roles.pauses(team);
-  const running = records.runs.liveByRole();
-  const spend = records.activity.spendByRole(midnight());
-  const workers = groupBy(records.workers.alive(), ({ role }) => role);
-  return [...team.roles].map(([role, agents]) => ({
+function roleStatuses(store: Store, agentMap: AgentMap, ready: ReadonlyMap<string, number>): RoleStatus[] {
+  const pauses = store.roles.pauses(agentMap);
+  const running = store.runs.liveByRole();
+  const spend = store.activity.spendByRole(midnight());
+  const workers = groupBy(store.workers.alive(), ({ role }) => role);
+  return [...agentMap.roles].map(([role, agents]) => ({
     role,
     runner: agents[0]?.runner ?? 'sim',
     labels: agents.map(({ label }) => label),
@@ -81,33 +81,33 @@ function roleStatuses(records: Records, team: Team, ready: ReadonlyMap<string, n
 }
 
 /** With `assignee`, the counts are of that actor's beads alone. */
-export function statusOf(records: Records, team: Team | undefined, assignee?: string): Status {
-  return records.db.snapshot(() => {
+export function statusOf(store: Store, agentMap: AgentMap | undefined, assignee?: string): Status {
+  return store.db.snapshot(() => {
     const counts = noCounts();
     const labels = new Map<string, Counts>();
     const ready = new Map<string, number>();
     let unrouted = 0;
-    for (const tally of records.view.tallies()) {
+    for (const tally of store.view.tallies()) {
       if (assignee !== undefined && tally.assignee !== assignee) continue;
       for (const label of tally.labels) if (!labels.has(label)) labels.set(label, noCounts());
       for (const target of [counts, ...tally.labels.flatMap((label) => labels.get(label) ?? [])]) {
         target.total += tally.count;
         target[tally.state] += tally.count;
       }
-      if (!team || tally.state !== 'ready' || !tally.leaf) continue;
-      const agents = team.route(tally);
+      if (!agentMap || tally.state !== 'ready' || !tally.leaf) continue;
+      const agents = agentMap.route(tally);
       for (const { role } of agents) ready.set(role, (ready.get(role) ?? 0) + tally.count);
       if (agents.length === 0 && !tally.assignee) unrouted += tally.count;
     }
     return {
-      ledger: ledgerStatus(records),
+      ledger: ledgerStatus(store),
       counts,
       labels: Object.fromEntries(labels),
-      roles: team ? roleStatuses(records, team, ready) : [],
+      roles: agentMap ? roleStatuses(store, agentMap, ready) : [],
       unrouted,
-      questions: records.view.asking().length,
-      parked: records.progress.parked().length,
-      notices: records.notices.get()?.filter(({ at }) => Date.now() - Date.parse(at) < NOTICE_AGE_MS) ?? [],
+      questions: store.view.asking().length,
+      parked: store.progress.parked().length,
+      notices: store.notices.get()?.filter(({ at }) => Date.now() - Date.parse(at) < NOTICE_AGE_MS) ?? [],
     };
   });
 }

@@ -1,12 +1,12 @@
 // One plain answer to "why is this bead not running?", with the next thing to do.
-import type { Team } from '../config/agent-map.ts';
+import type { AgentMap } from '../config/agent-map.ts';
 import { claimedSince } from '../domain/bead.ts';
 import { isOurs } from '../domain/claim.ts';
 import { bodyOf, openQuestions } from '../domain/thread.ts';
 import type { Progress } from '../store/progress.ts';
 import { makerAtWork } from '../store/startable.ts';
-import type { Records } from '../store/store.ts';
-import { demandStanding, type Standing } from '../store/view/view.ts';
+import type { Store } from '../store/store.ts';
+import { requireStanding, type Standing } from '../store/view/view.ts';
 import { headline, oneLine, plural, shellWord } from '../support/text.ts';
 import { span } from '../support/time.ts';
 
@@ -45,15 +45,15 @@ const sentence = (text: string): string => oneLine(text, 600).replace(/[^.!?…]
 
 class Explainer {
   constructor(
-    private readonly records: Records,
-    private readonly team: Team | undefined,
+    private readonly store: Store,
+    private readonly agentMap: AgentMap | undefined,
   ) {}
 
   explain(id: string): Why {
     const chain = this.#chainFrom(id);
     const root = chain.at(-1);
-    if (root === undefined) return this.#own(demandStanding(this.records.view, id));
-    const cause = this.#own(demandStanding(this.records.view, root));
+    if (root === undefined) return this.#own(requireStanding(this.store.view, id));
+    const cause = this.#own(requireStanding(this.store.view, root));
     const through = chain.length > 1 ? `, and through ${plural(chain.length - 1, 'bead')} for ${root}` : '';
     return {
       code: 'blocked',
@@ -64,10 +64,10 @@ class Explainer {
   }
 
   #chainFrom(id: string): string[] {
-    const { view } = this.records;
+    const { view } = this.store;
     const chain = new Set([id]);
     for (const link of chain) {
-      const { state, bead } = demandStanding(view, link);
+      const { state, bead } = requireStanding(view, link);
       if (state !== 'blocked' || bead.status !== 'open') break;
       const next = view.blockers(link)[0] ?? view.heldAncestor(link);
       if (next) chain.add(next);
@@ -78,8 +78,8 @@ class Explainer {
   #own(standing: Standing): Why {
     const { bead, state, family } = standing;
     const { id, status } = bead;
-    const progress = this.records.progress.get(id);
-    const run = this.records.runs.openOn(id);
+    const progress = this.store.progress.get(id);
+    const run = this.store.runs.openOn(id);
     if (state === 'done')
       return {
         code: 'closed',
@@ -116,7 +116,7 @@ class Explainer {
         next: `Reopen it: rouse retry ${id}`,
       };
     if (state === 'blocked') {
-      return this.records.view.blockers(id).length > 0
+      return this.store.view.blockers(id).length > 0
         ? { code: 'blocked', summary: `${id} is in a cycle of dependencies.`, next: 'Remove one of them.' }
         : { code: 'deferred', summary: `${id} is deferred until ${bead.defer_until ?? 'later'}.` };
     }
@@ -137,8 +137,8 @@ class Explainer {
         summary: `${id} has its answer, but has since been given blockers or children.`,
         next: `See them: rouse show ${id}`,
       };
-    if (!asking) return this.#queued(id, [this.team?.agent(claim.label)?.role ?? claim.label]);
-    const question = sentence(openQuestions(this.records.view.thread(id)).map(bodyOf).join(' '));
+    if (!asking) return this.#queued(id, [this.agentMap?.agent(claim.label)?.role ?? claim.label]);
+    const question = sentence(openQuestions(this.store.view.thread(id)).map(bodyOf).join(' '));
     const forwarded = questionBead
       ? ` It has been put to ${claim.terms.answeredBy ?? 'another role'} as ${questionBead}.`
       : '';
@@ -150,7 +150,7 @@ class Explainer {
   }
 
   #parent(id: string, { hold, unfinished }: Progress): Why {
-    const open = this.records.view
+    const open = this.store.view
       .list({ parent: id })
       .filter(({ state }) => state !== 'done')
       .map(({ bead }) => bead.id);
@@ -173,13 +173,13 @@ class Explainer {
 
   #ready({ bead }: Standing, progress: Progress): Why {
     const { id, assignee, labels = [] } = bead;
-    if (!this.team)
+    if (!this.agentMap)
       return {
         code: 'unrouted',
         summary: `${id} is ready, but there is no agent map.`,
         next: 'Write one: rouse init',
       };
-    const roles = this.team.route(bead).map(({ role }) => role);
+    const roles = this.agentMap.route(bead).map(({ role }) => role);
     if (roles.length === 0 && assignee) {
       return {
         code: 'assigned',
@@ -198,7 +198,7 @@ class Explainer {
         next: 'Add an entry to the map, or relabel the bead.',
       };
     }
-    const maker = makerAtWork(this.records, id);
+    const maker = makerAtWork(this.store, id);
     if (maker)
       return {
         code: 'held',
@@ -213,7 +213,7 @@ class Explainer {
   }
 
   #queued(id: string, roles: string[]): Why {
-    const pauses = this.team && this.records.roles.pauses(this.team);
+    const pauses = this.agentMap && this.store.roles.pauses(this.agentMap);
     const working = roles.filter((role) => !pauses?.has(role));
     const [role = ''] = working.length > 0 ? working : roles;
     const pause = pauses?.get(role);
@@ -225,7 +225,7 @@ class Explainer {
         next: `Resume it: rouse resume ${shellWord(role)}`,
       };
     }
-    const slots = this.records.workers
+    const slots = this.store.workers
       .alive()
       .reduce((sum, worker) => sum + (working.includes(worker.role) ? worker.slots : 0), 0);
     if (slots === 0)
@@ -234,7 +234,7 @@ class Explainer {
         summary: `${id} is ready, but no ${role} worker is running.`,
         next: 'Start the fleet: rouse up',
       };
-    const live = this.records.runs.liveByRole();
+    const live = this.store.runs.liveByRole();
     if (working.reduce((sum, name) => sum + (live.get(name) ?? 0), 0) < slots)
       return { code: 'starting', summary: `${id} is ready, and ${role} is about to start it.` };
     const summary = `${id} is ready, but ${role} has no free slot: it has ${slots}, all busy.`;
@@ -242,6 +242,6 @@ class Explainer {
   }
 }
 
-export function whyOf(records: Records, team: Team | undefined, id: string): Why {
-  return records.db.snapshot(() => new Explainer(records, team).explain(id));
+export function whyOf(store: Store, agentMap: AgentMap | undefined, id: string): Why {
+  return store.db.snapshot(() => new Explainer(store, agentMap).explain(id));
 }

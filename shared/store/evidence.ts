@@ -2,7 +2,7 @@ import type { Artifact, Run } from '../domain/run.ts';
 import { sha256 } from '../support/ids.ts';
 import { iso } from '../support/time.ts';
 import type { Database } from './database.ts';
-import { Fact } from './stored-value.ts';
+import { StoredValue } from './stored-value.ts';
 
 const EVIDENCE_FORMAT = 1;
 
@@ -71,10 +71,10 @@ export interface EvidenceStore {
 /** Records, each chained to the one before it, and the files that they name, all kept by SHA-256. */
 export class EvidenceChain {
   /** Kept apart from the records, so that the removal of the last ones shows. */
-  readonly head: Fact<ChainLink>;
+  readonly head: StoredValue<ChainLink>;
 
   constructor(private readonly db: Database) {
-    this.head = new Fact(db, 'evidence-head');
+    this.head = new StoredValue(db, 'evidence-head');
   }
 
   /** Lends `work` a function that appends a record. All is on disk when this returns. */

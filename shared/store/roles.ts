@@ -1,10 +1,10 @@
-import type { Team } from '../config/agent-map.ts';
+import type { AgentMap } from '../config/agent-map.ts';
 import { dailyAllowance, exhausted, midnight, type Measures } from '../config/budget.ts';
 import type { Failure } from '../domain/failure.ts';
 import { MINUTE, SECOND } from '../support/time.ts';
 import { NO_SPEND, type Activity } from './activity.ts';
 import type { RunStore } from './runs.ts';
-import type { Fact } from './stored-value.ts';
+import type { StoredValue } from './stored-value.ts';
 
 const FIRST_RETRY_MS = 30 * SECOND;
 const LAST_RETRY_MS = 15 * MINUTE;
@@ -30,7 +30,7 @@ export interface RoleState {
 /** Which roles may start runs. */
 export class Roles {
   constructor(
-    private readonly states: Fact<[string, RoleState][]>,
+    private readonly states: StoredValue<[string, RoleState][]>,
     private readonly activity: Activity,
     private readonly runs: RunStore,
   ) {}
@@ -46,11 +46,11 @@ export class Roles {
     });
   }
 
-  pauses(team: Team): Map<string, Pause> {
+  pauses(agentMap: AgentMap): Map<string, Pause> {
     const states = this.all();
-    const overspent = this.overspent(team);
+    const overspent = this.overspent(agentMap);
     const pauses = new Map<string, Pause>();
-    for (const role of team.roles.keys()) {
+    for (const role of agentMap.roles.keys()) {
       const { held, fault } = states.get(role) ?? {};
       const faulted =
         fault && fault.until > Date.now()
@@ -63,10 +63,10 @@ export class Roles {
   }
 
   /** Tells whether a role has used up today's budget, counting its live runs and `starting` more. */
-  overspent(team: Team): (role: string, starting?: number) => Pause | undefined {
+  overspent(agentMap: AgentMap): (role: string, starting?: number) => Pause | undefined {
     let today: ((role: string) => Measures) | undefined;
     return (role, starting = 0) => {
-      const allowance = dailyAllowance(team.roles.get(role) ?? []);
+      const allowance = dailyAllowance(agentMap.roles.get(role) ?? []);
       if (Object.keys(allowance).length === 0) return undefined;
       const spent = (today ??= this.#countedToday())(role);
       const limit = exhausted(allowance, { ...spent, runs: spent.runs + starting });

@@ -31,21 +31,21 @@ export class RunStore {
     return this.db.one<Run>('SELECT doc FROM runs WHERE id = ?', id);
   }
 
-  demand(id: string): Run {
+  require(id: string): Run {
     const run = this.get(id);
     if (!run) throw new RouseError('not_found', `There is no run '${id}'.`);
     return run;
   }
 
-  demandLive(id: string): Run {
+  requireLive(id: string): Run {
     const run = this.get(id);
     if (!isLive(run))
       throw new RouseError('superseded', `Run ${id} has ended, so it can change nothing more.`);
     return run;
   }
 
-  demandEnded(id: string): Run {
-    const run = this.demand(id);
+  requireEnded(id: string): Run {
+    const run = this.require(id);
     if (run.outcome === undefined) throw new RouseError('conflict', `Run ${id} has not finished.`);
     return run;
   }
@@ -148,7 +148,7 @@ export class RunStore {
   }
 
   amend(id: string, fields: Partial<Run>): void {
-    this.db.transaction(() => this.save({ ...this.demandLive(id), ...fields }));
+    this.db.transaction(() => this.save({ ...this.requireLive(id), ...fields }));
   }
 
   renew(ids: readonly string[]): void {

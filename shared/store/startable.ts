@@ -1,9 +1,9 @@
 // Which beads the fleet may start. The watcher's feed and the claim both ask here, so they cannot disagree.
-import type { Routable, Team } from '../config/agent-map.ts';
+import type { Routable, AgentMap } from '../config/agent-map.ts';
 import type { Agent } from '../config/map-entry.ts';
 import { STAMP } from '../domain/bead.ts';
 import { CUT_SHORT } from './runs.ts';
-import type { Records } from './store.ts';
+import type { Store } from './store.ts';
 
 export interface Candidate extends Routable {
   id: string;
@@ -58,14 +58,14 @@ const ONE = select(`b.id = ? AND ${STARTABLE}`);
 const ONE_DESPITE_BACKOFF = select(`b.id = ? AND ${mayStart('')} AND ${IDLE}`);
 
 /** What has changed after `seq`, unless that is more than a few pages. */
-export function changesSince({ db, view }: Records, seq: number): Changes | undefined {
+export function changesSince({ db, view }: Store, seq: number): Changes | undefined {
   if (view.seq() - seq > 4 * PAGE) return undefined;
   return { candidates: db.all<Candidate>(CHANGED, seq), others: db.all(OTHERS, seq) };
 }
 
 /** A page of all the beads that may start, so that no service holds them all at once. `last` is set if more follow. */
 export function candidatesAfter(
-  { db }: Records,
+  { db }: Store,
   after?: Candidate,
 ): { candidates: Candidate[]; last?: Candidate } {
   const ready = db.all<Candidate>(
@@ -77,25 +77,25 @@ export function candidatesAfter(
   return { candidates: after ? ready : [...db.all<Candidate>(ANSWERED), ...ready], last: ready[PAGE - 1] };
 }
 
-export function* allCandidates(records: Records): Generator<Candidate> {
+export function* allCandidates(store: Store): Generator<Candidate> {
   let last: Candidate | undefined;
   do {
-    const page = candidatesAfter(records, last);
+    const page = candidatesAfter(store, last);
     yield* page.candidates;
     last = page.last;
   } while (last);
 }
 
-export function candidate({ db }: Records, id: string, despiteBackoff = false): Candidate | undefined {
+export function candidate({ db }: Store, id: string, despiteBackoff = false): Candidate | undefined {
   return db.one<Candidate>(despiteBackoff ? ONE_DESPITE_BACKOFF : ONE, id);
 }
 
 /** The bead whose agent made this one, for as long as that keeps this one from starting. */
-export function makerAtWork({ db }: Records, id: string): string | undefined {
+export function makerAtWork({ db }: Store, id: string): string | undefined {
   return db.value<string>(`SELECT (${MAKER_AT_WORK}) FROM beads b WHERE b.id = ?`, id);
 }
 
-export function agentsToWake(team: Team, bead: Candidate): Agent[] {
-  const asker = bead.asker === null ? undefined : team.agent(bead.asker);
-  return asker ? [asker] : team.route(bead);
+export function agentsToWake(agentMap: AgentMap, bead: Candidate): Agent[] {
+  const asker = bead.asker === null ? undefined : agentMap.agent(bead.asker);
+  return asker ? [asker] : agentMap.route(bead);
 }

@@ -8,10 +8,10 @@ import { ProgressStore } from './progress.ts';
 import { Roles } from './roles.ts';
 import { RunStore } from './runs.ts';
 import { STATE_SCHEMA } from './schema.ts';
-import { Fact } from './stored-value.ts';
+import { StoredValue } from './stored-value.ts';
 import { VIEW_SCHEMA } from './view/schema.ts';
 import { View } from './view/view.ts';
-import { Presence } from './workers.ts';
+import { WorkerRegistry } from './workers.ts';
 
 export const STATE_FILE = 'state.db';
 const IN_MEMORY = ':memory:';
@@ -37,7 +37,7 @@ export interface Notice {
 }
 
 /** All that the state directory holds. Reading it takes no lock and never calls bd. */
-export interface Records {
+export interface Store {
   source: Source;
   db: Database;
   view: View;
@@ -45,10 +45,10 @@ export interface Records {
   evidence: EvidenceChain;
   progress: ProgressStore;
   roles: Roles;
-  workers: Presence;
+  workers: WorkerRegistry;
   activity: Activity;
-  health: Fact<Health>;
-  notices: Fact<Notice[]>;
+  health: StoredValue<Health>;
+  notices: StoredValue<Notice[]>;
 }
 
 function openState(path: string): Database {
@@ -58,7 +58,7 @@ function openState(path: string): Database {
   return db;
 }
 
-function attach(db: Database, source: Source, path: string): Records {
+function attach(db: Database, source: Source, path: string): Store {
   db.run('ATTACH ? AS ledger', path);
   db.migrate('ledger', path, VIEW_SCHEMA);
   db.exec(`PRAGMA ledger.synchronous = ${isMirrored(source) ? 'NORMAL' : 'FULL'}`);
@@ -71,27 +71,27 @@ function attach(db: Database, source: Source, path: string): Records {
     runs,
     evidence: new EvidenceChain(db),
     progress: new ProgressStore(db),
-    roles: new Roles(new Fact(db, `roles of ${source.file}`), activity, runs),
-    workers: new Presence(db),
+    roles: new Roles(new StoredValue(db, `roles of ${source.file}`), activity, runs),
+    workers: new WorkerRegistry(db),
     activity,
-    health: new Fact(db, 'health'),
-    notices: new Fact(db, 'notices'),
+    health: new StoredValue(db, 'health'),
+    notices: new StoredValue(db, 'notices'),
   };
 }
 
 /** Without a state directory, nothing outlives the process. */
-export function openRecords(stateDir: string | undefined, source: Source): Records {
+export function openStore(stateDir: string | undefined, source: Source): Store {
   const path = (file: string): string => (stateDir ? join(stateDir, file) : IN_MEMORY);
   return attach(openState(path(STATE_FILE)), source, path(source.file));
 }
 
 /** Names the ledger that the fleet works on, for readers that cannot see it themselves. */
-export function servedSource(db: Database): Fact<Source> {
-  return new Fact(db, 'source');
+export function servedSource(db: Database): StoredValue<Source> {
+  return new StoredValue(db, 'source');
 }
 
 /** The records that a ledger service keeps, or undefined until one has started here. */
-export function openServedRecords(stateDir: string): Records | undefined {
+export function openServedStore(stateDir: string): Store | undefined {
   const path = join(stateDir, STATE_FILE);
   if (!existsSync(path)) return undefined;
   const db = openState(path);

@@ -1,7 +1,7 @@
 import type { Database } from './database.ts';
 
 /** One JSON value, kept under a name. */
-export class Fact<T> {
+export class StoredValue<T> {
   constructor(
     private readonly db: Database,
     private readonly key: string,

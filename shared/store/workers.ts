@@ -15,7 +15,7 @@ export type SeenWorker = WorkerInfo & { seenAt: number };
 const ALIVE = `seen_at + (doc ->> 'leaseMs') > ?`;
 
 /** The workers that have been heard from. */
-export class Presence {
+export class WorkerRegistry {
   constructor(private readonly db: Database) {}
 
   /** Returns true for a worker that has just come. */

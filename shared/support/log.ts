@@ -19,7 +19,7 @@ export function createLog(level: string): Log {
 }
 
 /** Warns of a lasting fault once a minute, however often it is met. */
-export function complainer(log: Log): (message: string) => void {
+export function throttledWarning(log: Log): (message: string) => void {
   let last = { message: '', at: -Infinity };
   return (message) => {
     if (message === last.message && performance.now() - last.at < MINUTE) return;

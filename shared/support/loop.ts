@@ -56,7 +56,7 @@ export function loop(
 }
 
 /** Repeats a request for as long as it is `unavailable`, until the signal aborts or the deadline passes. */
-export async function persist<T>(
+export async function retryWhileUnavailable<T>(
   request: () => Promise<T>,
   signal: AbortSignal,
   deadline = Infinity,
@@ -72,12 +72,12 @@ export async function persist<T>(
 }
 
 /** Starts that are undone in reverse order, even from halfway. */
-export class Stack implements Service {
+export class ServiceStack implements Service {
   readonly #services: Service[] = [];
 
   /** If `start` throws, what it has added so far is stopped. */
-  static async build(start: (stack: Stack) => Promise<void>): Promise<Stack> {
-    const stack = new Stack();
+  static async build(start: (stack: ServiceStack) => Promise<void>): Promise<ServiceStack> {
+    const stack = new ServiceStack();
     try {
       await start(stack);
       return stack;
@@ -106,7 +106,7 @@ export class Stack implements Service {
 }
 
 /** Gives up waiting after `ms`. The work itself goes on. */
-export async function within<T>(ms: number, work: Promise<T>): Promise<T> {
+export async function withTimeout<T>(ms: number, work: Promise<T>): Promise<T> {
   let timer: NodeJS.Timeout | undefined;
   const late = new Promise<never>((_, reject) => {
     timer = setTimeout(

@@ -14,7 +14,7 @@ const NOT_TEXT = 'this is not UTF-8 text, nor UTF-16 with a byte order mark; sav
 
 export const LINE_BREAK = /\r\n|\r|\n/;
 
-export interface Line {
+export interface NumberedLine {
   number: number;
   text: string;
 }
@@ -92,7 +92,7 @@ async function* piecesOf(stream: Readable): AsyncGenerator<Buffer> {
 }
 
 /** Yields each line, blank ones too, as soon as it ends. Bytes that are not text end the reading. */
-export async function* readLines(stream: Readable, source = 'input'): AsyncIterable<Line> {
+export async function* readLines(stream: Readable, source = 'input'): AsyncIterable<NumberedLine> {
   let decoder: TextDecoder | undefined;
   let number = 1;
   let pending = '';

@@ -5,10 +5,10 @@ import { isTicket, makeTicket } from '../../services/api/access/tickets.ts';
 import { buildApp } from '../../services/api/app.ts';
 import { QueueReader } from '../../services/api/queue-reader.ts';
 import { Reader } from '../../services/api/reader.ts';
-import { Roster } from '../../shared/config/live-agent-map.ts';
+import { LiveAgentMap } from '../../shared/config/live-agent-map.ts';
 import { loadSettings } from '../../shared/config/settings.ts';
-import { Hub } from '../../shared/redis/connection.ts';
-import { Stack } from '../../shared/support/loop.ts';
+import { RedisConnection } from '../../shared/redis/connection.ts';
+import { ServiceStack } from '../../shared/support/loop.ts';
 import { createProject, type Project } from '../support/project.ts';
 import { startUp } from './client.ts';
 
@@ -16,19 +16,21 @@ const SIM = { dev: { runner: 'sim' } };
 
 /** Every route that the app registers, its plugins' own included. */
 async function registeredRoutes(project: Project) {
-  const stack = new Stack();
+  const stack = new ServiceStack();
   onTestFinished(() => stack.stop());
   const log = pino({ level: 'silent' });
-  const roster = stack.add(new Roster(`${project.dir}/agents/agent-map.json`, log));
-  const hub = stack.add(await Hub.connect(project.fleetEnv.REDIS_URL, project.fleetEnv.ROUSE_PROJECT));
+  const liveMap = stack.add(new LiveAgentMap(`${project.dir}/agents/agent-map.json`, log));
+  const connection = stack.add(
+    await RedisConnection.connect(project.fleetEnv.REDIS_URL, project.fleetEnv.ROUSE_PROJECT),
+  );
   const app = buildApp({
-    roster,
+    liveMap,
     log,
     settings: loadSettings(),
     guard: new Guard('token', 'key', 'project'),
-    reader: new Reader(project.stateDir, roster),
-    queues: stack.add(new QueueReader(hub, roster)),
-    desk: () => expect.unreachable('Listing the routes writes nothing'),
+    reader: new Reader(project.stateDir, liveMap),
+    queues: stack.add(new QueueReader(connection, liveMap)),
+    client: () => expect.unreachable('Listing the routes writes nothing'),
   });
   const routes: { method: string; path: string }[] = [];
   app.addHook('onRoute', ({ method, url }) => {

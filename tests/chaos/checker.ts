@@ -33,24 +33,24 @@ export function check(seen: Observed) {
   const eventsOf = (id: string, kind: string) => byBead.get(id)?.filter((event) => event.kind === kind) ?? [];
   const closes = groupBy(seen.closes, (id) => id);
   const violations: string[] = [];
-  const demand = (holds: unknown, violation: string) => void (holds || violations.push(violation));
+  const check = (holds: unknown, violation: string) => void (holds || violations.push(violation));
 
   for (const { id, status, assignee, dependsOn = [] } of seen.seeds as (SeedBead & { id: string })[]) {
     const bead = seen.beads.get(id);
     const starts = eventsOf(id, 'start');
     if (status === 'in_progress') {
-      demand(
+      check(
         bead?.status === status && bead.assignee === assignee && starts.length === 0,
         `touched a person's claim: ${id}`,
       );
       continue;
     }
-    demand(bead?.status === 'closed', `lost or left claimed: ${id} is ${bead?.status}`);
+    check(bead?.status === 'closed', `lost or left claimed: ${id} is ${bead?.status}`);
     if (bead?.status !== 'closed') continue;
-    demand((closes.get(id)?.length ?? 0) <= 1, `closed twice: ${id}`);
-    demand(eventsOf(id, 'end').length > 0, `closed without work: ${id}`);
-    demand(seen.proven.has(id), `closed without evidence: ${id}`);
-    demand(
+    check((closes.get(id)?.length ?? 0) <= 1, `closed twice: ${id}`);
+    check(eventsOf(id, 'end').length > 0, `closed without work: ${id}`);
+    check(seen.proven.has(id), `closed without evidence: ${id}`);
+    check(
       starts.every(({ at }) => at < Date.parse(bead.closed_at!) + ROUNDING_MS),
       `started after its close: ${id}`,
     );
@@ -59,18 +59,18 @@ export function check(seen: Observed) {
         eventsOf(blocker, 'end')[0],
         Date.parse(seen.beads.get(blocker)?.closed_at ?? ''),
       ];
-      demand(
+      check(
         starts.every(({ at, order }) => ended && order > ended.order && at > closedAt - ROUNDING_MS),
         `started before its blocker: ${id}`,
       );
     }
     for (const { text: run, created_at: at } of bead.comments ?? []) {
       const next = starts[starts.findIndex((start) => start.run === run) + 1];
-      demand(
+      check(
         !next || Date.parse(at) < next.at + (at.includes('.') ? 0 : ROUNDING_MS),
         `a stale run wrote: ${run} on ${id}`,
       );
-      demand(
+      check(
         bead.comments!.filter(({ text }) => text === run).length === 1,
         `a comment was doubled: ${run} on ${id}`,
       );
@@ -80,13 +80,13 @@ export function check(seen: Observed) {
   // The one exception: a frozen worker's agent lives on until just after the thaw.
   const overlaps = events.filter(({ kind }) => kind === 'overlap');
   for (const { id, at, holder } of overlaps)
-    demand(
+    check(
       seen.freezes.some(({ pid, from, to }) => pid === holder && at > from && at < to + LEASE_MS / 2),
       `two live runs: ${id}`,
     );
-  demand(seen.overlappingCalls === 0, `overlapping bd calls: ${seen.overlappingCalls}`);
-  demand(seen.survivors.length === 0, `processes left behind: ${seen.survivors.join(', ')}`);
-  demand(seen.verification.status === 0, `rouse verify failed: ${seen.verification.stdout}`);
+  check(seen.overlappingCalls === 0, `overlapping bd calls: ${seen.overlappingCalls}`);
+  check(seen.survivors.length === 0, `processes left behind: ${seen.survivors.join(', ')}`);
+  check(seen.verification.status === 0, `rouse verify failed: ${seen.verification.stdout}`);
 
   const beyondFirst = (kind: string) =>
     [...byBead.keys()].reduce((sum, id) => sum + Math.max(0, eventsOf(id!, kind).length - 1), 0);

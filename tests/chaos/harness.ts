@@ -6,7 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { Database } from '../../shared/store/database.ts';
 import { groupBy } from '../../shared/support/lists.ts';
-import { Stack } from '../../shared/support/loop.ts';
+import { ServiceStack } from '../../shared/support/loop.ts';
 import type { SeedBead } from '../support/bd-seed.ts';
 import { wrapBd, type BdWrapper } from '../support/bd-wrapper.ts';
 import { openFolder, type FolderOptions, type Project } from '../support/folder.ts';
@@ -136,7 +136,7 @@ async function storm(
 }
 
 export async function runChaos(options: ChaosOptions) {
-  const stack = new Stack();
+  const stack = new ServiceStack();
   try {
     const roll = diceFor(options.seed);
     const redis = stack.add(await startRedis());

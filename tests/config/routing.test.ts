@@ -1,12 +1,12 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { loadTeam } from '../../shared/config/map-file.ts';
+import { loadAgentMap } from '../../shared/config/map-file.ts';
 import { createProject } from '../support/project.ts';
 
 function teamOf(...labels: string[]) {
   const entries = labels.map((label) => [label, { agentId: label.startsWith('dev') ? 'dev' : label }]);
-  const team = loadTeam(createProject().setMap(Object.fromEntries(entries)));
-  return (bead: { labels?: string[]; assignee?: string }) => team.route(bead).map(({ label }) => label);
+  const agentMap = loadAgentMap(createProject().setMap(Object.fromEntries(entries)));
+  return (bead: { labels?: string[]; assignee?: string }) => agentMap.route(bead).map(({ label }) => label);
 }
 
 test('routes by the most labels, then by each, and triages a bead without any', () => {

@@ -103,10 +103,10 @@ test('SIGTERM lets a run finish within the grace period, and past it releases th
   expect((await hasty.stop()).status).toBe(0);
   expect(await statusOf(project, id)).toBe('open');
 
-  const patient = project.start(['up']);
+  const retrying = project.start(['up']);
   await started(2);
-  const stopped = patient.stop();
-  await until(() => patient.stderr.includes('Stopping'), 'the signal');
+  const stopped = retrying.stop();
+  await until(() => retrying.stderr.includes('Stopping'), 'the signal');
   open();
   await stopped;
   expect(await project.json(['runs'])).toMatchObject([

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { Hub } from '../../shared/redis/connection.ts';
+import { RedisConnection } from '../../shared/redis/connection.ts';
 import { Queues } from '../../shared/redis/queues.ts';
-import { openServedRecords } from '../../shared/store/store.ts';
+import { openServedStore } from '../../shared/store/store.ts';
 import { isAtLeast } from '../support/bd-binary.ts';
 import { wrapBd } from '../support/bd-wrapper.ts';
 import { hasBd } from '../support/bd.ts';
@@ -14,9 +14,12 @@ const closed = (project: Project, id: string) =>
   until(async () => (await statusOf(project, id)) === 'closed', `${id} to close`, 90_000);
 
 async function withQueues(project: Project, use: (queues: Queues) => Promise<void>) {
-  const hub = await Hub.connect(project.fleetEnv.REDIS_URL, project.fleetEnv.ROUSE_PROJECT);
-  const queues = new Queues(hub);
-  await use(queues).finally(() => queues.stop().then(() => hub.stop()));
+  const connection = await RedisConnection.connect(
+    project.fleetEnv.REDIS_URL,
+    project.fleetEnv.ROUSE_PROJECT,
+  );
+  const queues = new Queues(connection);
+  await use(queues).finally(() => queues.stop().then(() => connection.stop()));
 }
 
 onBothLedgers('separate services', (kind) => {
@@ -124,7 +127,7 @@ describe.skipIf(!hasBd)('on a real bd', () => {
     ]);
     skip(!isAtLeast(project.ledger!, '0.62.0'), 'Earlier versions leave no sign of a close');
     const up = project.start(['up'], { env: { ROUSE_POLL_SECONDS: '3600' } });
-    await until(() => openServedRecords(project.stateDir)?.health.get()?.syncedAt, 'the first poll');
+    await until(() => openServedStore(project.stateDir)?.health.get()?.syncedAt, 'the first poll');
     project.ledger!.bd('close', first!);
     await until(
       () => project.ledger!.json('list', '--status=closed').some(({ id }) => id === second),

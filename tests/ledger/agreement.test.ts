@@ -29,7 +29,7 @@ type Operation = { op: string; of?: number; to?: number; after?: number | null; 
 
 /** Applies an operation, and says how it went. */
 async function apply(
-  { desk, books, bd }: Awaited<ReturnType<typeof openLedger>>,
+  { client, store, bd }: Awaited<ReturnType<typeof openLedger>>,
   ids: string[],
   step: Operation,
 ) {
@@ -38,16 +38,16 @@ async function apply(
   const title = `bead ${ids.length}`;
   const actions: Record<string, () => Promise<unknown>> = {
     add: async () =>
-      ids.push((await desk.add({ title, dependsOn: step.after == null ? [] : [at(step.after)] })).id),
-    child: async () => ids.push((await desk.add({ title, parent: id })).id),
+      ids.push((await client.add({ title, dependsOn: step.after == null ? [] : [at(step.after)] })).id),
+    child: async () => ids.push((await client.add({ title, parent: id })).id),
     link: () => bd('dep', 'add', id, at(step.to), `--type=${step.type}`),
     unlink: async () => {
-      const edges = books.view.bead(id)?.dependencies ?? [];
+      const edges = store.view.bead(id)?.dependencies ?? [];
       const target = ids.find((other) => edges.some((edge) => edge.depends_on_id === other));
       if (target) await bd('dep', 'remove', id, target);
     },
-    claim: () => desk.claim({ id }),
-    close: () => desk.close({ id }),
+    claim: () => client.claim({ id }),
+    close: () => client.close({ id }),
     reopen: () => bd('update', id, '--status=open', '--assignee='),
     park: () => bd('update', id, '--status=blocked'),
   };

@@ -7,11 +7,11 @@ import { openLedger } from './open.ts';
 
 describe.skipIf(!hasBd)('the lock on a bd ledger', () => {
   test('is not kept by a server that bd leaves running', async () => {
-    const { desk, books, wrapper } = await openLedger('bd');
+    const { client, store, wrapper } = await openLedger('bd');
     wrapper!.setFault({ kind: 'server' });
-    await desk.add({ title: 'one' });
+    await client.add({ title: 'one' });
     expect(process.kill(wrapper!.servers()[0]!, 0)).toBe(true);
-    expect(books.lock.holder()).toBeUndefined();
+    expect(store.lock.holder()).toBeUndefined();
   });
 
   test('lasts as long as the bd call of a process that was killed, and no longer', async () => {

@@ -1,7 +1,7 @@
 import { onTestFinished, vi } from 'vitest';
-import { localLine } from '../../services/ledger/transports/local.ts';
-import { openBooks } from '../../services/ledger/writable-store.ts';
-import { deskOver } from '../../shared/protocol/client.ts';
+import { localTransport } from '../../services/ledger/transports/local.ts';
+import { openWritableStore } from '../../services/ledger/writable-store.ts';
+import { createClient } from '../../shared/protocol/client.ts';
 import { RouseError } from '../../shared/support/errors.ts';
 import { wrapBd } from '../support/bd-wrapper.ts';
 import { createProject, type LedgerKind } from '../support/project.ts';
@@ -11,19 +11,19 @@ export async function openLedger(kind: LedgerKind) {
   const project = createProject(kind);
   const wrapper = project.ledger && wrapBd(project.ledger);
   if (wrapper) vi.stubEnv('PATH', wrapper.env.PATH);
-  const places = { stateDir: project.stateDir, mapFile: '', beadsDir: project.ledger?.beadsDir };
-  const books = await openBooks(places, { create: true, team: async () => undefined });
+  const paths = { stateDir: project.stateDir, mapFile: '', beadsDir: project.ledger?.beadsDir };
+  const store = await openWritableStore(paths, { create: true, agentMap: async () => undefined });
   onTestFinished(async () => {
-    await books.close();
+    await store.close();
     vi.unstubAllEnvs();
   });
-  const as = (actor: string, request?: string) => deskOver(localLine(books), { actor, request });
-  const desk = as('ann');
-  const ready = async () => (await desk.list({ state: 'ready' })).map(({ bead }) => bead.title).sort();
+  const as = (actor: string, request?: string) => createClient(localTransport(store), { actor, request });
+  const client = as('ann');
+  const ready = async () => (await client.list({ state: 'ready' })).map(({ bead }) => bead.title).sort();
   /** As `rouse bd` does from a host without the ledger. */
   const bd = async (...args: string[]) => {
-    const printed = await desk.bd({ args, files: [] });
+    const printed = await client.bd({ args, files: [] });
     if ('status' in printed && printed.status !== 0) throw new RouseError('invalid', printed.stderr);
   };
-  return { bd, project, books, desk, as, ready, wrapper };
+  return { bd, project, store, client, as, ready, wrapper };
 }

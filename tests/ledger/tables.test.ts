@@ -76,8 +76,8 @@ describe.skipIf(!hasBd)("bd's tables", () => {
   });
 
   test('give way to `bd list` where there are ephemeral beads', async ({ skip }) => {
-    const { ledger, desk } = await openBd(skip);
+    const { ledger, client } = await openBd(skip);
     ledger.bd('create', 'Passing', '--ephemeral');
-    expect(await desk.list({ status: 'open' })).toHaveLength(ledger.json('list', '--limit=0').length);
+    expect(await client.list({ status: 'open' })).toHaveLength(ledger.json('list', '--limit=0').length);
   });
 });

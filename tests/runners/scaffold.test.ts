@@ -2,13 +2,13 @@ import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { expect, test } from 'vitest';
 import { scaffold } from '../../cli/init/scaffold.ts';
-import { loadTeam } from '../../shared/config/map-file.ts';
+import { loadAgentMap } from '../../shared/config/map-file.ts';
 import { tempDir } from './spec.ts';
 
 const templatesDir = resolve(import.meta.dirname, '../../agents');
 
 test('the shipped map has the three roles, each with a soul that covers the whole loop', () => {
-  const { agents } = loadTeam(join(templatesDir, 'agent-map.json'));
+  const { agents } = loadAgentMap(join(templatesDir, 'agent-map.json'));
   expect(agents.map(({ label, agentId, actor }) => `${label} ${agentId} ${actor}`)).toEqual([
     'dev b4-dev dev-agent',
     'dev-frontend b4-dev dev-agent',
@@ -32,7 +32,7 @@ test.each([
   const mapFile = join(repo, 'agents/agent-map.json');
   const { written, kept } = await scaffold({ mapFile, runner, templatesDir, repo });
 
-  const { agents } = loadTeam(mapFile);
+  const { agents } = loadAgentMap(mapFile);
   expect(new Set(written)).toEqual(new Set([mapFile, ...agents.map(({ soul }) => soul)]));
   expect(kept).toEqual([]);
   expect(readdirSync(repo)).toEqual(['agents']);
@@ -58,5 +58,5 @@ test('keeps what exists, and sets no repository outside one', async () => {
   const again = await scaffold({ mapFile, runner: 'codex', templatesDir });
   expect(again).toMatchObject({ written: [], advice: [expect.stringContaining('unchanged')] });
   expect(readFileSync(soul, 'utf8')).toBe('Mine');
-  expect(loadTeam(mapFile).agent('dev')).toMatchObject({ runner: 'claude', repo: undefined });
+  expect(loadAgentMap(mapFile).agent('dev')).toMatchObject({ runner: 'claude', repo: undefined });
 });

@@ -40,16 +40,16 @@ test('no order of words passes a command off as a read, or fails without a reaso
     '',
   );
   const property = fc.property(fc.array(word, { maxLength: 5 }), (args) => {
-    let sentence;
+    let command;
     try {
-      sentence = recognise(args);
+      command = recognise(args);
     } catch (error) {
       expect(error).toBeInstanceOf(RouseError);
       return;
     }
-    expect(sentence.name).toMatch(/^(comments|comments add|create|dep add|dep list|list|help)$/);
-    if (!sentence.writes) expect(sentence.rest).not.toContain('--db');
-    if (sentence.name === 'comments') expect(sentence.rest).not.toContain('add');
+    expect(command.name).toMatch(/^(comments|comments add|create|dep add|dep list|list|help)$/);
+    if (!command.writes) expect(command.rest).not.toContain('--db');
+    if (command.name === 'comments') expect(command.rest).not.toContain('add');
   });
   fc.assert(property, { seed: 1, numRuns: 2000 });
 });

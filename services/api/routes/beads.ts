@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { whyOf } from '../../../shared/reports/why.ts';
-import type { Records } from '../../../shared/store/store.ts';
-import { demandStanding } from '../../../shared/store/view/view.ts';
+import type { Store } from '../../../shared/store/store.ts';
+import { requireStanding } from '../../../shared/store/view/view.ts';
 import { RouseError } from '../../../shared/support/errors.ts';
 import { sha256 } from '../../../shared/support/ids.ts';
 import { cardOf } from '../cards.ts';
@@ -18,17 +18,17 @@ const idempotency = z.looseObject({
   'idempotency-key': z.string().min(1).max(255).optional().describe('Requests with one key make one bead'),
 });
 
-function detailOf(records: Records, id: string): BeadDetail {
-  const { db, view } = records;
+function detailOf(store: Store, id: string): BeadDetail {
+  const { db, view } = store;
   const related = (other: string, type: string): BeadDetail['dependsOn'] => {
     const standing = view.standing(other);
-    return standing ? [{ ...cardOf(records, standing), type }] : [];
+    return standing ? [{ ...cardOf(store, standing), type }] : [];
   };
   return db.snapshot(() => {
-    const standing = demandStanding(view, id);
+    const standing = requireStanding(view, id);
     return {
       ...standing.bead,
-      ...cardOf(records, standing),
+      ...cardOf(store, standing),
       comments: view.thread(id),
       dependsOn: standing.bead.dependencies?.flatMap((edge) => related(edge.depends_on_id, edge.type)) ?? [],
       dependents: view.dependents(id, MAX_DEPENDENTS).flatMap((edge) => related(edge.id, edge.type)),
@@ -36,7 +36,7 @@ function detailOf(records: Records, id: string): BeadDetail {
   });
 }
 
-export const beadRoutes: Routes = async (app, { reader, roster, desk }) => {
+export const beadRoutes: Routes = async (app, { reader, liveMap, client }) => {
   app.get(
     '/api/beads',
     {
@@ -49,9 +49,9 @@ export const beadRoutes: Routes = async (app, { reader, roster, desk }) => {
       },
     },
     ({ query }) => {
-      const { records } = reader;
+      const { store } = reader;
       return page(query, (range) =>
-        records.view.list({ ...query, ...range }).map((standing) => cardOf(records, standing)),
+        store.view.list({ ...query, ...range }).map((standing) => cardOf(store, standing)),
       );
     },
   );
@@ -69,12 +69,12 @@ export const beadRoutes: Routes = async (app, { reader, roster, desk }) => {
     },
     async ({ body, headers: { 'idempotency-key': key } }, reply) => {
       const request = key && `api-${sha256(key).slice(0, 32)}`;
-      const earlier = request && reader.records.view.madeByRequest(request);
+      const earlier = request && reader.store.view.madeByRequest(request);
       if (earlier && earlier.title !== body.title.trim())
         throw new RouseError('conflict', `This Idempotency-Key made ${earlier.id}, which has another title.`);
-      const { id } = await desk(request).add(body);
+      const { id } = await client(request).add(body);
       reply.code(201).header('location', `/api/beads/${encodeURIComponent(id)}`);
-      return detailOf(reader.records, id);
+      return detailOf(reader.store, id);
     },
   );
 
@@ -88,13 +88,13 @@ export const beadRoutes: Routes = async (app, { reader, roster, desk }) => {
         response: answers(bead),
       },
     },
-    ({ params }) => detailOf(reader.records, params.id),
+    ({ params }) => detailOf(reader.store, params.id),
   );
 
   app.get(
     '/api/beads/:id/why',
     { schema: { tags, summary: 'Why a bead is or is not running', params: byId, response: answers(why) } },
-    ({ params }) => whyOf(reader.records, roster.team, params.id),
+    ({ params }) => whyOf(reader.store, liveMap.current, params.id),
   );
 
   app.get(
@@ -107,6 +107,6 @@ export const beadRoutes: Routes = async (app, { reader, roster, desk }) => {
         response: answers(graph),
       },
     },
-    ({ query }) => graphOf(reader.records, query.around, query.limit),
+    ({ query }) => graphOf(reader.store, query.around, query.limit),
   );
 };

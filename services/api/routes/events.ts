@@ -1,7 +1,7 @@
 // An event's id is the ledger's own count of changes, so a client resumes even with an API that has restarted.
 import { Readable } from 'node:stream';
 import { z } from 'zod';
-import type { Records } from '../../../shared/store/store.ts';
+import type { Store } from '../../../shared/store/store.ts';
 import { SECOND, sleep } from '../../../shared/support/time.ts';
 import { cardOf } from '../cards.ts';
 import type { Reader } from '../reader.ts';
@@ -20,14 +20,14 @@ function event(name: 'status' | 'beads' | 'reset', id: number, json: string): st
   return `event: ${name}\nid: ${id}\ndata: ${json}\n\n`;
 }
 
-function changesAfter(records: Records, after: number): { seq: number; text: string } {
-  const { db, view } = records;
+function changesAfter(store: Store, after: number): { seq: number; text: string } {
+  const { db, view } = store;
   return db.snapshot(() => {
     const seq = view.seq();
     if (seq === after) return { seq, text: '' };
     const changed = view.changedAfter(after, MAX_CHANGES + 1);
     if (seq < after || changed.length > MAX_CHANGES) return { seq, text: event('reset', seq, '{}') };
-    const items = changed.map((standing) => cardOf(records, standing));
+    const items = changed.map((standing) => cardOf(store, standing));
     return { seq, text: event('beads', seq, JSON.stringify({ items })) };
   });
 }
@@ -36,13 +36,13 @@ async function* follow(reader: Reader, from: number, gone: AbortSignal): AsyncGe
   let seen = from;
   let told = { gist: '', at: -Infinity };
   while (!gone.aborted) {
-    const { seq, text } = changesAfter(reader.records, seen);
+    const { seq, text } = changesAfter(reader.store, seen);
     seen = seq;
     if (text) {
       reader.expire();
       yield text;
     }
-    const { status, json } = reader.glance();
+    const { status, json } = reader.snapshot();
     const gist = JSON.stringify({ ...status, ledger: { ...status.ledger, syncedAt: undefined } });
     if (gist !== told.gist || performance.now() - told.at > HEARTBEAT_MS) {
       told = { gist, at: performance.now() };
@@ -64,7 +64,7 @@ export const eventRoutes: Routes = async (app, { reader }) => {
       },
     },
     ({ headers }, reply) => {
-      const from = headers['last-event-id'] ?? reader.records.view.seq();
+      const from = headers['last-event-id'] ?? reader.store.view.seq();
       const gone = new AbortController();
       reply.raw.once('close', () => gone.abort());
       return reply

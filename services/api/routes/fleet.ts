@@ -17,7 +17,7 @@ import { answers, type Routes } from './routes.ts';
 const tags = ['Fleet'];
 const workerQuery = paging.extend(byRole.partial().shape);
 
-export const fleetRoutes: Routes = async (app, { reader, queues, roster, settings }) => {
+export const fleetRoutes: Routes = async (app, { reader, queues, liveMap, settings }) => {
   app.get(
     '/api/status',
     {
@@ -28,7 +28,7 @@ export const fleetRoutes: Routes = async (app, { reader, queues, roster, setting
       },
     },
     // Fastify sends text of this type as it is, so the status is serialised once for all who ask.
-    (_, reply) => void reply.type('application/json; charset=utf-8').send(reader.glance().json as never),
+    (_, reply) => void reply.type('application/json; charset=utf-8').send(reader.snapshot().json as never),
   );
 
   app.get(
@@ -42,7 +42,7 @@ export const fleetRoutes: Routes = async (app, { reader, queues, roster, setting
       },
     },
     ({ query: { minutes, bucketMinutes } }) => ({
-      items: reader.records.activity.series(Date.now() - minutes * MINUTE, bucketMinutes),
+      items: reader.store.activity.series(Date.now() - minutes * MINUTE, bucketMinutes),
     }),
   );
 
@@ -54,7 +54,7 @@ export const fleetRoutes: Routes = async (app, { reader, queues, roster, setting
     ({ query }) =>
       pageOfAll(
         query,
-        reader.records.workers.alive().filter(({ role }) => role === (query.role ?? role)),
+        reader.store.workers.alive().filter(({ role }) => role === (query.role ?? role)),
       ),
   );
 
@@ -83,7 +83,7 @@ export const fleetRoutes: Routes = async (app, { reader, queues, roster, setting
     '/api/skills',
     { schema: { tags, summary: 'The HWLAB skills', response: answers(skillSet) } },
     () => {
-      const { identity, dir, names } = loadSkills(settings, roster.team);
+      const { identity, dir, names } = loadSkills(settings, liveMap.current);
       const health = identity.commitId && identity.version ? ('ok' as const) : ('degraded' as const);
       return { ...identity, dir, names, health };
     },

@@ -9,7 +9,7 @@ const config = { access: 'public' } as const;
 const open = { tags: ['Health'], security: [] };
 
 async function checkLedger(reader: Reader): Promise<void> {
-  const { holder, error, kind, syncedAt = '' } = reader.glance().status.ledger;
+  const { holder, error, kind, syncedAt = '' } = reader.snapshot().status.ledger;
   if (!holder) throw new Error('No ledger service is running.');
   if (error) throw new Error(`The ${kind} ledger is failing: ${oneLine(error, 300)}`);
   if (!Date.parse(syncedAt)) throw new Error('The ledger has not been read yet.');

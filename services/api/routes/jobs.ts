@@ -9,7 +9,7 @@ import type { Routes } from './routes.ts';
 /** Bull Board's page asks another site for its fonts. */
 const REMOTE_LINK = /<link href="https:[^>]*>/g;
 
-export const jobRoutes: Routes = async (app, { queues, roster }) => {
+export const jobRoutes: Routes = async (app, { queues, liveMap }) => {
   const adapters = (): BullMQAdapter[] =>
     [...queues.all().values()].map((queue) => new BullMQAdapter(queue, { readOnlyMode: true }));
   const serverAdapter = new FastifyAdapter().setBasePath(JOBS_PATH);
@@ -22,8 +22,8 @@ export const jobRoutes: Routes = async (app, { queues, roster }) => {
   };
   const board = createBullBoard({ queues: adapters(), serverAdapter, options: { uiConfig } });
   const follow = (): void => board.replaceQueues(adapters());
-  roster.on('change', follow);
-  app.addHook('onClose', async () => void roster.off('change', follow));
+  liveMap.on('change', follow);
+  app.addHook('onClose', async () => void liveMap.off('change', follow));
 
   app.addHook('onRequest', (request, reply, done) => {
     if (!['GET', 'HEAD'].includes(request.method))

@@ -42,10 +42,10 @@ function measure(reader: Reader, depths: Depths): Registry {
     const metric = name.endsWith('_total') ? new Counter(shape) : new Gauge(shape);
     for (const [labels, value] of all) metric.inc(labels, Math.max(value, 0));
   };
-  const { records, status } = reader.glance();
+  const { store, status } = reader.snapshot();
   const { holder, error, syncedAt = '' } = status.ledger;
-  const health = records.health.get();
-  const totals = records.activity.series(0, ONE_BUCKET);
+  const health = store.health.get();
+  const totals = store.activity.series(0, ONE_BUCKET);
 
   add(
     'beads',

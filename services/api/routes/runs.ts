@@ -19,10 +19,10 @@ import { answers, type Routes } from './routes.ts';
 
 const tags = ['Runs'];
 
-export const runRoutes: Routes = async (app, { reader, roster, settings, desk }) => {
+export const runRoutes: Routes = async (app, { reader, liveMap, settings, client }) => {
   const titled = (each: Run): Run => ({
     ...each,
-    title: reader.records.view.bead(each.beadId ?? '')?.title ?? each.session?.goal,
+    title: reader.store.view.bead(each.beadId ?? '')?.title ?? each.session?.goal,
   });
 
   app.get(
@@ -35,19 +35,19 @@ export const runRoutes: Routes = async (app, { reader, roster, settings, desk })
         response: answers(pageOf(run)),
       },
     },
-    ({ query }) => page(query, (range) => reader.records.runs.list({ ...query, ...range }).map(titled)),
+    ({ query }) => page(query, (range) => reader.store.runs.list({ ...query, ...range }).map(titled)),
   );
 
   app.get(
     '/api/runs/:id',
     { schema: { tags, summary: 'A run', params: byId, response: answers(run) } },
-    ({ params }) => titled(reader.records.runs.demand(params.id)),
+    ({ params }) => titled(reader.store.runs.require(params.id)),
   );
 
   app.get(
     '/api/runs/:id/trace',
     { schema: { tags, summary: `A run's steps`, params: byId, response: answers(trace) } },
-    ({ params }) => ({ items: reader.records.runs.demand(params.id).trace }),
+    ({ params }) => ({ items: reader.store.runs.require(params.id).trace }),
   );
 
   app.get(
@@ -61,14 +61,14 @@ export const runRoutes: Routes = async (app, { reader, roster, settings, desk })
         response: answers(output),
       },
     },
-    ({ params, query }) => outputOf(reader.records, params.id, query.from),
+    ({ params, query }) => outputOf(reader.store, params.id, query.from),
   );
 
   app.get(
     '/api/runs/:id/evidence',
     { schema: { tags, summary: `A run's records and files`, params: byId, response: answers(evidence) } },
     ({ params }) => {
-      const { evidence: records, artifacts } = reader.records.runs.demand(params.id);
+      const { evidence: records, artifacts } = reader.store.runs.require(params.id);
       return { records, artifacts };
     },
   );
@@ -83,7 +83,7 @@ export const runRoutes: Routes = async (app, { reader, roster, settings, desk })
       },
     },
     ({ params: { sha256 } }, reply) => {
-      const bytes = reader.records.evidence.bytes(sha256);
+      const bytes = reader.store.evidence.bytes(sha256);
       if (!bytes)
         throw new RouseError('not_found', `No evidence has the digest ${sha256}. It may have been pruned.`);
       // An agent wrote these bytes, so no browser may take them for a page.
@@ -106,9 +106,9 @@ export const runRoutes: Routes = async (app, { reader, roster, settings, desk })
       },
     },
     async ({ body }, reply) => {
-      const session = await desk().createSession({
+      const session = await client().createSession({
         ...body,
-        skills: loadSkills(settings, roster.team).identity,
+        skills: loadSkills(settings, liveMap.current).identity,
       });
       reply.code(201).header('location', `/api/runs/${session.id}`);
       return titled(session);

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { parkedOf, questionsOf } from '../../../shared/reports/inbox.ts';
-import { demandStanding } from '../../../shared/store/view/view.ts';
+import { requireStanding } from '../../../shared/store/view/view.ts';
 import { pageOfAll } from '../paging.ts';
 import { answer, comment, parked, question } from '../schemas/beads.ts';
 import { byId, byRole, pageOf, paging } from '../schemas/common.ts';
@@ -10,7 +10,7 @@ import { answers, type Routes } from './routes.ts';
 const tags = ['Steering'];
 const retried = z.object({ beadId: z.string() });
 
-export const steeringRoutes: Routes = async (app, { reader, desk }) => {
+export const steeringRoutes: Routes = async (app, { reader, client }) => {
   app.get(
     '/api/questions',
     {
@@ -21,13 +21,13 @@ export const steeringRoutes: Routes = async (app, { reader, desk }) => {
         response: answers(pageOf(question)),
       },
     },
-    ({ query }) => pageOfAll(query, questionsOf(reader.records)),
+    ({ query }) => pageOfAll(query, questionsOf(reader.store)),
   );
 
   app.get(
     '/api/parked',
     { schema: { tags, summary: 'Parked beads', querystring: paging, response: answers(pageOf(parked)) } },
-    ({ query }) => pageOfAll(query, parkedOf(reader.records)),
+    ({ query }) => pageOfAll(query, parkedOf(reader.store)),
   );
 
   app.post(
@@ -41,7 +41,7 @@ export const steeringRoutes: Routes = async (app, { reader, desk }) => {
         response: answers(comment),
       },
     },
-    ({ params: { id }, body: { text } }) => desk().comment({ id, text, kind: 'ANSWER' }),
+    ({ params: { id }, body: { text } }) => client().comment({ id, text, kind: 'ANSWER' }),
   );
 
   app.post(
@@ -54,7 +54,7 @@ export const steeringRoutes: Routes = async (app, { reader, desk }) => {
         response: answers(retried),
       },
     },
-    ({ params }) => desk().retry(params),
+    ({ params }) => client().retry(params),
   );
 
   app.post(
@@ -62,7 +62,7 @@ export const steeringRoutes: Routes = async (app, { reader, desk }) => {
     {
       schema: { tags, summary: 'Park a bead, and stop its run', params: byId, response: answers(cancelled) },
     },
-    ({ params: { id } }) => desk().cancel({ id: demandStanding(reader.records.view, id).bead.id }),
+    ({ params: { id } }) => client().cancel({ id: requireStanding(reader.store.view, id).bead.id }),
   );
 
   app.post(
@@ -70,7 +70,7 @@ export const steeringRoutes: Routes = async (app, { reader, desk }) => {
     {
       schema: { tags, summary: 'Stop a run, and park its bead', params: byId, response: answers(cancelled) },
     },
-    ({ params: { id } }) => desk().cancel({ id: reader.records.runs.demand(id).id }),
+    ({ params: { id } }) => client().cancel({ id: reader.store.runs.require(id).id }),
   );
 
   for (const [action, verb] of [
@@ -79,12 +79,12 @@ export const steeringRoutes: Routes = async (app, { reader, desk }) => {
   ] as const) {
     const response = answers(changedRoles);
     app.post(`/api/${action}`, { schema: { tags, summary: `${verb} every role`, response } }, () =>
-      desk()[action]({}),
+      client()[action]({}),
     );
     app.post(
       `/api/roles/:role/${action}`,
       { schema: { tags, summary: `${verb} a role`, params: byRole, response } },
-      ({ params }) => desk()[action](params),
+      ({ params }) => client()[action](params),
     );
   }
 };

@@ -1,7 +1,7 @@
 import type { Caller } from '../../../shared/protocol/client.ts';
 import { RouseError } from '../../../shared/support/errors.ts';
 import type { Link } from '../backends/ledger.ts';
-import type { Books } from '../writable-store.ts';
+import type { WritableStore } from '../writable-store.ts';
 import type { Parsed } from './grammar.ts';
 
 export interface Printed {
@@ -26,7 +26,7 @@ export class Call {
   #steps = 0;
 
   constructor(
-    readonly books: Books,
+    readonly store: WritableStore,
     readonly name: string,
     { words, flags }: Parsed,
     readonly caller: Caller,
@@ -82,12 +82,12 @@ export class Call {
   /** What `dep add` names. */
   edge(): Link & { id: string } {
     const flagged = this.flag('blocked-by') ?? this.flag('depends-on');
-    const [id, target = flagged ?? ''] = this.demand(flagged ? 1 : 2, 'ID BLOCKER');
+    const [id, target = flagged ?? ''] = this.requireWords(flagged ? 1 : 2, 'ID BLOCKER');
     return { id, target, type: this.flag('type') ?? 'blocks' };
   }
 
   /** The words, of which there must be at least `count`. Without an id, bd would act on whatever it last touched. */
-  demand(count: number, usage: string): [string, ...string[]] {
+  requireWords(count: number, usage: string): [string, ...string[]] {
     if (this.words.length < count) throw new RouseError('invalid', `Write: bd ${this.name} ${usage}`);
     return this.words as [string, ...string[]];
   }

@@ -1,7 +1,7 @@
 // Claims, closes and comments follow Rouse's own rules on both ledgers, and are answered in bd's words.
 import type { Bead } from '../../../shared/domain/bead.ts';
 import { hasBead } from '../../../shared/domain/run.ts';
-import { demandOwnBead } from '../operations/agent-rules.ts';
+import { requireOwnBead } from '../operations/agent-rules.ts';
 import { claim, close } from '../operations/beads.ts';
 import { comment } from '../operations/comments.ts';
 import type { Call, Printed } from './call.ts';
@@ -15,9 +15,9 @@ export function printUpdated(call: Call, beads: Bead[]): Printed {
 
 /** Checked for all ids first, so that a refused call changes nothing. */
 function ownIds(call: Call, verb: string): string[] {
-  const ids = call.demand(1, 'ID');
-  const run = call.caller.run === undefined ? undefined : call.books.runs.demandLive(call.caller.run);
-  if (run && hasBead(run)) for (const id of ids) demandOwnBead(run, id, verb);
+  const ids = call.requireWords(1, 'ID');
+  const run = call.caller.run === undefined ? undefined : call.store.runs.requireLive(call.caller.run);
+  if (run && hasBead(run)) for (const id of ids) requireOwnBead(run, id, verb);
   return ids;
 }
 
@@ -28,7 +28,7 @@ export async function closeBeads(call: Call): Promise<Printed> {
   const beads: Bead[] = [];
   const lines: string[] = [];
   for (const id of ownIds(call, 'close')) {
-    const { bead, effect } = await close(call.books, { id, reason }, call.step());
+    const { bead, effect } = await close(call.store, { id, reason }, call.step());
     beads.push({
       ...bead,
       status: 'closed',
@@ -45,16 +45,18 @@ export async function claimOrClose(call: Call, update: () => Promise<Printed>): 
   const claiming = call.take('claim') !== undefined;
   const closing = call.flags.get('status')?.at(-1) === 'closed' && call.flags.delete('status');
   const ids =
-    claiming || closing ? ownIds(call, claiming ? 'claim' : 'close') : call.demand(1, 'ID --FLAG VALUE');
+    claiming || closing
+      ? ownIds(call, claiming ? 'claim' : 'close')
+      : call.requireWords(1, 'ID --FLAG VALUE');
   const claimed: Bead[] = [];
-  if (claiming) for (const id of ids) claimed.push(await claim(call.books, { id }, call.step()));
+  if (claiming) for (const id of ids) claimed.push(await claim(call.store, { id }, call.step()));
   const more = [...call.flags.keys()].some((flag) => flag !== 'json' && flag !== 'quiet');
   const printed = more || !(claiming || closing) ? await update() : printUpdated(call, claimed);
   return closing && printed.status === 0 ? closeBeads(call) : printed;
 }
 
 export async function commentOn(call: Call): Promise<Printed> {
-  const [id, ...words] = call.demand(call.flags.has('text') ? 1 : 2, 'ID "text"');
-  const added = await comment(call.books, { id, text: call.flag('text') ?? words.join(' ') }, call.step());
+  const [id, ...words] = call.requireWords(call.flags.has('text') ? 1 : 2, 'ID "text"');
+  const added = await comment(call.store, { id, text: call.flag('text') ?? words.join(' ') }, call.step());
   return call.print(added, `Comment added to ${id}`);
 }

@@ -30,14 +30,14 @@ function pageOf(bead: Bead): string {
 }
 
 async function named(call: Call): Promise<[Bead, ...Bead[]]> {
-  const standings = await show(call.books, { ids: call.demand(1, 'ID') });
+  const standings = await show(call.store, { ids: call.requireWords(1, 'ID') });
   return standings.map(({ bead }) => bead) as [Bead, ...Bead[]];
 }
 
 async function listing(call: Call, filter: Filter): Promise<Printed> {
   const limit = Number(call.flag('limit') ?? DEFAULT_LIMIT);
   if (!Number.isInteger(limit) || limit < 0) throw new RouseError('invalid', '--limit needs a whole number.');
-  const found = await list(call.books, {
+  const found = await list(call.store, {
     labels: call.list('label'),
     assignee: call.flag('unassigned') ? '' : call.flag('assignee'),
     type: call.flag('type'),
@@ -54,8 +54,8 @@ async function listing(call: Call, filter: Filter): Promise<Printed> {
 export const EMBEDDED_READS: Record<Read, (call: Call) => Promise<Printed>> = {
   ready: (call) => listing(call, { state: 'ready' }),
   blocked: (call) => listing(call, { state: 'blocked' }),
-  search: (call) => listing(call, { search: call.demand(1, 'TEXT').join(' ') }),
-  children: (call) => listing(call, { parent: call.demand(1, 'ID')[0] }),
+  search: (call) => listing(call, { search: call.requireWords(1, 'TEXT').join(' ') }),
+  children: (call) => listing(call, { parent: call.requireWords(1, 'ID')[0] }),
 
   list(call) {
     const status = call.flag('status');
@@ -79,7 +79,7 @@ export const EMBEDDED_READS: Record<Read, (call: Call) => Promise<Printed>> = {
   async 'dep list'(call) {
     const [{ dependencies = [] }] = await named(call);
     const beads = dependencies.flatMap(({ depends_on_id: id, type }) => {
-      const bead = call.books.view.bead(id);
+      const bead = call.store.view.bead(id);
       return bead ? { ...bead, dependency_type: type } : [];
     });
     return call.print(
@@ -95,7 +95,7 @@ export const EMBEDDED_READS: Record<Read, (call: Call) => Promise<Printed>> = {
 
   async memories(call) {
     const wanted = call.words.join(' ').toLowerCase();
-    const all = await memories(call.books, {});
+    const all = await memories(call.store, {});
     const found = all.filter(({ key, value }) => `${key} ${value}`.toLowerCase().includes(wanted));
     const byKey = Object.fromEntries(found.map(({ key, value }) => [key, value]));
     return call.print(
@@ -105,19 +105,19 @@ export const EMBEDDED_READS: Record<Read, (call: Call) => Promise<Printed>> = {
   },
 
   async recall(call) {
-    const [key] = call.demand(1, 'KEY');
-    const memory = (await memories(call.books, {})).find((kept) => kept.key === key);
+    const [key] = call.requireWords(1, 'KEY');
+    const memory = (await memories(call.store, {})).find((kept) => kept.key === key);
     if (!memory) throw new RouseError('not_found', `There is no memory '${key}'.`);
     return call.print(memory, memory.value);
   },
 
   async prime(call) {
-    const primer = await prime(call.books, {}, call.caller);
+    const primer = await prime(call.store, {}, call.caller);
     return call.print(primer, primer.text);
   },
 
   async status(call) {
-    const { total, ready, blocked, claimed, done } = statusOf(call.books, undefined).counts;
+    const { total, ready, blocked, claimed, done } = statusOf(call.store, undefined).counts;
     const counts = Object.entries({
       total,
       open: ready + blocked,

@@ -1,6 +1,6 @@
 // bd's everyday changes, on the embedded ledger.
 import type { Bead } from '../../../shared/domain/bead.ts';
-import { demandBead } from '../../../shared/store/view/view.ts';
+import { requireBead } from '../../../shared/store/view/view.ts';
 import { RouseError } from '../../../shared/support/errors.ts';
 import type { OwnLedger, Patch } from '../backends/ledger.ts';
 import { add } from '../operations/beads.ts';
@@ -27,7 +27,7 @@ function passages(call: Call): Patch {
 }
 
 async function create(call: Call, ledger: OwnLedger): Promise<Printed> {
-  const { books } = call;
+  const { store } = call;
   const [parent, given, deps, patch] = [
     call.flag('parent'),
     call.list('labels', 'label'),
@@ -36,20 +36,20 @@ async function create(call: Call, ledger: OwnLedger): Promise<Printed> {
   ];
   const inherits = parent && given.length === 0 && !call.flag('no-inherit-labels');
   const draft = {
-    title: call.flag('title') ?? call.demand(1, '"title"').join(' '),
+    title: call.flag('title') ?? call.requireWords(1, '"title"').join(' '),
     description: call.flag('description'),
     priority: call.priority(),
     type: call.flag('type'),
     assignee: call.flag('assignee'),
-    labels: inherits ? demandBead(call.books.view, parent).labels : given,
+    labels: inherits ? requireBead(call.store.view, parent).labels : given,
     links: deps.filter(({ reverse }) => !reverse),
     parent,
   };
   call.refuseUnread('silent', 'no-inherit-labels');
   const blocked = deps
     .filter(({ reverse }) => reverse)
-    .map(({ target }) => demandBead(call.books.view, target));
-  let bead = await add(books, draft, call.step());
+    .map(({ target }) => requireBead(call.store.view, target));
+  let bead = await add(store, draft, call.step());
   for (const { id } of blocked) await link(call, ledger, id, { target: bead.id, type: 'blocks' });
   if (Object.values(patch).some(Boolean)) bead = await update(call, ledger, bead.id, patch);
   return printCreated(call, bead);
@@ -71,7 +71,7 @@ async function change(call: Call, ledger: OwnLedger): Promise<Printed> {
   if (patch.status !== undefined && !STATUSES.includes(patch.status))
     throw new RouseError('invalid', `The status must be one of ${STATUSES.join(', ')} and closed.`);
   const changed: Bead[] = [];
-  for (const { id, labels = [], notes } of call.words.map((word) => demandBead(call.books.view, word))) {
+  for (const { id, labels = [], notes } of call.words.map((word) => requireBead(call.store.view, word))) {
     const own = { ...patch };
     if (call.flags.has('set-labels'))
       own.removeLabels = labels.filter((label) => !patch.addLabels?.includes(label));
@@ -83,7 +83,7 @@ async function change(call: Call, ledger: OwnLedger): Promise<Printed> {
 
 function relabel(field: 'addLabels' | 'removeLabels', status: string, said: string) {
   return async (call: Call, ledger: OwnLedger): Promise<Printed> => {
-    const ids = call.demand(2, 'ID LABEL').slice(0, -1);
+    const ids = call.requireWords(2, 'ID LABEL').slice(0, -1);
     const labels = call.words.slice(-1);
     for (const id of ids) await update(call, ledger, id, { [field]: labels });
     return call.print(
@@ -107,14 +107,14 @@ export const EMBEDDED_WRITES: Record<Change, (call: Call, ledger: OwnLedger) => 
   },
 
   async 'dep remove'(call, ledger) {
-    const [id, target = ''] = call.demand(2, 'ID BLOCKER');
+    const [id, target = ''] = call.requireWords(2, 'ID BLOCKER');
     await unlink(call, ledger, id, target);
     const edge = { issue_id: id, depends_on_id: target, status: 'removed' };
     return call.print(edge, `✓ Removed dependency: ${id} no longer depends on ${target}`);
   },
 
   async remember(call, ledger) {
-    const value = call.demand(1, '"text"').join(' ');
+    const value = call.requireWords(1, '"text"').join(' ');
     const memory = { key: call.flag('key') ?? '', value };
     await remember(call, ledger, memory);
     return call.print({ ...memory, action: 'remembered' }, `Remembered [${memory.key}]: ${value}`);

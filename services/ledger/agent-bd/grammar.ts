@@ -77,7 +77,9 @@ export type Change = Exclude<Write, 'close' | 'comments add'>;
 export type Read = keyof typeof READS;
 
 /** A command line whose command is known. */
-export type Sentence = ({ writes: true; name: Write } | { writes: false; name: string }) & { rest: string[] };
+export type BdCommand = ({ writes: true; name: Write } | { writes: false; name: string }) & {
+  rest: string[];
+};
 
 export interface Parsed {
   words: string[];
@@ -91,7 +93,7 @@ export function isEmbeddedRead(name: string): name is Read {
   return Object.hasOwn(READS, name);
 }
 
-export function recognise(args: readonly string[]): Sentence {
+export function recognise(args: readonly string[]): BdCommand {
   if (args.some((arg) => arg.includes('\0')))
     throw new RouseError('invalid', 'An argument holds a NUL character.');
   let start = 0;

@@ -1,23 +1,23 @@
 // On a bd ledger the user's own bd does the work, and its output is the answer.
 import type { Caller } from '../../../shared/protocol/client.ts';
-import { demandBead } from '../../../shared/store/view/view.ts';
+import { requireBead } from '../../../shared/store/view/view.ts';
 import type { Upstream } from '../backends/upstream.ts';
 import { admitBead, refuseReassigning } from '../operations/agent-rules.ts';
-import { write } from '../operations/locked-write.ts';
+import { lockedWrite } from '../operations/locked-write.ts';
 import { checkDraftLinks, checkLink } from '../operations/rules.ts';
-import type { Books } from '../writable-store.ts';
+import type { WritableStore } from '../writable-store.ts';
 import type { Call, Printed } from './call.ts';
 import { printCreated } from './embedded-writes.ts';
 import type { Change } from './grammar.ts';
 
 export function passRead(
-  books: Books,
+  store: WritableStore,
   bd: Upstream,
   args: string[],
   { run, actor }: Caller,
 ): Promise<Printed> {
-  if (run !== undefined) books.runs.demandLive(run);
-  return books.writer.alone(() => bd.call({ args, actor }));
+  if (run !== undefined) store.runs.requireLive(run);
+  return store.writer.exclusive(() => bd.call({ args, actor }));
 }
 
 /** The beads that a change names. Each must exist, since bd would take an unknown id for part of another. */
@@ -30,9 +30,9 @@ function idsOf(name: Change, call: Call): string[] {
       return [];
     case 'label add':
     case 'label remove':
-      return call.demand(2, 'ID LABEL').slice(0, -1);
+      return call.requireWords(2, 'ID LABEL').slice(0, -1);
     default:
-      return [...call.demand(1, 'ID ...'), ...named];
+      return [...call.requireWords(1, 'ID ...'), ...named];
   }
 }
 
@@ -48,26 +48,26 @@ function spell(name: Change, { flags, words }: Call): { args: string[]; files: s
 }
 
 export function passWrite(bd: Upstream, name: Change, call: Call): Promise<Printed> {
-  const { books, flags } = call;
-  const { ledger } = books;
+  const { store, flags } = call;
+  const { ledger } = store;
   const caller = call.step();
   const ids = idsOf(name, call);
-  return write(books, caller, ids, async (context) => {
+  return lockedWrite(store, caller, ids, async (context) => {
     const { run } = context;
-    for (const id of ids) demandBead(books.view, id);
+    for (const id of ids) requireBead(store.view, id);
     if (run && name === 'update') {
       for (const id of call.words)
         refuseReassigning(run, id, { status: call.flag('status'), assignee: call.flag('assignee') });
     }
     if (name === 'dep add') {
       const { id, ...edge } = call.edge();
-      checkLink(books.view, demandBead(books.view, id), edge);
+      checkLink(store.view, requireBead(store.view, id), edge);
     }
     if (name === 'create') {
       const parent = call.flag('parent');
       checkDraftLinks([...call.deps(), ...(parent ? [{ target: parent, type: 'parent-child' }] : [])]);
       const title = call.flag('title') ?? call.words.join(' ');
-      const { earlier, stamps } = await admitBead(books, caller, context, title);
+      const { earlier, stamps } = await admitBead(store, caller, context, title);
       if (earlier) return printCreated(call, earlier);
       flags.set('metadata', [JSON.stringify(stamps)]);
       // A child with its parent's labels too would wake the role that is handing it on.

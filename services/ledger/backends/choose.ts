@@ -1,7 +1,7 @@
 // Which ledger a project has, and how it is opened. Rouse never falls back from one to another.
 import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { keptValue, makeHiddenDir, numberSetting, type Places } from '../../../shared/config/paths.ts';
+import { keptValue, makeHiddenDir, numberSetting, type Paths } from '../../../shared/config/paths.ts';
 import type { Source } from '../../../shared/domain/source.ts';
 import type { View } from '../../../shared/store/view/view.ts';
 import { newId } from '../../../shared/support/ids.ts';
@@ -22,7 +22,7 @@ export interface Choice {
   open(view: View): Ledger;
 }
 
-export function hasLedger({ stateDir, beadsDir }: Places): boolean {
+export function hasLedger({ stateDir, beadsDir }: Paths): boolean {
   return beadsDir !== undefined || existsSync(join(stateDir, EMBEDDED_FILE));
 }
 
@@ -52,6 +52,6 @@ async function usersBd(dir: string): Promise<Choice> {
   return { source, lock, lockDir, lingerMs: BD_LINGER_MS, open };
 }
 
-export async function chooseLedger({ stateDir, beadsDir }: Places): Promise<Choice> {
+export async function chooseLedger({ stateDir, beadsDir }: Paths): Promise<Choice> {
   return beadsDir ? usersBd(beadsDir) : embedded(stateDir);
 }

@@ -49,7 +49,7 @@ export interface Closing {
  * rules.ts. Callers hold the lock, refresh the beads that they name, and apply those rules first.
  * After a write the view shows what really happened, which a caller reads instead of assuming.
  */
-interface Store {
+interface Backend {
   readonly dir: string;
   readonly view: View;
 
@@ -85,12 +85,12 @@ interface Store {
 }
 
 /** The view mirrors it. What else an agent's `bd` asks is passed to its own program. */
-export interface MirroredLedger extends Store {
+export interface MirroredLedger extends Backend {
   readonly upstream: Upstream;
 }
 
 /** The view is the ledger itself, so it also does the rest of what an agent's `bd` asks. */
-export interface OwnLedger extends Store {
+export interface OwnLedger extends Backend {
   readonly upstream?: undefined;
   update(ids: readonly string[], patch: Placing & Patch, actor: string): Promise<void>;
   unlink(id: string, target: string): Promise<void>;

@@ -9,7 +9,7 @@ export interface BdCall {
   /** Variables to add, unless the user has set them. */
   env?: Record<string, string>;
   /** For a call whose time grows with the ledger: how many times the usual deadline it may take. */
-  patience?: number;
+  deadlineFactor?: number;
 }
 
 export interface BdResult {

@@ -7,7 +7,7 @@ import {
 } from '../../../shared/domain/bead.ts';
 import { kindOf, openQuestions } from '../../../shared/domain/thread.ts';
 import type { Database } from '../../../shared/store/database.ts';
-import { Fact } from '../../../shared/store/stored-value.ts';
+import { StoredValue } from '../../../shared/store/stored-value.ts';
 import {
   descendants,
   isOffered,
@@ -50,7 +50,8 @@ export class ViewEditor {
       const before = editor.#seq;
       const result = change(editor);
       editor.touch(reassess(view.db, editor.#unsure));
-      if (editor.#seq !== before) new Fact<number>(view.db, 'seq', 'ledger.view_facts').set(editor.#seq);
+      if (editor.#seq !== before)
+        new StoredValue<number>(view.db, 'seq', 'ledger.view_facts').set(editor.#seq);
       return result;
     });
   }

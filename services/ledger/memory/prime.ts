@@ -1,6 +1,6 @@
 import type { Bead } from '../../../shared/domain/bead.ts';
 import { bodyOf } from '../../../shared/domain/thread.ts';
-import type { Records } from '../../../shared/store/store.ts';
+import type { Store } from '../../../shared/store/store.ts';
 import { groupBy } from '../../../shared/support/lists.ts';
 import { clip, oneLine } from '../../../shared/support/text.ts';
 import { hasDecayed, summaryOf } from './decay.ts';
@@ -23,7 +23,7 @@ export interface Primer {
 }
 
 /** The actor's own claims come first, then memories, others' claims, and closed beads from the latest. */
-function entries({ view }: Records, { actor, except }: PrimeOptions): string[] {
+function entries({ view }: Store, { actor, except }: PrimeOptions): string[] {
   const ranked = view.memories().map(({ key, value }) => ({ rank: 1, text: `Memory ${key}: ${value}` }));
   const rankOf = (bead: Bead): number =>
     bead.status === 'closed' ? (hasDecayed(bead) ? 4 : 3) : bead.assignee === actor ? 0 : 2;
@@ -41,9 +41,9 @@ function entries({ view }: Records, { actor, except }: PrimeOptions): string[] {
 }
 
 /** The reasons behind recent decisions, most relevant first, within a size limit. */
-export function prime(records: Records, options: PrimeOptions): Primer {
+export function prime(store: Store, options: PrimeOptions): Primer {
   const size = options.size ?? DEFAULT_SIZE;
-  const all = entries(records, options);
+  const all = entries(store, options);
   const kept: string[] = [];
   let room = size;
   for (const whole of all) {

@@ -4,10 +4,10 @@ import type { BeadRun } from '../../../shared/domain/run.ts';
 import type { Caller } from '../../../shared/protocol/client.ts';
 import { RouseError } from '../../../shared/support/errors.ts';
 import { creationLimit } from '../scheduling/creation-limit.ts';
-import type { Books } from '../writable-store.ts';
+import type { WritableStore } from '../writable-store.ts';
 import type { WriteContext } from './locked-write.ts';
 
-export function demandOwnBead(run: BeadRun, id: string, verb: string): void {
+export function requireOwnBead(run: BeadRun, id: string, verb: string): void {
   if (id !== run.beadId)
     throw new RouseError('refused', `An agent may not ${verb} another bead. Yours is ${run.beadId}.`);
 }
@@ -19,7 +19,7 @@ export function refuseReassigning(
   { status, assignee }: { status?: string; assignee?: string },
 ): void {
   if (status === undefined && assignee === undefined) return;
-  demandOwnBead(run, id, 'claim, close or reassign');
+  requireOwnBead(run, id, 'claim, close or reassign');
   if ((status ?? 'in_progress') === 'in_progress' && (assignee ?? run.claim.actor) === run.claim.actor)
     return;
   throw new RouseError(
@@ -29,7 +29,7 @@ export function refuseReassigning(
 }
 
 /** What an attempt at the same bead that did not finish has made under this title. */
-function madeBefore({ runs, view }: Books, run: BeadRun, title: string): Bead | undefined {
+function madeBefore({ runs, view }: WritableStore, run: BeadRun, title: string): Bead | undefined {
   const twin = runs.madeOn(run.beadId).find((made) => made.cutShort && made.title === title.trim());
   return twin && view.bead(twin.id);
 }
@@ -39,16 +39,16 @@ function madeBefore({ runs, view }: Books, run: BeadRun, title: string): Bead | 
  * A refusal is noted on the run, so that a person is told.
  */
 export async function admitBead(
-  books: Books,
+  store: WritableStore,
   { request }: Caller,
   { run, repeat }: WriteContext,
   title: string,
 ): Promise<{ earlier?: Bead; stamps: Record<string, string> }> {
-  if (repeat) await books.ledger.refreshMadeBy(request);
-  const earlier = books.view.madeByRequest(request) ?? (run && madeBefore(books, run, title));
-  const capped = run && !earlier && creationLimit(books, run.claim);
+  if (repeat) await store.ledger.refreshMadeBy(request);
+  const earlier = store.view.madeByRequest(request) ?? (run && madeBefore(store, run, title));
+  const capped = run && !earlier && creationLimit(store, run.claim);
   if (capped) {
-    books.runs.amend(run.id, { capped });
+    store.runs.amend(run.id, { capped });
     throw new RouseError('refused', capped);
   }
   return { earlier, stamps: { [STAMP.request]: request, ...(run && { [STAMP.origin]: run.id }) } };

@@ -2,13 +2,13 @@
 import { stampOf, type Bead } from '../../../shared/domain/bead.ts';
 import { MAX_REASON_BYTES } from '../../../shared/domain/limits.ts';
 import type { Caller } from '../../../shared/protocol/client.ts';
-import { demandBead, demandStanding } from '../../../shared/store/view/view.ts';
+import { requireBead, requireStanding } from '../../../shared/store/view/view.ts';
 import { RouseError } from '../../../shared/support/errors.ts';
 import { unique } from '../../../shared/support/lists.ts';
 import type { Link } from '../backends/ledger.ts';
-import type { Books } from '../writable-store.ts';
-import { admitBead, demandOwnBead } from './agent-rules.ts';
-import { write } from './locked-write.ts';
+import type { WritableStore } from '../writable-store.ts';
+import { admitBead, requireOwnBead } from './agent-rules.ts';
+import { lockedWrite } from './locked-write.ts';
 import { checkDraftLinks, checkFields, checkLink, checkText, claimObstacle, closeObstacle } from './rules.ts';
 
 export interface NewBead {
@@ -24,7 +24,7 @@ export interface NewBead {
   links?: Link[];
 }
 
-export function add(books: Books, input: NewBead, caller: Caller): Promise<Bead> {
+export function add(store: WritableStore, input: NewBead, caller: Caller): Promise<Bead> {
   const { description, priority = 2, type = 'task', assignee, parent } = input;
   const title = input.title.trim();
   const labels = unique(input.labels?.map((label) => label.trim()) ?? []);
@@ -35,16 +35,16 @@ export function add(books: Books, input: NewBead, caller: Caller): Promise<Bead>
     ...(input.links ?? []),
   ];
   checkDraftLinks(links);
-  return write(
-    books,
+  return lockedWrite(
+    store,
     caller,
     links.map(({ target }) => target),
     async (context) => {
-      const { earlier, stamps: metadata } = await admitBead(books, caller, context, title);
+      const { earlier, stamps: metadata } = await admitBead(store, caller, context, title);
       // One that this very request began may still lack its links, which `create` adds.
       if (earlier && stampOf(earlier, 'request') !== caller.request) return earlier;
-      for (const link of links) checkLink(books.view, { issue_type: type }, link);
-      return books.ledger.create(
+      for (const link of links) checkLink(store.view, { issue_type: type }, link);
+      return store.ledger.create(
         { title, description, labels, priority, type, assignee, links, metadata },
         caller.actor,
       );
@@ -52,55 +52,59 @@ export function add(books: Books, input: NewBead, caller: Caller): Promise<Bead>
   );
 }
 
-async function take(books: Books, id: string, actor: string): Promise<Bead> {
-  const refusal = (): string | undefined => claimObstacle(books.view, demandStanding(books.view, id), actor);
+async function take(store: WritableStore, id: string, actor: string): Promise<Bead> {
+  const refusal = (): string | undefined => claimObstacle(store.view, requireStanding(store.view, id), actor);
   const obstacle = refusal();
   if (obstacle) throw new RouseError('conflict', `${obstacle}.`);
-  await books.ledger.claim([id], actor);
-  const bead = demandBead(books.view, id);
+  await store.ledger.claim([id], actor);
+  const bead = requireBead(store.view, id);
   if (bead.status !== 'in_progress' || bead.assignee !== actor)
     throw new RouseError('conflict', `${refusal() ?? `${id} was taken`}.`);
   return bead;
 }
 
-export function claim(books: Books, { id }: { id: string }, caller: Caller): Promise<Bead> {
-  return write(books, caller, caller.run ? [] : [id], async ({ run, repeat }) => {
-    if (run) demandOwnBead(run, id, 'claim');
-    const bead = demandBead(books.view, id);
+export function claim(store: WritableStore, { id }: { id: string }, caller: Caller): Promise<Bead> {
+  return lockedWrite(store, caller, caller.run ? [] : [id], async ({ run, repeat }) => {
+    if (run) requireOwnBead(run, id, 'claim');
+    const bead = requireBead(store.view, id);
     const landed = repeat && bead.status === 'in_progress' && bead.assignee === caller.actor;
-    return run || landed ? bead : take(books, id, caller.actor);
+    return run || landed ? bead : take(store, id, caller.actor);
   });
 }
 
 /** Null when nothing is ready. An agent gets its own bead. */
-export function claimNext(books: Books, { label }: { label?: string }, caller: Caller): Promise<Bead | null> {
-  return write(books, caller, [], async ({ run }) => {
-    if (run) return run.closeReason === undefined ? demandBead(books.view, run.beadId) : null;
-    await books.ledger.sync('unclosed');
-    const [best] = books.view.list({ state: 'ready', label, takeableBy: caller.actor, limit: 1 });
-    return best ? take(books, best.bead.id, caller.actor) : null;
+export function claimNext(
+  store: WritableStore,
+  { label }: { label?: string },
+  caller: Caller,
+): Promise<Bead | null> {
+  return lockedWrite(store, caller, [], async ({ run }) => {
+    if (run) return run.closeReason === undefined ? requireBead(store.view, run.beadId) : null;
+    await store.ledger.sync('unclosed');
+    const [best] = store.view.list({ state: 'ready', label, takeableBy: caller.actor, limit: 1 });
+    return best ? take(store, best.bead.id, caller.actor) : null;
   });
 }
 
 /** For an agent this is a request, which takes effect when its run ends. Closing twice keeps the first reason. */
 export function close(
-  books: Books,
+  store: WritableStore,
   { id, reason = 'Done' }: { id: string; reason?: string },
   caller: Caller,
 ): Promise<{ bead: Bead; effect: 'closed' | 'requested' | 'none' }> {
   checkText('close reason', reason, MAX_REASON_BYTES);
-  return write(books, caller, caller.run ? [] : [id], async ({ run }) => {
+  return lockedWrite(store, caller, caller.run ? [] : [id], async ({ run }) => {
     if (run) {
-      demandOwnBead(run, id, 'close');
-      books.runs.amend(run.id, { closeReason: reason });
-      return { bead: demandBead(books.view, id), effect: 'requested' };
+      requireOwnBead(run, id, 'close');
+      store.runs.amend(run.id, { closeReason: reason });
+      return { bead: requireBead(store.view, id), effect: 'requested' };
     }
-    await books.ledger.refreshChildren(id);
-    const standing = demandStanding(books.view, id);
+    await store.ledger.refreshChildren(id);
+    const standing = requireStanding(store.view, id);
     if (standing.state === 'done') return { bead: standing.bead, effect: 'none' };
-    const obstacle = closeObstacle(books.view, standing, caller.actor);
+    const obstacle = closeObstacle(store.view, standing, caller.actor);
     if (obstacle) throw new RouseError('conflict', `${obstacle}.`);
-    await books.ledger.close([{ id, reason }], caller.actor);
-    return { bead: demandBead(books.view, id), effect: 'closed' };
+    await store.ledger.close([{ id, reason }], caller.actor);
+    return { bead: requireBead(store.view, id), effect: 'closed' };
   });
 }

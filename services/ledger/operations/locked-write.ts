@@ -4,7 +4,7 @@ import type { Caller } from '../../../shared/protocol/client.ts';
 import type { Threads } from '../../../shared/store/view/view.ts';
 import { RouseError } from '../../../shared/support/errors.ts';
 import { memorize, recall } from '../request-log.ts';
-import type { Books } from '../writable-store.ts';
+import type { WritableStore } from '../writable-store.ts';
 
 export interface WriteContext {
   /** The calling agent's run, which is live and still holds its bead. */
@@ -13,9 +13,9 @@ export interface WriteContext {
   repeat: boolean;
 }
 
-function callingRun({ runs, view }: Books, caller: Caller): BeadRun | undefined {
+function callingRun({ runs, view }: WritableStore, caller: Caller): BeadRun | undefined {
   if (caller.run === undefined) return undefined;
-  const run = runs.demandLive(caller.run);
+  const run = runs.requireLive(caller.run);
   if (hasBead(run) && run.cancelledBy === undefined && isOurs(view.bead(run.beadId), run.claim)) return run;
   throw new RouseError(
     'superseded',
@@ -24,21 +24,21 @@ function callingRun({ runs, view }: Books, caller: Caller): BeadRun | undefined 
 }
 
 /** Makes one change under the lock, with `ids` refreshed. A repeat of a finished request gets the first answer. */
-export function write<T>(
-  books: Books,
+export function lockedWrite<T>(
+  store: WritableStore,
   caller: Caller,
   ids: readonly string[],
   work: (context: WriteContext) => Promise<T>,
 ): Promise<T> {
-  return books.writer.alone(async () => {
-    const earlier = recall<{ answer?: { result: T } }>(books.db, caller.request);
+  return store.writer.exclusive(async () => {
+    const earlier = recall<{ answer?: { result: T } }>(store.db, caller.request);
     if (earlier?.answer) return earlier.answer.result;
-    await books.ledger.refresh(ids);
-    const run = callingRun(books, caller);
+    await store.ledger.refresh(ids);
+    const run = callingRun(store, caller);
     if (caller.once) return work({ run, repeat: false });
-    memorize(books.db, caller.request, {});
+    memorize(store.db, caller.request, {});
     const result = await work({ run, repeat: earlier !== undefined });
-    memorize(books.db, caller.request, { answer: { result } });
+    memorize(store.db, caller.request, { answer: { result } });
     return result;
   });
 }
@@ -50,7 +50,7 @@ export interface Needs {
   memories?: boolean;
 }
 
-async function catchUp({ ledger }: Books, needs: Needs[]): Promise<undefined[]> {
+async function catchUp({ ledger }: WritableStore, needs: Needs[]): Promise<undefined[]> {
   const scopes = needs.flatMap(({ scope }) => scope ?? []);
   if (scopes.length > 0) await ledger.sync(scopes.includes('all') ? 'all' : 'unclosed');
   await ledger.refresh(needs.flatMap(({ ids = [] }) => ids));
@@ -62,6 +62,6 @@ async function catchUp({ ledger }: Books, needs: Needs[]): Promise<undefined[]> 
 const CATCHING_UP = { batch: catchUp };
 
 /** Makes the view as current as a read needs it. The embedded ledger is its own view, and takes no lock for this. */
-export async function current(books: Books, needs: Needs): Promise<void> {
-  await (books.ledger.upstream ? books.writer.together(CATCHING_UP, needs) : catchUp(books, [needs]));
+export async function refreshView(store: WritableStore, needs: Needs): Promise<void> {
+  await (store.ledger.upstream ? store.writer.batched(CATCHING_UP, needs) : catchUp(store, [needs]));
 }

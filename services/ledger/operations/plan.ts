@@ -6,8 +6,8 @@ import { messageOf } from '../../../shared/support/errors.ts';
 import { newBeadId, sha256 } from '../../../shared/support/ids.ts';
 import { lineError } from '../../../shared/support/line-error.ts';
 import { iso } from '../../../shared/support/time.ts';
-import type { Books } from '../writable-store.ts';
-import { write } from './locked-write.ts';
+import type { WritableStore } from '../writable-store.ts';
+import { lockedWrite } from './locked-write.ts';
 import { checkFields, checkLink, reaches } from './rules.ts';
 
 export interface PlanRequest {
@@ -61,7 +61,7 @@ function beadFor(name: string, { item, id, dependsOn }: Planned, actor: string, 
 }
 
 /** What an earlier run's bead does not wait for yet. One that has started is left as it is. */
-function newBlockers({ view }: Books, { id, existing, dependsOn }: Planned): string[] {
+function newBlockers({ view }: WritableStore, { id, existing, dependsOn }: Planned): string[] {
   const bead = existing ? view.bead(id) : undefined;
   const linked = new Set(bead?.dependencies?.map((edge) => edge.depends_on_id));
   return bead?.status === 'open' ? dependsOn.filter((target) => !linked.has(target)) : [];
@@ -76,16 +76,16 @@ function differences({ done, labels, priority }: PlanItem, bead: Bead): string[]
   ];
 }
 
-function check(books: Books, name: string, planned: Planned[]): void {
+function check(store: WritableStore, name: string, planned: Planned[]): void {
   const intended = new Map(
-    planned.map((each) => [each.id, each.existing ? newBlockers(books, each) : each.dependsOn]),
+    planned.map((each) => [each.id, each.existing ? newBlockers(store, each) : each.dependsOn]),
   );
   for (const { item, id, existing } of planned) {
     try {
       checkFields(item);
       for (const target of item.dependsOnBeads)
-        checkLink(books.view, { issue_type: 'task' }, { target, type: 'blocks' });
-      const back = existing && intended.get(id)?.find((target) => reaches(books.view, target, id, intended));
+        checkLink(store.view, { issue_type: 'task' }, { target, type: 'blocks' });
+      const back = existing && intended.get(id)?.find((target) => reaches(store.view, target, id, intended));
       if (back)
         throw new Error(`it would make a cycle with a dependency that the ledger already has on ${id}`);
     } catch (error) {
@@ -94,9 +94,13 @@ function check(books: Books, name: string, planned: Planned[]): void {
   }
 }
 
-export function plan(books: Books, { name, items, dryRun }: PlanRequest, caller: Caller): Promise<Planned[]> {
-  const { ledger, view } = books;
-  return write(books, caller, [], async () => {
+export function plan(
+  store: WritableStore,
+  { name, items, dryRun }: PlanRequest,
+  caller: Caller,
+): Promise<Planned[]> {
+  const { ledger, view } = store;
+  return lockedWrite(store, caller, [], async () => {
     await ledger.sync('all');
     const prefix = await ledger.prefix();
     const ids = new Map<string, string>();
@@ -111,7 +115,7 @@ export function plan(books: Books, { name, items, dryRun }: PlanRequest, caller:
       const differs = standing && !ticked ? differences(item, standing.bead) : [];
       return { item, id, existing: earlier !== undefined, dependsOn, ticked, differs };
     });
-    check(books, name, planned);
+    check(store, name, planned);
     if (dryRun) return planned;
 
     // A millisecond apart, so that the plan's order is their order of age.
@@ -121,7 +125,7 @@ export function plan(books: Books, { name, items, dryRun }: PlanRequest, caller:
     );
     if (beads.length > 0) await ledger.import({ beads, memories: [] }, caller.actor);
     for (const each of planned)
-      for (const target of newBlockers(books, each))
+      for (const target of newBlockers(store, each))
         await ledger.link(each.id, { target, type: 'blocks' }, caller.actor);
     const closings = planned.flatMap(({ id, ticked }) => (ticked ? { id, reason: TICKED } : []));
     await ledger.close(closings, caller.actor);

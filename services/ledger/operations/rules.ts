@@ -1,8 +1,7 @@
 // What may be done to a bead. bd checks some of this in some versions; Rouse checks it for all.
-import type { Bead } from '../../../shared/domain/bead.ts';
-import { claimedSince } from '../../../shared/domain/bead.ts';
+import { claimedSince, type Bead } from '../../../shared/domain/bead.ts';
 import { MAX_LABEL_BYTES, MAX_TEXT_BYTES, MAX_TITLE_BYTES } from '../../../shared/domain/limits.ts';
-import { type Standing, type View, demandStanding } from '../../../shared/store/view/view.ts';
+import { type Standing, type View, requireStanding } from '../../../shared/store/view/view.ts';
 import { RouseError } from '../../../shared/support/errors.ts';
 import { span } from '../../../shared/support/time.ts';
 import type { Link } from '../backends/ledger.ts';
@@ -83,7 +82,7 @@ export function checkLink(
   source: Pick<Bead, 'issue_type' | 'dependencies'> & { id?: string },
   { target, type }: Link,
 ): void {
-  const other = demandStanding(view, target).bead;
+  const other = requireStanding(view, target).bead;
   const edge = source.dependencies?.find(({ depends_on_id: id }) => id === target);
   if (edge)
     checkDraftLinks([

@@ -7,24 +7,24 @@ import type { RunFilter } from '../../../shared/store/runs.ts';
 import { RouseError } from '../../../shared/support/errors.ts';
 import { pruneEvidence, type Pruned, type Pruning } from '../evidence/prune.ts';
 import { verifyEvidence, type Verification } from '../evidence/verify.ts';
-import type { Books } from '../writable-store.ts';
+import type { WritableStore } from '../writable-store.ts';
 
-export function listRuns({ runs }: Books, filter: RunFilter): Run[] {
+export function listRuns({ runs }: WritableStore, filter: RunFilter): Run[] {
   return runs.list(filter);
 }
 
 /** A run by its id, or all the runs of a bead, the newest first. */
-export function runsOf({ runs }: Books, { id }: { id: string }): Run[] {
+export function runsOf({ runs }: WritableStore, { id }: { id: string }): Run[] {
   const run = runs.get(id);
   return run ? [run] : runs.list({ beadId: id });
 }
 
-export function output(books: Books, { runId, from }: { runId: string; from?: number }): Output {
-  return outputOf(books, runId, from);
+export function output(store: WritableStore, { runId, from }: { runId: string; from?: number }): Output {
+  return outputOf(store, runId, from);
 }
 
 /** In base64. */
-export function evidenceBytes({ evidence }: Books, { sha256 }: { sha256: string }): string {
+export function evidenceBytes({ evidence }: WritableStore, { sha256 }: { sha256: string }): string {
   const bytes = evidence.bytes(sha256);
   if (!bytes)
     throw new RouseError('not_found', `No evidence has the digest ${sha256}. It may have been pruned.`);
@@ -33,14 +33,14 @@ export function evidenceBytes({ evidence }: Books, { sha256 }: { sha256: string 
 
 /** The records that seal a run, or each run of a bead, the oldest first. */
 export function evidenceOf(
-  books: Books,
+  store: WritableStore,
   input: { id: string },
 ): (EvidenceRecord & RunEntry & { sha256: string })[] {
-  return runsOf(books, input)
+  return runsOf(store, input)
     .reverse()
     .flatMap((run) =>
       run.evidence.map(({ seq, sha256 }) => {
-        const record = books.evidence.record(seq);
+        const record = store.evidence.record(seq);
         if (!record || record.kind === 'prune')
           throw new RouseError('conflict', `The record of ${run.id} is gone. Run 'rouse verify'.`);
         return { sha256, ...record };
@@ -48,10 +48,10 @@ export function evidenceOf(
     );
 }
 
-export function verify(books: Books, { anchor }: { anchor?: string }): Promise<Verification> {
-  return verifyEvidence(books, anchor);
+export function verify(store: WritableStore, { anchor }: { anchor?: string }): Promise<Verification> {
+  return verifyEvidence(store, anchor);
 }
 
-export function prune(books: Books, pruning: Pruning, { actor }: Caller): Pruned {
-  return pruneEvidence(books, pruning, actor);
+export function prune(store: WritableStore, pruning: Pruning, { actor }: Caller): Pruned {
+  return pruneEvidence(store, pruning, actor);
 }

@@ -1,28 +1,28 @@
 // An HWLAB session is a run that waits, between its creation and its start, for any of the HWLAB workers.
 import { traceEvent, type Run, type Session, type Skills } from '../../../shared/domain/run.ts';
-import { demandId, SESSION_ROLE } from '../../../shared/domain/session.ts';
+import { requireId, SESSION_ROLE } from '../../../shared/domain/session.ts';
 import type { Caller } from '../../../shared/protocol/client.ts';
 import { RouseError } from '../../../shared/support/errors.ts';
 import { newId } from '../../../shared/support/ids.ts';
 import { oneLine } from '../../../shared/support/text.ts';
 import { memorize, recall } from '../request-log.ts';
 import { started } from '../scheduling/claim.ts';
-import type { Books } from '../writable-store.ts';
+import type { WritableStore } from '../writable-store.ts';
 import { checkText } from './rules.ts';
 
 /** A session that has no bead. */
 export function createSession(
-  { db, runs, events }: Books,
+  { db, runs, events }: WritableStore,
   { id = newId('agt'), ...session }: Session & { id?: string },
   { request }: Caller,
 ): Run {
-  demandId('agt', id);
-  demandId('prj', session.projectId);
+  requireId('agt', id);
+  requireId('prj', session.projectId);
   checkText('goal', session.goal);
   const created = traceEvent('create', `Created in ${session.projectId}: ${oneLine(session.goal)}`);
   const run = db.durably(() => {
     const earlier = recall<string>(db, request);
-    if (earlier) return runs.demand(earlier);
+    if (earlier) return runs.require(earlier);
     if (runs.get(id)) throw new RouseError('conflict', `The session ${id} already exists.`);
     runs.add({
       id,
@@ -39,7 +39,7 @@ export function createSession(
       evidence: [],
     });
     memorize(db, request, id);
-    return runs.demand(id);
+    return runs.require(id);
   });
   events.emit('change');
   return run;
@@ -47,12 +47,12 @@ export function createSession(
 
 /** Of workers that race for a session, one wins. */
 export function startSession(
-  { db, runs }: Books,
+  { db, runs }: WritableStore,
   { runId, worker, skills }: { runId: string; worker: string; skills: Skills },
   { request }: Caller,
 ): Run {
   return db.transaction(() => {
-    const run = runs.demand(runId);
+    const run = runs.require(runId);
     if (recall(db, request)) return run;
     if (run.state !== 'created')
       throw new RouseError(
@@ -62,10 +62,10 @@ export function startSession(
     memorize(db, request, true);
     runs.save(started(run, worker, skills));
     runs.renew([runId]);
-    return runs.demand(runId);
+    return runs.require(runId);
   });
 }
 
-export function waitingSessions({ runs }: Books, _: object): string[] {
+export function waitingSessions({ runs }: WritableStore, _: object): string[] {
   return runs.list({ live: true }).flatMap(({ id, state }) => (state === 'created' ? id : []));
 }

@@ -1,18 +1,22 @@
 import type { Caller } from '../../../shared/protocol/client.ts';
 import { unique } from '../../../shared/support/lists.ts';
-import type { Books } from '../writable-store.ts';
-import { write } from './locked-write.ts';
+import type { WritableStore } from '../writable-store.ts';
+import { lockedWrite } from './locked-write.ts';
 import { claimObstacle } from './rules.ts';
 
 /** Claims and closes, with no work done, those of the beads that the actor may claim. Returns the unknown ids. */
-export function simulate(books: Books, { ids }: { ids: string[] }, caller: Caller): Promise<string[]> {
-  const { view, ledger } = books;
+export function simulate(
+  store: WritableStore,
+  { ids }: { ids: string[] },
+  caller: Caller,
+): Promise<string[]> {
+  const { view, ledger } = store;
   const { actor } = caller;
   const free = (id: string): boolean => {
     const standing = view.standing(id);
     return standing?.family === 'none' && !claimObstacle(view, standing, actor);
   };
-  return write(books, caller, ids, async () => {
+  return lockedWrite(store, caller, ids, async () => {
     // Closing some may free others.
     for (let some; (some = unique(ids).filter(free)).length > 0;) {
       await ledger.claim(some, actor);

@@ -1,27 +1,27 @@
 // Whole ledgers, in and out.
 import type { Bead, Snapshot } from '../../../shared/domain/bead.ts';
 import type { Caller } from '../../../shared/protocol/client.ts';
-import type { Books } from '../writable-store.ts';
-import { write } from './locked-write.ts';
+import type { WritableStore } from '../writable-store.ts';
+import { lockedWrite } from './locked-write.ts';
 import { unite, withoutStale } from './unite.ts';
 
-export function exportAll(books: Books, _: object): Promise<Snapshot> {
-  return books.writer.alone(() => books.ledger.export());
+export function exportAll(store: WritableStore, _: object): Promise<Snapshot> {
+  return store.writer.exclusive(() => store.ledger.export());
 }
 
 /** A bead that has changed here since the export is kept as it is, unless `replace` is set. */
 export function importAll(
-  books: Books,
+  store: WritableStore,
   { beads: given, memories, replace }: Snapshot & { replace?: boolean },
   caller: Caller,
 ): Promise<{ beads: number; memories: number; kept: number }> {
-  const { ledger, view } = books;
+  const { ledger, view } = store;
   const ids = given.map(({ id }) => id);
   const here = (id: string): Bead | undefined => {
     const bead = view.bead(id);
     return bead && { ...bead, comments: view.thread(id) };
   };
-  return write(books, caller, ids, async () => {
+  return lockedWrite(store, caller, ids, async () => {
     await ledger.loadThreads(ids);
     const beads = replace ? given : withoutStale(given, here);
     if (beads.length + memories.length > 0) await ledger.import({ beads, memories }, caller.actor);
@@ -31,14 +31,14 @@ export function importAll(
 
 /** Unites another copy of the ledger with this one. Returns the ids that it added and changed. */
 export function merge(
-  books: Books,
+  store: WritableStore,
   theirs: Snapshot,
   caller: Caller,
 ): Promise<{ added: string[]; changed: string[] }> {
-  return write(books, caller, [], async () => {
-    const { added, changed, memories } = unite(await books.ledger.export(), theirs);
+  return lockedWrite(store, caller, [], async () => {
+    const { added, changed, memories } = unite(await store.ledger.export(), theirs);
     const beads = [...added, ...changed];
-    if (beads.length + memories.length > 0) await books.ledger.import({ beads, memories }, caller.actor);
+    if (beads.length + memories.length > 0) await store.ledger.import({ beads, memories }, caller.actor);
     return { added: added.map(({ id }) => id), changed: changed.map(({ id }) => id) };
   });
 }

@@ -8,12 +8,12 @@ import {
   type Candidate,
   type Changes,
 } from '../../../shared/store/startable.ts';
-import { Fact } from '../../../shared/store/stored-value.ts';
+import { StoredValue } from '../../../shared/store/stored-value.ts';
 import type { WorkerInfo } from '../../../shared/store/workers.ts';
-import { aftermathOf } from '../scheduling/bead-after-run.ts';
-import { prospectOf } from '../scheduling/outcome.ts';
-import type { Books } from '../writable-store.ts';
-import { current } from './locked-write.ts';
+import { beadAfterRun } from '../scheduling/bead-after-run.ts';
+import { pendingOutcomeOf } from '../scheduling/outcome.ts';
+import type { WritableStore } from '../writable-store.ts';
+import { refreshView } from './locked-write.ts';
 
 export { startRun } from '../scheduling/claim.ts';
 export { finishRun } from '../scheduling/finish.ts';
@@ -39,7 +39,7 @@ export interface Report extends Partial<
   beforeMerge?: boolean;
 }
 
-export type Prospect = ReturnType<typeof prospectOf>;
+export type PendingOutcome = ReturnType<typeof pendingOutcomeOf>;
 
 export interface StopOrder {
   runId: string;
@@ -55,26 +55,26 @@ export interface Feed {
   changes?: Changes;
 }
 
-export async function feed(books: Books, { after }: { after?: number }): Promise<Feed> {
-  const team = await books.team();
-  return books.db.snapshot(() => ({
-    seq: books.view.seq(),
-    source: books.source.file,
-    paused: team ? [...books.roles.pauses(team).keys()] : [],
-    changes: after === undefined ? undefined : changesSince(books, after),
+export async function feed(store: WritableStore, { after }: { after?: number }): Promise<Feed> {
+  const agentMap = await store.agentMap();
+  return store.db.snapshot(() => ({
+    seq: store.view.seq(),
+    source: store.source.file,
+    paused: agentMap ? [...store.roles.pauses(agentMap).keys()] : [],
+    changes: after === undefined ? undefined : changesSince(store, after),
   }));
 }
 
 export function startable(
-  books: Books,
+  store: WritableStore,
   { after }: { after?: Candidate },
 ): ReturnType<typeof candidatesAfter> {
-  return candidatesAfter(books, after);
+  return candidatesAfter(store, after);
 }
 
 /** Renews the runs' leases, and answers with those that must stop. */
 export function heartbeat(
-  { db, runs, view, workers, roles, events }: Books,
+  { db, runs, view, workers, roles, events }: WritableStore,
   { worker, runIds, leaving }: { worker: WorkerInfo; runIds: string[]; leaving?: boolean },
 ): StopOrder[] {
   return db.transaction(() => {
@@ -93,24 +93,24 @@ export function heartbeat(
   });
 }
 
-function keepUploads({ evidence }: Books, uploads: Upload[] = []): Run['artifacts'] {
+function keepUploads({ evidence }: WritableStore, uploads: Upload[] = []): Run['artifacts'] {
   return uploads.map(({ name, base64, executable }) =>
     evidence.keep(name, Buffer.from(base64, 'base64'), executable),
   );
 }
 
 /** Adds to a live run, and says how it would end if the checks pass. */
-export async function report(books: Books, input: Report): Promise<Prospect> {
+export async function report(store: WritableStore, input: Report): Promise<PendingOutcome> {
   const { runId, sequence, events = [], output, uploads, reopened, beforeMerge, ...fields } = input;
-  const { db, runs } = books;
-  const team = await books.team();
+  const { db, runs } = store;
+  const agentMap = await store.agentMap();
   const ids = beforeMerge ? runs.openBeads([runId]) : undefined;
-  if (ids) await current(books, { ids, threads: ids });
+  if (ids) await refreshView(store, { ids, threads: ids });
   // A checkpoint is on disk before the merge that it covers.
   return (fields.checkpoint ? db.durably.bind(db) : db.transaction.bind(db))(() => {
-    let run = runs.demandLive(runId);
+    let run = runs.requireLive(runId);
     if (sequence > run.reports) {
-      const artifacts = [...run.artifacts, ...keepUploads(books, uploads)];
+      const artifacts = [...run.artifacts, ...keepUploads(store, uploads)];
       const closeReason = reopened ? undefined : (run.closeReason ?? fields.closeReason);
       run = {
         ...run,
@@ -125,44 +125,47 @@ export async function report(books: Books, input: Report): Promise<Prospect> {
       if (output) runs.addOutput(runId, sequence, output);
     }
     runs.renew([runId]);
-    return hasBead(run) ? prospectOf(run, aftermathOf(books, team, run)) : undefined;
+    return hasBead(run) ? pendingOutcomeOf(run, beadAfterRun(store, agentMap, run)) : undefined;
   });
 }
 
 /** Merges into one branch go one at a time. A turn lasts until its run has ended. */
-export function takeMergeTurn(
-  { db, runs }: Books,
+export function takeMergeLock(
+  { db, runs }: WritableStore,
   { runId, branch }: { runId: string; branch: string },
 ): boolean {
-  const turn = new Fact<string>(db, `merging into ${branch}`);
+  const mergeLock = new StoredValue<string>(db, `merging into ${branch}`);
   return db.transaction(() => {
-    runs.demandLive(runId);
-    const holder = runs.get(turn.get() ?? '');
+    runs.requireLive(runId);
+    const holder = runs.get(mergeLock.get() ?? '');
     if (isLive(holder) && !holder.ending && holder.id !== runId) return false;
-    turn.set(runId);
+    mergeLock.set(runId);
     return true;
   });
 }
 
 /** Seals files that were found in a workspace after its run had ended. */
-export function salvageRun(books: Books, { runId, uploads }: { runId: string; uploads: Upload[] }): void {
-  books.evidence.extend((append) => {
-    const run = books.runs.demandEnded(runId);
-    const link = append(runEntry('salvage', run, keepUploads(books, uploads)));
-    books.runs.save({ ...run, evidence: [...run.evidence, link] });
+export function salvageRun(
+  store: WritableStore,
+  { runId, uploads }: { runId: string; uploads: Upload[] },
+): void {
+  store.evidence.extend((append) => {
+    const run = store.runs.requireEnded(runId);
+    const link = append(runEntry('salvage', run, keepUploads(store, uploads)));
+    store.runs.save({ ...run, evidence: [...run.evidence, link] });
   });
 }
 
 /** Notes what became of the run's workspace, and the `places` to which work was salvaged. It can be repeated. */
 export function cleanRun(
-  books: Books,
+  store: WritableStore,
   { runId, kept, places = [] }: { runId: string; kept?: string; places?: string[] },
 ): void {
   const fate = kept ? `Kept ${kept}, which holds work that could not be saved` : 'Removed the workspace';
   const message = places.length > 0 ? `${fate}. What was left in it is ${places.join(' and ')}` : fate;
-  books.db.transaction(() => {
-    const run = books.runs.demandEnded(runId);
+  store.db.transaction(() => {
+    const run = store.runs.requireEnded(runId);
     if (run.state !== 'cleaned')
-      books.runs.save({ ...run, state: 'cleaned', trace: [...run.trace, traceEvent('cleanup', message)] });
+      store.runs.save({ ...run, state: 'cleaned', trace: [...run.trace, traceEvent('cleanup', message)] });
   });
 }

@@ -1,11 +1,11 @@
-import type { Team } from '../../../shared/config/agent-map.ts';
+import type { AgentMap } from '../../../shared/config/agent-map.ts';
 import { isOurs } from '../../../shared/domain/claim.ts';
 import type { BeadRun } from '../../../shared/domain/run.ts';
 import { answeredSince } from '../../../shared/domain/thread.ts';
-import type { Records } from '../../../shared/store/store.ts';
-import type { Aftermath } from './outcome.ts';
+import type { Store } from '../../../shared/store/store.ts';
+import type { BeadAfterRun } from './outcome.ts';
 
-const GONE: Aftermath = {
+const GONE: BeadAfterRun = {
   ours: false,
   blocked: false,
   children: 'none',
@@ -14,10 +14,10 @@ const GONE: Aftermath = {
   relabelled: false,
 };
 
-function callsForAnotherRole(team: Team, { role, claim }: BeadRun, labels: string[]): boolean {
+function callsForAnotherRole(agentMap: AgentMap, { role, claim }: BeadRun, labels: string[]): boolean {
   const earlier = claim.before.labels;
   if (labels.length === earlier.length && labels.every((label) => earlier.includes(label))) return false;
-  const rolesOf = (some: string[]): string[] => team.route({ labels: some }).map((agent) => agent.role);
+  const rolesOf = (some: string[]): string[] => agentMap.route({ labels: some }).map((agent) => agent.role);
   const [before, now] = [rolesOf(earlier), rolesOf(labels)];
   return (
     now.some((other) => other !== role && !before.includes(other)) ||
@@ -25,7 +25,7 @@ function callsForAnotherRole(team: Team, { role, claim }: BeadRun, labels: strin
   );
 }
 
-export function aftermathOf({ view }: Records, team: Team | undefined, run: BeadRun): Aftermath {
+export function beadAfterRun({ view }: Store, agentMap: AgentMap | undefined, run: BeadRun): BeadAfterRun {
   const standing = view.standing(run.beadId);
   if (!standing) return GONE;
   const { bead, held, family, asking, comments } = standing;
@@ -36,6 +36,6 @@ export function aftermathOf({ view }: Records, team: Team | undefined, run: Bead
     children: family === 'closed' && run.claim.before.split ? 'none' : family,
     asking: Boolean(asking),
     answered: comments > seen && answeredSince(view.thread(bead.id), seen),
-    relabelled: team !== undefined && callsForAnotherRole(team, run, bead.labels ?? []),
+    relabelled: agentMap !== undefined && callsForAnotherRole(agentMap, run, bead.labels ?? []),
   };
 }

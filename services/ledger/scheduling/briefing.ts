@@ -1,6 +1,6 @@
 import { parentOf, prerequisitesOf, stampOf, type Bead, type Comment } from '../../../shared/domain/bead.ts';
 import { WORK_FOLDERS, type Artifact, type BeadRun } from '../../../shared/domain/run.ts';
-import type { Records } from '../../../shared/store/store.ts';
+import type { Store } from '../../../shared/store/store.ts';
 import { unique } from '../../../shared/support/lists.ts';
 import { clip } from '../../../shared/support/text.ts';
 import { prime } from '../memory/prime.ts';
@@ -31,8 +31,8 @@ export interface Briefing {
   checkpoint: boolean;
 }
 
-export function briefingFor(records: Records, run: BeadRun, bead: Bead): Briefing {
-  const { view, runs, progress } = records;
+export function briefingFor(store: Store, run: BeadRun, bead: Bead): Briefing {
+  const { view, runs, progress } = store;
   const { lastFailure, filesFrom } = progress.get(bead.id);
   const relate = (relation: Related['relation'], id: string | undefined): Related[] => {
     const other = id === undefined ? undefined : view.bead(id);
@@ -53,8 +53,8 @@ export function briefingFor(records: Records, run: BeadRun, bead: Bead): Briefin
         .slice(0, MAX_RELATED)
         .flatMap((id) => relate('blocker', id)),
     ],
-    prime: prime(records, { actor: run.claim.actor, except: bead.id }).text,
-    ledgerDir: records.source.dir,
+    prime: prime(store, { actor: run.claim.actor, except: bead.id }).text,
+    ledgerDir: store.source.dir,
     attempt: run.attempt,
     lastFailure,
     files: runs.get(filesFrom ?? '')?.artifacts.filter(isWork) ?? [],

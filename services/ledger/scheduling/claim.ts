@@ -1,4 +1,4 @@
-import type { Team } from '../../../shared/config/agent-map.ts';
+import type { AgentMap } from '../../../shared/config/agent-map.ts';
 import { exhausted, tighter } from '../../../shared/config/budget.ts';
 import type { Agent } from '../../../shared/config/map-entry.ts';
 import { stampOf } from '../../../shared/domain/bead.ts';
@@ -15,13 +15,13 @@ import {
 import { startsProcess } from '../../../shared/domain/runner-kinds.ts';
 import { afterRetry, type Progress } from '../../../shared/store/progress.ts';
 import { agentsToWake, candidate } from '../../../shared/store/startable.ts';
-import { demandStanding, type Standing } from '../../../shared/store/view/view.ts';
+import { requireStanding, type Standing } from '../../../shared/store/view/view.ts';
 import { newId } from '../../../shared/support/ids.ts';
 import { groupBy, unique } from '../../../shared/support/lists.ts';
 import { claimObstacle } from '../operations/rules.ts';
-import type { Books } from '../writable-store.ts';
+import type { WritableStore } from '../writable-store.ts';
 import { briefingFor, type Briefing } from './briefing.ts';
-import { greetRoles, strangers } from './consent.ts';
+import { holdNewRolesForConsent, unconfirmedRoles } from './consent.ts';
 import { park } from './park.ts';
 
 export interface ClaimRequest {
@@ -57,7 +57,7 @@ export function isRefusal(answer: object): answer is Refusal {
 }
 
 /** One turn at the lock: decides on each request, records the intent, claims, and reads back. */
-class ClaimTurn {
+class ClaimBatch {
   readonly #stamp = newId('claim');
   readonly #starting = new Map<string, number>();
   readonly #overBudget = new Map<string, string>();
@@ -65,15 +65,15 @@ class ClaimTurn {
   readonly #overspent;
 
   constructor(
-    private readonly books: Books,
-    private readonly team: Team,
+    private readonly store: WritableStore,
+    private readonly agentMap: AgentMap,
   ) {
-    this.#pauses = books.roles.pauses(team);
-    this.#overspent = books.roles.overspent(team);
+    this.#pauses = store.roles.pauses(agentMap);
+    this.#overspent = store.roles.overspent(agentMap);
   }
 
   async take(requests: ClaimRequest[]): Promise<(Grant | Refusal)[]> {
-    const { db, ledger, runs, view } = this.books;
+    const { db, ledger, runs, view } = this.store;
     // The intent is on disk first, so that a claim which outlives a crash is known to be the fleet's.
     const decisions = db.durably(() => requests.map((request) => this.#decide(request)));
     const intended = decisions.filter((decision): decision is BeadRun => !isRefusal(decision));
@@ -87,7 +87,7 @@ class ClaimTurn {
       );
     }
     for (const [beadId, reason] of this.#overBudget)
-      await park(this.books, beadId, reason, `${this.#stamp} ${beadId}`);
+      await park(this.store, beadId, reason, `${this.#stamp} ${beadId}`);
 
     const briefed = intended.filter(startsProcess).map(({ beadId }) => beadId);
     if (briefed.length > 0) {
@@ -101,7 +101,7 @@ class ClaimTurn {
   }
 
   #decide(request: ClaimRequest): BeadRun | Refusal {
-    const { runs, view, progress } = this.books;
+    const { runs, view, progress } = this.store;
     const { beadId, role, direct } = request;
     const earlier = runs.get(request.runId);
     if (earlier) {
@@ -112,12 +112,12 @@ class ClaimTurn {
 
     const standing = view.standing(beadId);
     if (!standing) return { refused: `there is no bead '${beadId}'`, unknown: true };
-    const startable = candidate(this.books, beadId, direct);
+    const startable = candidate(this.store, beadId, direct);
     if (!startable)
       return {
         refused: claimObstacle(view, standing, standing.bead.assignee ?? '') ?? `${beadId} cannot start yet`,
       };
-    const agent = agentsToWake(this.team, startable).find((routed) => routed.role === role);
+    const agent = agentsToWake(this.agentMap, startable).find((routed) => routed.role === role);
     if (!agent || Boolean(request.session) !== (agent.runner === 'hwlab'))
       return { refused: `${beadId} is not routed to ${role}` };
     const starting = this.#starting.get(role) ?? 0;
@@ -144,7 +144,7 @@ class ClaimTurn {
   /** `kept` is the claim that the bead has been under while it waited for an answer. */
   #claimOn({ bead, comments, family }: Standing, agent: Agent, kept?: Claim): Claim {
     const origin = stampOf(bead, 'origin');
-    const maker = origin ? this.books.runs.get(origin)?.claim : undefined;
+    const maker = origin ? this.store.runs.get(origin)?.claim : undefined;
     const { label, actor, maxAttempts, backoffSeconds, limits, answeredBy } = agent;
     return {
       stamp: kept?.stamp ?? this.#stamp,
@@ -170,7 +170,7 @@ class ClaimTurn {
 
   #spentLimit({ root, terms }: Claim, { retriedAt = '' }: Progress): string | undefined {
     if (Object.keys(terms.perBead).length === 0) return undefined;
-    const usage = this.books.runs.usageUnder(root, retriedAt);
+    const usage = this.store.runs.usageUnder(root, retriedAt);
     const sum = (measure: 'tokens' | 'dollars'): number =>
       usage.reduce((total, used) => total + (used[measure] ?? 0), 0);
     return exhausted(terms.perBead, { runs: usage.length, tokens: sum('tokens'), dollars: sum('dollars') });
@@ -178,16 +178,16 @@ class ClaimTurn {
 
   #confirm(run: BeadRun): Grant | Refusal {
     const { id: runId, beadId, claim } = run;
-    const standing = demandStanding(this.books.view, beadId);
+    const standing = requireStanding(this.store.view, beadId);
     if (!isOurs(standing.bead, claim)) {
-      this.books.runs.forget(runId);
+      this.store.runs.forget(runId);
       return { refused: `someone else took ${beadId} first` };
     }
     return {
       runId,
       beadId,
       label: claim.label,
-      briefing: startsProcess(run) ? briefingFor(this.books, run, standing.bead) : undefined,
+      briefing: startsProcess(run) ? briefingFor(this.store, run, standing.bead) : undefined,
     };
   }
 }
@@ -232,24 +232,24 @@ export function started<T extends Pick<BeadRun, 'trace' | 'state'>>(
   return { ...run, state: 'running', worker, skills, startedAt: event.at, trace: [...run.trace, event] };
 }
 
-function runsAgents(team: Team | undefined, role: string): boolean {
-  const agent = team?.lead(role);
+function runsAgents(agentMap: AgentMap | undefined, role: string): boolean {
+  const agent = agentMap?.firstAgent(role);
   return agent !== undefined && startsProcess(agent);
 }
 
-async function claimBatch(books: Books, requests: ClaimRequest[]): Promise<(Grant | Refusal)[]> {
-  const team = await books.team();
-  if (!team) return requests.map(() => ({ refused: 'there is no agent map' }));
-  if (requests.some(({ direct }) => !direct) && strangers(books, team).length > 0) {
-    await books.ledger.sync('unclosed');
-    greetRoles(books, team);
+async function claimBatch(store: WritableStore, requests: ClaimRequest[]): Promise<(Grant | Refusal)[]> {
+  const agentMap = await store.agentMap();
+  if (!agentMap) return requests.map(() => ({ refused: 'there is no agent map' }));
+  if (requests.some(({ direct }) => !direct) && unconfirmedRoles(store, agentMap).length > 0) {
+    await store.ledger.sync('unclosed');
+    holdNewRolesForConsent(store, agentMap);
   }
   const ids = unique(requests.map(({ beadId }) => beadId));
-  await books.ledger.refresh(ids);
-  if (requests.some(({ role }) => runsAgents(team, role))) await books.ledger.refreshClosedChildren(ids);
+  await store.ledger.refresh(ids);
+  if (requests.some(({ role }) => runsAgents(agentMap, role))) await store.ledger.refreshClosedChildren(ids);
   // A request that was sent again may stand in the batch twice.
   const distinct = [...new Map(requests.map((request) => [request.runId, request])).values()];
-  const answers = await new ClaimTurn(books, team).take(distinct);
+  const answers = await new ClaimBatch(store, agentMap).take(distinct);
   const byRun = new Map(distinct.map(({ runId }, index) => [runId, answers[index]]));
   return requests.map(({ runId }) => byRun.get(runId) as Grant | Refusal);
 }
@@ -259,7 +259,7 @@ const CLAIMS = { batch: claimBatch, urgent: true };
 /** In small turns, so that the first agents start while the rest are claimed. */
 const CLAIMS_FOR_AGENTS = { ...CLAIMS, most: 25 };
 
-export async function startRun(books: Books, request: ClaimRequest): Promise<Grant | Refusal> {
-  const kind = runsAgents(await books.team(), request.role) ? CLAIMS_FOR_AGENTS : CLAIMS;
-  return books.writer.together(kind, request);
+export async function startRun(store: WritableStore, request: ClaimRequest): Promise<Grant | Refusal> {
+  const kind = runsAgents(await store.agentMap(), request.role) ? CLAIMS_FOR_AGENTS : CLAIMS;
+  return store.writer.batched(kind, request);
 }

@@ -1,25 +1,25 @@
-import type { Team } from '../../../shared/config/agent-map.ts';
+import type { AgentMap } from '../../../shared/config/agent-map.ts';
 import type { Agent } from '../../../shared/config/map-entry.ts';
 import { isModel } from '../../../shared/domain/runner-kinds.ts';
 import { agentsToWake, allCandidates } from '../../../shared/store/startable.ts';
-import type { Records } from '../../../shared/store/store.ts';
+import type { Store } from '../../../shared/store/store.ts';
 import { plural } from '../../../shared/support/text.ts';
 
 const READY_WITHOUT_ASKING = 10;
 
 /** The model-driven agents whose roles have never been started on this ledger. */
-export function strangers({ roles }: Records, team: Team): Agent[] {
+export function unconfirmedRoles({ roles }: Store, agentMap: AgentMap): Agent[] {
   const known = roles.all();
-  return team.agents.filter((agent) => isModel(agent) && !known.get(agent.role)?.greeted);
+  return agentMap.agents.filter((agent) => isModel(agent) && !known.get(agent.role)?.greeted);
 }
 
 /** Roles that start a model on this ledger for the first time wait for a yes, if much is ready for them. */
-export function greetRoles(records: Records, team: Team): void {
-  const { roles } = records;
-  const newcomers = strangers(records, team);
+export function holdNewRolesForConsent(store: Store, agentMap: AgentMap): void {
+  const { roles } = store;
+  const newcomers = unconfirmedRoles(store, agentMap);
   if (newcomers.length === 0) return;
-  const woken = Array.from(allCandidates(records), (bead) =>
-    agentsToWake(team, bead).filter((agent) => newcomers.includes(agent)),
+  const woken = Array.from(allCandidates(store), (bead) =>
+    agentsToWake(agentMap, bead).filter((agent) => newcomers.includes(agent)),
   ).filter((agents) => agents.length > 0);
   for (const role of new Set(newcomers.map((agent) => agent.role))) {
     const ready = woken.filter((agents) => agents.some((agent) => agent.role === role)).length;

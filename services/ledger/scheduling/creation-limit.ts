@@ -1,10 +1,10 @@
 import type { Claim } from '../../../shared/domain/run.ts';
-import type { Records } from '../../../shared/store/store.ts';
+import type { Store } from '../../../shared/store/store.ts';
 import { plural } from '../../../shared/support/text.ts';
 
 /** Why a run under this claim may create no more beads, if it may not. */
 export function creationLimit(
-  { runs }: Records,
+  { runs }: Store,
   { root, depth, terms: { limits } }: Claim,
 ): string | undefined {
   if (depth >= limits.depth) {

@@ -1,4 +1,4 @@
-import type { Team } from '../../../shared/config/agent-map.ts';
+import type { AgentMap } from '../../../shared/config/agent-map.ts';
 import type { Failure } from '../../../shared/domain/failure.ts';
 import {
   hasBead,
@@ -13,8 +13,8 @@ import { runEntry, type ChainLink, type RunEntry } from '../../../shared/store/e
 import { unique } from '../../../shared/support/lists.ts';
 import { oneLine } from '../../../shared/support/text.ts';
 import { iso } from '../../../shared/support/time.ts';
-import type { Books } from '../writable-store.ts';
-import { aftermathOf } from './bead-after-run.ts';
+import type { WritableStore } from '../writable-store.ts';
+import { beadAfterRun } from './bead-after-run.ts';
 import { judge } from './outcome.ts';
 import { settle } from './settle.ts';
 
@@ -48,8 +48,8 @@ function endingOfSilence({ ending, reports, worker = 'its worker' }: Run): Endin
 }
 
 function judged(
-  books: Books,
-  team: Team | undefined,
+  store: WritableStore,
+  agentMap: AgentMap | undefined,
   run: Run,
   ending: Ending,
 ): Pick<Run, 'outcome' | 'failure' | 'step'> {
@@ -66,30 +66,30 @@ function judged(
   const { progress, ...verdict } = judge(
     run,
     ending,
-    aftermathOf(books, team, run),
-    books.progress.get(run.beadId),
+    beadAfterRun(store, agentMap, run),
+    store.progress.get(run.beadId),
     Date.now(),
   );
-  if (progress) books.progress.set(progress);
-  else books.progress.drop(run.beadId);
-  if (verdict.failure?.pause) books.roles.fault(run.role, verdict.failure);
+  if (progress) store.progress.set(progress);
+  else store.progress.drop(run.beadId);
+  if (verdict.failure?.pause) store.roles.fault(run.role, verdict.failure);
   if (verdict.outcome === 'done' && run.capped) {
     const notice = { at: iso(), beadId: run.beadId, message: run.capped };
-    books.notices.update((notices = []) => [notice, ...notices].slice(0, MAX_NOTICES));
+    store.notices.update((notices = []) => [notice, ...notices].slice(0, MAX_NOTICES));
   }
   return verdict;
 }
 
 function seal(
-  books: Books,
-  team: Team | undefined,
+  store: WritableStore,
+  agentMap: AgentMap | undefined,
   live: Run,
   ending: Ending,
   append: (entry: RunEntry) => ChainLink,
 ): Run {
-  const { runs, evidence } = books;
+  const { runs, evidence } = store;
   const run: Run = { ...live, closeReason: live.closeReason ?? ending.closeReason, ending: undefined };
-  Object.assign(run, judged(books, team, run, ending), {
+  Object.assign(run, judged(store, agentMap, run, ending), {
     usage: ending.usage ?? run.usage,
     text: ending.text ?? run.text,
   });
@@ -108,14 +108,14 @@ function seal(
     });
   }
   runs.save(run);
-  books.activity.add(run);
+  store.activity.add(run);
   return run;
 }
 
 /** One turn at the lock: judges each run, seals its evidence, and only then changes its bead. */
-export async function finishBatch(books: Books, requests: FinishRequest[]): Promise<Finished[]> {
-  const { ledger, runs, evidence, roles } = books;
-  const team = await books.team();
+export async function finishBatch(store: WritableStore, requests: FinishRequest[]): Promise<Finished[]> {
+  const { ledger, runs, evidence, roles } = store;
+  const agentMap = await store.agentMap();
   const beadIds = runs.openBeads(requests.map(({ runId }) => runId));
   await ledger.refresh(beadIds);
   await ledger.loadThreads(beadIds);
@@ -124,7 +124,7 @@ export async function finishBatch(books: Books, requests: FinishRequest[]): Prom
     requests.map(({ runId, ending, silentSince }) => {
       const run = runs.get(runId);
       if (!isLive(run) || (silentSince !== undefined && runs.renewedAt(runId) >= silentSince)) return run;
-      return seal(books, team, run, ending ?? endingOfSilence(run), append);
+      return seal(store, agentMap, run, ending ?? endingOfSilence(run), append);
     }),
   );
   const sealed = ended.filter((run): run is Run => run?.outcome !== undefined);
@@ -132,7 +132,7 @@ export async function finishBatch(books: Books, requests: FinishRequest[]): Prom
   for (const role of working) roles.recover(role, ({ until }) => until <= Date.now());
 
   const open = runs.openAmong(sealed.map(({ id }) => id));
-  const unsettled = await settle(books, [
+  const unsettled = await settle(store, [
     ...new Map(sealed.filter(({ id }) => open.has(id)).map((run) => [run.id, run])).values(),
   ]);
   return ended.map((run) => ({
@@ -145,6 +145,6 @@ export async function finishBatch(books: Books, requests: FinishRequest[]): Prom
 
 const FINISHES = { batch: finishBatch };
 
-export function finishRun(books: Books, request: FinishRequest): Promise<Finished> {
-  return books.writer.together(FINISHES, request);
+export function finishRun(store: WritableStore, request: FinishRequest): Promise<Finished> {
+  return store.writer.batched(FINISHES, request);
 }

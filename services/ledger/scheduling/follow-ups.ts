@@ -4,17 +4,17 @@ import type { Progress } from '../../../shared/store/progress.ts';
 import { clip } from '../../../shared/support/text.ts';
 import { ViewEditor } from '../backends/view-editor.ts';
 import { closeObstacle } from '../operations/rules.ts';
-import type { Books } from '../writable-store.ts';
+import type { WritableStore } from '../writable-store.ts';
 import { finishRun } from './finish.ts';
 import { answersToRelay, relayAnswer } from './questions.ts';
 
-function finishedSplits({ progress }: Books): Progress[] {
+function finishedSplits({ progress }: WritableStore): Progress[] {
   return progress.held('split', `b.state = 'ready' AND b.family = 'closed'`);
 }
 
 /** The run that split the bead is its evidence. */
-async function closeSplit(books: Books, { beadId, claim }: Progress): Promise<void> {
-  const { ledger, view } = books;
+async function closeSplit(store: WritableStore, { beadId, claim }: Progress): Promise<void> {
+  const { ledger, view } = store;
   const children = view.list({ parent: beadId }).map(({ bead }) => bead.id);
   await ledger.refresh([beadId, ...children]);
   const actor = claim?.actor ?? FLEET_ACTOR;
@@ -22,10 +22,10 @@ async function closeSplit(books: Books, { beadId, claim }: Progress): Promise<vo
   if (standing?.state !== 'ready' || standing.family !== 'closed') return;
   const reason = `Split into ${clip(children.reverse().join(', '), 2000)}, which are all closed.`;
   if (!closeObstacle(view, standing, actor)) await ledger.close([{ id: beadId, reason }], actor);
-  books.progress.drop(beadId);
+  store.progress.drop(beadId);
 }
 
-export function endBackoffs({ view, progress }: Books): void {
+export function endBackoffs({ view, progress }: WritableStore): void {
   if (progress.due().length === 0) return;
   ViewEditor.edit(view, (editor) => {
     for (const due of progress.due()) {
@@ -35,23 +35,23 @@ export function endBackoffs({ view, progress }: Books): void {
   });
 }
 
-export function needsTending(books: Books): boolean {
-  return finishedSplits(books).length > 0 || answersToRelay(books).length > 0;
+export function hasFollowUps(store: WritableStore): boolean {
+  return finishedSplits(store).length > 0 || answersToRelay(store).length > 0;
 }
 
 /** Takes the lock only if there is something to write. */
-export async function tend(books: Books): Promise<void> {
-  if (!needsTending(books)) return;
-  await books.writer.alone(async () => {
-    for (const waiting of answersToRelay(books)) await relayAnswer(books, waiting);
-    for (const split of finishedSplits(books)) await closeSplit(books, split);
+export async function runFollowUps(store: WritableStore): Promise<void> {
+  if (!hasFollowUps(store)) return;
+  await store.writer.exclusive(async () => {
+    for (const waiting of answersToRelay(store)) await relayAnswer(store, waiting);
+    for (const split of finishedSplits(store)) await closeSplit(store, split);
   });
 }
 
 /** Ends the runs that nobody has renewed since `silentSince`, and settles those that a crash left sealed. */
-export async function reap(books: Books, silentSince: number): Promise<string[]> {
-  const sealed = new Set(books.runs.unsettled());
-  const ids = [...new Set([...books.runs.silentSince(silentSince), ...sealed])];
-  const results = await Promise.all(ids.map((runId) => finishRun(books, { runId, silentSince })));
+export async function endSilentRuns(store: WritableStore, silentSince: number): Promise<string[]> {
+  const sealed = new Set(store.runs.unsettled());
+  const ids = [...new Set([...store.runs.silentSince(silentSince), ...sealed])];
+  const results = await Promise.all(ids.map((runId) => finishRun(store, { runId, silentSince })));
   return ids.filter((id, index) => !sealed.has(id) && results[index]?.outcome);
 }

@@ -10,7 +10,7 @@ const MAX_BACKOFF_MS = 10 * MINUTE;
 const MAX_REASON = 4000;
 
 /** The bead as the run left it. */
-export interface Aftermath {
+export interface BeadAfterRun {
   /** It is still under the run's claim: nobody has closed or taken it. */
   ours: boolean;
   blocked: boolean;
@@ -46,17 +46,17 @@ const UNFINISHED =
   'The run that split this bead did not end well. Its children have closed; finish what is left.';
 
 /** How the run would end if its work passes the checks, where it is one of the two ways that merge work. */
-export function prospectOf(run: Judged, bead: Aftermath): 'close' | 'split' | undefined {
+export function pendingOutcomeOf(run: Judged, bead: BeadAfterRun): 'close' | 'split' | undefined {
   if (run.cancelledBy !== undefined || !bead.ours) return undefined;
   const free = !bead.asking && !bead.blocked && bead.children !== 'open';
   return run.closeReason !== undefined && free ? 'close' : bead.children === 'none' ? undefined : 'split';
 }
 
 /** The first line that fits wins. */
-function outcomeOf(run: Judged, ending: Ending, bead: Aftermath): Outcome {
+function outcomeOf(run: Judged, ending: Ending, bead: BeadAfterRun): Outcome {
   const closing = run.closeReason !== undefined;
   if (run.cancelledBy !== undefined || !bead.ours) return 'cancelled';
-  if (prospectOf(run, bead) === 'close' && ending.passed) return 'done';
+  if (pendingOutcomeOf(run, bead) === 'close' && ending.passed) return 'done';
   if (bead.blocked || bead.children !== 'none' || (bead.relabelled && !closing)) return 'handed-off';
   if (bead.asking || (bead.answered && !(closing && ending.failure))) return 'waiting';
   if (ending.failure?.pause) return 'paused';
@@ -64,7 +64,7 @@ function outcomeOf(run: Judged, ending: Ending, bead: Aftermath): Outcome {
   return 'failed';
 }
 
-export function judge(run: Judged, ending: Ending, bead: Aftermath, past: Progress, now: number): Verdict {
+export function judge(run: Judged, ending: Ending, bead: BeadAfterRun, past: Progress, now: number): Verdict {
   const { beadId, claim } = run;
   const { maxAttempts, backoffSeconds, limits } = claim.terms;
   const outcome = outcomeOf(run, ending, bead);

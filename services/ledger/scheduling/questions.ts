@@ -4,26 +4,29 @@ import { FLEET_ACTOR } from '../../../shared/domain/claim.ts';
 import type { BeadRun } from '../../../shared/domain/run.ts';
 import { bodyOf, openQuestions, tagged } from '../../../shared/domain/thread.ts';
 import type { Progress } from '../../../shared/store/progress.ts';
-import { demandStanding } from '../../../shared/store/view/view.ts';
+import { requireStanding } from '../../../shared/store/view/view.ts';
 import { oneLine } from '../../../shared/support/text.ts';
 import { commentOnce, memorize, recall } from '../request-log.ts';
-import type { Books } from '../writable-store.ts';
+import type { WritableStore } from '../writable-store.ts';
 import { creationLimit } from './creation-limit.ts';
 
 const TITLE_LENGTH = 100;
 
 /** Past the limits on new beads, the question waits for a person instead. */
-export async function forwardQuestion(books: Books, { id: runId, beadId, claim }: BeadRun): Promise<void> {
-  const { db, ledger, view, progress } = books;
-  const answerer = (await books.team())?.lead(claim.terms.answeredBy ?? '');
+export async function forwardQuestion(
+  store: WritableStore,
+  { id: runId, beadId, claim }: BeadRun,
+): Promise<void> {
+  const { db, ledger, view, progress } = store;
+  const answerer = (await store.agentMap())?.firstAgent(claim.terms.answeredBy ?? '');
   const question = openQuestions(view.thread(beadId)).map(bodyOf).join('\n\n');
   const request = `${runId}-question`;
   if (!answerer || !question) return;
   if (recall(db, request)) await ledger.refreshMadeBy(request);
-  else if (creationLimit(books, claim)) return;
+  else if (creationLimit(store, claim)) return;
   memorize(db, request, true);
 
-  const { title, priority } = demandStanding(view, beadId).bead;
+  const { title, priority } = requireStanding(view, beadId).bead;
   const description = [
     `${claim.actor} is working on ${beadId} (${title}) and asks:`,
     question,
@@ -44,23 +47,29 @@ export async function forwardQuestion(books: Books, { id: runId, beadId, claim }
   progress.set({ ...progress.get(beadId), questionBead: bead.id });
 }
 
-export function answersToRelay({ progress }: Books): Progress[] {
+export function answersToRelay({ progress }: WritableStore): Progress[] {
   return progress.held(
     'waiting',
     `b.asking AND (SELECT state FROM beads WHERE id = p.doc ->> 'questionBead') = 'done'`,
   );
 }
 
-export async function relayAnswer(books: Books, { beadId, questionBead = '' }: Progress): Promise<void> {
-  await books.ledger.refresh([beadId]);
-  await books.ledger.loadThreads([beadId]);
-  const { assignee = FLEET_ACTOR, close_reason: answer = '' } = demandStanding(books.view, questionBead).bead;
-  if (books.view.standing(beadId)?.asking) {
-    await commentOnce(books, `${questionBead} answer`, {
+export async function relayAnswer(
+  store: WritableStore,
+  { beadId, questionBead = '' }: Progress,
+): Promise<void> {
+  await store.ledger.refresh([beadId]);
+  await store.ledger.loadThreads([beadId]);
+  const { assignee = FLEET_ACTOR, close_reason: answer = '' } = requireStanding(
+    store.view,
+    questionBead,
+  ).bead;
+  if (store.view.standing(beadId)?.asking) {
+    await commentOnce(store, `${questionBead} answer`, {
       id: beadId,
       text: tagged('ANSWER', answer),
       actor: assignee,
     });
   }
-  books.progress.set({ ...books.progress.get(beadId), questionBead: undefined });
+  store.progress.set({ ...store.progress.get(beadId), questionBead: undefined });
 }

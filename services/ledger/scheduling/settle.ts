@@ -1,33 +1,32 @@
 // Carries the outcomes of sealed runs to the ledger. Every part is safe to repeat after a crash.
-import { isOurs } from '../../../shared/domain/claim.ts';
-import { FLEET_ACTOR } from '../../../shared/domain/claim.ts';
+import { FLEET_ACTOR, isOurs } from '../../../shared/domain/claim.ts';
 import { hasBead, type BeadRun, type Run } from '../../../shared/domain/run.ts';
 import { groupBy } from '../../../shared/support/lists.ts';
 import { ViewEditor } from '../backends/view-editor.ts';
 import { commentOnce } from '../request-log.ts';
-import type { Books } from '../writable-store.ts';
+import type { WritableStore } from '../writable-store.ts';
 import { forwardQuestion } from './questions.ts';
 
 /** `runs` all take the same action, under one actor. */
-async function apply(books: Books, runs: BeadRun[]): Promise<void> {
+async function apply(store: WritableStore, runs: BeadRun[]): Promise<void> {
   const [{ step, claim }] = runs as [BeadRun];
   for (const { id, beadId, step: own } of runs) {
-    if (own?.comment) await commentOnce(books, id, { id: beadId, text: own.comment, actor: FLEET_ACTOR });
+    if (own?.comment) await commentOnce(store, id, { id: beadId, text: own.comment, actor: FLEET_ACTOR });
   }
   if (step?.action === 'close') {
-    await books.ledger.close(
+    await store.ledger.close(
       runs.map(({ beadId, closeReason = 'Done' }) => ({ id: beadId, reason: closeReason })),
       claim.actor,
     );
   } else if (step?.action === 'keep') {
-    for (const run of runs) await forwardQuestion(books, run);
+    for (const run of runs) await forwardQuestion(store, run);
   } else {
     const patch = {
       status: step?.action === 'park' ? 'blocked' : 'open',
       assignee: step?.assignee ?? '',
       unstamp: true,
     };
-    await books.ledger.update(
+    await store.ledger.update(
       runs.map(({ beadId }) => beadId),
       patch,
       claim.actor,
@@ -36,8 +35,8 @@ async function apply(books: Books, runs: BeadRun[]): Promise<void> {
 }
 
 /** The caller holds the lock and has refreshed the beads. Returns the ids of the runs that must be tried again. */
-export async function settle(books: Books, sealed: Run[]): Promise<Set<string>> {
-  const { view, runs } = books;
+export async function settle(store: WritableStore, sealed: Run[]): Promise<Set<string>> {
+  const { view, runs } = store;
   const unsettled = new Set<string>();
   const pending = sealed
     .filter(hasBead)
@@ -47,9 +46,9 @@ export async function settle(books: Books, sealed: Run[]): Promise<Set<string>> 
     ({ step, claim }) => `${step?.action}\0${step?.assignee}\0${claim.actor}`,
   ).values()) {
     try {
-      await apply(books, some);
+      await apply(store, some);
     } catch (error) {
-      books.events.emit('fault', error);
+      store.events.emit('fault', error);
       for (const { id } of some) unsettled.add(id);
     }
   }

@@ -1,5 +1,5 @@
 // Everything that can be asked of the books. Commands, the API, agents and workers all come through here.
-import type { Caller, Line } from '../../../shared/protocol/client.ts';
+import type { Caller, Transport } from '../../../shared/protocol/client.ts';
 import { RouseError } from '../../../shared/support/errors.ts';
 import * as bd from '../operations/bd.ts';
 import * as beads from '../operations/beads.ts';
@@ -12,7 +12,7 @@ import * as simulate from '../operations/simulate.ts';
 import * as steering from '../operations/steering.ts';
 import * as transfer from '../operations/transfer.ts';
 import * as work from '../operations/work.ts';
-import type { Books } from '../writable-store.ts';
+import type { WritableStore } from '../writable-store.ts';
 
 const FOR_AGENTS = { ...reading, ...beads, ...talk, ...bd };
 const OPERATIONS = {
@@ -28,7 +28,7 @@ const OPERATIONS = {
 
 export type Operations = typeof OPERATIONS;
 
-export function localLine(books: Books): Line {
+export function localTransport(store: WritableStore): Transport {
   return async ({ op, input, caller }) => {
     if (!Object.hasOwn(OPERATIONS, op))
       throw new RouseError('invalid', `This version of Rouse has no operation '${op}'.`);
@@ -38,8 +38,8 @@ export function localLine(books: Books): Line {
         `An agent may work on beads, but '${op}' is for the people who run the fleet.`,
       );
     }
-    return (OPERATIONS[op] as (books: Books, input: unknown, caller: Caller) => unknown)(
-      books,
+    return (OPERATIONS[op] as (store: WritableStore, input: unknown, caller: Caller) => unknown)(
+      store,
       input,
       caller,
     );

@@ -1,5 +1,5 @@
-import { resultOf, type Line, type Reply, type Request } from '../../../shared/protocol/client.ts';
-import type { Hub } from '../../../shared/redis/connection.ts';
+import { resultOf, type Transport, type Reply, type Request } from '../../../shared/protocol/client.ts';
+import type { RedisConnection } from '../../../shared/redis/connection.ts';
 import { newId } from '../../../shared/support/ids.ts';
 import type { Service } from '../../../shared/support/loop.ts';
 import { MINUTE, SECOND, span } from '../../../shared/support/time.ts';
@@ -8,7 +8,7 @@ import { outbox, REQUESTS, type Answers, type Calls } from './redis-messages.ts'
 const UNHEARD_RESEND_MS = 200;
 const HEARD_RESEND_MS = 2 * SECOND;
 
-export interface Patience {
+export interface Timeouts {
   /** How long a call may go without Redis, or without a ledger service that listens. */
   absentMs: number;
   /** How long it may take in all. */
@@ -27,11 +27,11 @@ interface Pending {
 const unavailable = (message: string): Reply => ({ error: { code: 'unavailable', message } });
 
 /** A line to the ledger service. */
-export async function redisLine(
-  hub: Hub,
-  patience: Partial<Patience> = {},
-): Promise<Service & { line: Line }> {
-  const { absentMs = 10 * SECOND, deadlineMs = 10 * MINUTE } = patience;
+export async function redisTransport(
+  connection: RedisConnection,
+  timeouts: Partial<Timeouts> = {},
+): Promise<Service & { transport: Transport }> {
+  const { absentMs = 10 * SECOND, deadlineMs = 10 * MINUTE } = timeouts;
   const from = newId('answers');
   const pending = new Map<number, Pending>();
   let lastId = 0;
@@ -54,15 +54,15 @@ export async function redisLine(
         else later(call, UNHEARD_RESEND_MS);
       }
     };
-    hub.publish(REQUESTS, message).then(note, () => note(0));
+    connection.publish(REQUESTS, message).then(note, () => note(0));
   });
   const again = (call: Pending): void => {
     const now = performance.now();
     if (now - (call.unheardSince ?? now) > absentMs) {
       call.settle(
         unavailable(
-          hub.isUp
-            ? `No ledger service is running for the project '${hub.project}'.`
+          connection.isUp
+            ? `No ledger service is running for the project '${connection.project}'.`
             : 'Redis is not answering.',
         ),
       );
@@ -71,11 +71,11 @@ export async function redisLine(
     } else send(call);
   };
 
-  const subscription = await hub.subscribe<Answers>(from, (answers) => {
+  const subscription = await connection.subscribe<Answers>(from, (answers) => {
     for (const [id, reply] of answers) pending.get(id)?.settle(reply);
   });
   return {
-    line: (request) =>
+    transport: (request) =>
       new Promise<Reply>((resolve) => {
         if (stopped) return resolve(unavailable('Rouse is stopping.'));
         const call: Pending = {

@@ -23,7 +23,7 @@ export interface WriterOptions<Context> {
   /** How long to wait for more requests while they keep coming. Worth it only where a call is dear. */
   lingerMs: number;
   /** Called after each turn at the lock, with the error if it failed. */
-  afterTurn(error?: unknown): void;
+  afterBatch(error?: unknown): void;
 }
 
 type AnyKind<Context> = RequestKind<Context, unknown, unknown>;
@@ -39,11 +39,11 @@ export class Writer<Context> {
 
   constructor(private readonly options: WriterOptions<Context>) {}
 
-  alone<T>(work: () => Promise<T>): Promise<T> {
-    return this.together({ batch: async () => [await work()], most: 1 }, undefined);
+  exclusive<T>(work: () => Promise<T>): Promise<T> {
+    return this.batched({ batch: async () => [await work()], most: 1 }, undefined);
   }
 
-  together<Input, Result>(kind: RequestKind<Context, Input, Result>, input: Input): Promise<Result> {
+  batched<Input, Result>(kind: RequestKind<Context, Input, Result>, input: Input): Promise<Result> {
     return new Promise((resolve, reject) => {
       const waiting = this.#queue.get(kind) ?? [];
       waiting.push({ input, at: performance.now(), resolve, reject });
@@ -62,10 +62,10 @@ export class Writer<Context> {
       await this.#linger(next, waiting);
       const urgent = [...this.#queue.keys()].find((kind) => kind.urgent);
       if (urgent && urgent !== next) {
-        await this.#takeTurn(urgent);
+        await this.#runBatch(urgent);
         await this.#linger(next, waiting);
       }
-      await this.#takeTurn(next);
+      await this.#runBatch(next);
     }
     this.#draining = undefined;
   }
@@ -80,19 +80,19 @@ export class Writer<Context> {
     }
   }
 
-  async #takeTurn(kind: AnyKind<Context>): Promise<void> {
+  async #runBatch(kind: AnyKind<Context>): Promise<void> {
     const waiting = this.#queue.get(kind) ?? [];
-    const turn = waiting.splice(0, kind.most ?? MAX_BATCH);
+    const batch = waiting.splice(0, kind.most ?? MAX_BATCH);
     this.#queue.delete(kind);
     if (waiting.length > 0) this.#queue.set(kind, waiting);
-    const inputs = turn.map(({ input }) => input);
+    const inputs = batch.map(({ input }) => input);
     try {
       const results = await this.options.hold((context) => kind.batch(context, inputs));
-      turn.forEach(({ resolve }, index) => resolve(results[index] as never));
-      this.options.afterTurn();
+      batch.forEach(({ resolve }, index) => resolve(results[index] as never));
+      this.options.afterBatch();
     } catch (error) {
-      for (const { reject } of turn) reject(error);
-      this.options.afterTurn(error);
+      for (const { reject } of batch) reject(error);
+      this.options.afterBatch(error);
     }
     await setImmediate();
   }

@@ -2,7 +2,7 @@
 import { basename } from 'node:path';
 import type { Agent } from '../../../shared/config/map-entry.ts';
 import type { Failure } from '../../../shared/domain/failure.ts';
-import type { Desk } from '../../../shared/protocol/client.ts';
+import type { Client } from '../../../shared/protocol/client.ts';
 import { oneLine } from '../../../shared/support/text.ts';
 import { sleep } from '../../../shared/support/time.ts';
 import type { Checkout } from '../git/checkout.ts';
@@ -14,11 +14,11 @@ import type { RunSpec } from '../runners/runner.ts';
 
 const KEPT_OF_CHECK = 2 ** 20;
 const QUOTED_OF_CHECK = 3000;
-const TURN_POLL_MS = 100;
+const LOCK_POLL_MS = 100;
 const MAX_MERGES = 5;
 
 export interface Checking extends Pick<ProgramOptions, 'lease' | 'masker'> {
-  desk: Desk;
+  client: Client;
   spec: RunSpec<Agent>;
   reporter: Reporter;
   checkout?: Checkout;
@@ -61,11 +61,11 @@ async function verify(
 }
 
 async function merge(checking: Checking, checkout: Checkout, target: string): Promise<Failure | undefined> {
-  const { desk, spec, lease, reporter } = checking;
+  const { client, spec, lease, reporter } = checking;
   // Hosts may know one repository by different paths.
-  const turn = { runId: spec.runId, branch: `${target} of ${basename(spec.agent.repo ?? '', '.git')}` };
-  while (!(await desk.takeMergeTurn(turn))) {
-    await sleep(TURN_POLL_MS);
+  const mergeLock = { runId: spec.runId, branch: `${target} of ${basename(spec.agent.repo ?? '', '.git')}` };
+  while (!(await client.takeMergeLock(mergeLock))) {
+    await sleep(LOCK_POLL_MS);
     lease.signal.throwIfAborted();
   }
   for (let round = 1; round <= MAX_MERGES; round++) {

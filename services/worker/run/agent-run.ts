@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { Agent } from '../../../shared/config/map-entry.ts';
 import type { Failure } from '../../../shared/domain/failure.ts';
 import { IGNORED_FILES, WORKSPACE_FILES, type Ending } from '../../../shared/domain/run.ts';
-import type { Lease, Shift } from '../../../shared/protocol/lease-keeper.ts';
+import type { Lease, LeaseKeeper } from '../../../shared/protocol/lease-keeper.ts';
 import { codeOf, messageOf, RouseError } from '../../../shared/support/errors.ts';
 import { decodeText } from '../../../shared/support/read-text.ts';
 import { clip, oneLine, shellWord } from '../../../shared/support/text.ts';
@@ -38,14 +38,14 @@ export class AgentRun {
   #closeReason: string | undefined;
 
   constructor(
-    private readonly shift: Shift,
+    private readonly leases: LeaseKeeper,
     private readonly lease: Lease,
     private readonly spec: RunSpec<Agent>,
     private readonly briefing: Briefing,
     private readonly workspace: Workspace,
   ) {
     this.#masker = new Masker(grantedVariables(spec.agent));
-    this.#reporter = new Reporter(shift.desk, spec.runId, lease, this.#masker);
+    this.#reporter = new Reporter(leases.client, spec.runId, lease, this.#masker);
     this.#runner = runnerOf(spec.agent);
   }
 
@@ -102,14 +102,14 @@ export class AgentRun {
 
     if (agent.closeOnSuccess && !failure) this.#closeReason = 'Done';
     if (!agent.verify && !agent.merge) return { passed: true, failure };
-    const prospect = await this.#reporter.flush(this.#said());
+    const pendingOutcome = await this.#reporter.flush(this.#said());
     // The children of a split start from the merge branch, so the work that led up to it goes there.
-    const lands = prospect === 'close' || (prospect === 'split' && saved.changed && !failure);
+    const lands = pendingOutcome === 'close' || (pendingOutcome === 'split' && saved.changed && !failure);
     if (!lands) return { passed: false, failure };
     if (this.#checkout) await this.#reporter.flush({ checkpoint: true });
-    const { spec, lease, shift } = this;
+    const { spec, lease, leases } = this;
     const checks = await runChecks({
-      desk: shift.desk,
+      client: leases.client,
       spec,
       lease,
       masker: this.#masker,
@@ -187,7 +187,7 @@ export class AgentRun {
         await restoreFile(
           dir,
           path,
-          Buffer.from(await this.shift.desk.evidenceBytes({ sha256 }), 'base64'),
+          Buffer.from(await this.leases.client.evidenceBytes({ sha256 }), 'base64'),
           executable,
         );
       } catch (error) {
@@ -198,13 +198,13 @@ export class AgentRun {
   }
 
   async #launch({ command, env }: Launch): Promise<Failure | undefined> {
-    const { spec, lease, workspace, shift } = this;
+    const { spec, lease, workspace, leases } = this;
     const masker = this.#masker;
     const caller = { actor: spec.agent.actor, run: spec.runId };
     const socket = await openAgentSocket({
       path: workspace.socket,
       binDir: spec.binDir,
-      line: shift.line,
+      transport: leases.transport,
       caller,
       masker,
     });

@@ -6,12 +6,12 @@ import { dirname, join } from 'node:path';
 import {
   replyTo,
   type Caller,
-  type Line,
+  type Transport,
   type Reply,
   type Request,
 } from '../../../shared/protocol/client.ts';
 import { newId } from '../../../shared/support/ids.ts';
-import { persist, type Service } from '../../../shared/support/loop.ts';
+import { retryWhileUnavailable, type Service } from '../../../shared/support/loop.ts';
 import { packagePath } from '../../../shared/support/package.ts';
 import { shellWord, tryJson } from '../../../shared/support/text.ts';
 import { MINUTE } from '../../../shared/support/time.ts';
@@ -19,13 +19,13 @@ import type { Masker } from '../process/mask.ts';
 import { RUN_SOCKET } from './socket-transport.ts';
 
 const MAX_REQUEST_LENGTH = 16 * 2 ** 20;
-const PATIENCE_MS = 2 * MINUTE;
+const RETRY_FOR_MS = 2 * MINUTE;
 const SCRIPTS = { bd: packagePath('dist/agent-bd.cjs'), rouse: packagePath('dist/rouse.cjs') };
 
 export interface AgentSocketOptions {
   path: string;
   binDir: string;
-  line: Line;
+  transport: Transport;
   caller: Omit<Caller, 'request'>;
   masker: Masker;
 }
@@ -41,7 +41,7 @@ function writeCommands({ path, binDir, caller }: AgentSocketOptions): void {
 const refusal = (message: string): Reply => ({ error: { code: 'invalid', message } });
 
 export async function openAgentSocket(options: AgentSocketOptions): Promise<Service> {
-  const { path, line, caller, masker } = options;
+  const { path, transport, caller, masker } = options;
   const closed = new AbortController();
   const sockets = new Set<Socket>();
   const inHand = new Set<Promise<unknown>>();
@@ -50,9 +50,10 @@ export async function openAgentSocket(options: AgentSocketOptions): Promise<Serv
     if (text.length > MAX_REQUEST_LENGTH) return refusal('The request is larger than 16 MiB.');
     const request = masker.deep(tryJson(text)) as Request | undefined;
     if (!request) return refusal('The request is not JSON.');
-    const deadline = Date.now() + PATIENCE_MS;
-    const patient: Line = (asked) => persist(() => line(asked), closed.signal, deadline);
-    return replyTo(patient, { ...request, caller: { ...caller, request: newId('req') } });
+    const deadline = Date.now() + RETRY_FOR_MS;
+    const retrying: Transport = (asked) =>
+      retryWhileUnavailable(() => transport(asked), closed.signal, deadline);
+    return replyTo(retrying, { ...request, caller: { ...caller, request: newId('req') } });
   };
 
   const server = createServer({ allowHalfOpen: true }, (socket) => {

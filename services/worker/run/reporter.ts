@@ -1,8 +1,8 @@
 import { traceEvent, type TraceEvent } from '../../../shared/domain/run.ts';
-import type { Desk } from '../../../shared/protocol/client.ts';
+import type { Client } from '../../../shared/protocol/client.ts';
 import type { Lease } from '../../../shared/protocol/lease-keeper.ts';
 import { codeOf } from '../../../shared/support/errors.ts';
-import type { Prospect, Report, Upload } from '../../ledger/operations/work.ts';
+import type { PendingOutcome, Report, Upload } from '../../ledger/operations/work.ts';
 import type { Masker } from '../process/mask.ts';
 import { Tail } from '../process/tail.ts';
 
@@ -26,7 +26,7 @@ export class Reporter {
   #timer: NodeJS.Timeout | undefined;
 
   constructor(
-    private readonly desk: Desk,
+    private readonly client: Client,
     private readonly runId: string,
     private readonly lease: Lease,
     readonly masker: Masker,
@@ -53,7 +53,7 @@ export class Reporter {
   }
 
   /** Resolves once the desk has all that was given so far. An `ending` makes it the last report. */
-  flush(fields: Fields = {}): Promise<Prospect> {
+  flush(fields: Fields = {}): Promise<PendingOutcome> {
     clearTimeout(this.#timer);
     this.#timer = undefined;
     const output = this.#output + (fields.ending ? this.#endOfOutput() : '');
@@ -68,7 +68,7 @@ export class Reporter {
     [this.#events, this.#output, this.#uploads, this.#uploadBytes] = [[], '', [], 0];
     const sent = this.#last.then(async () => {
       const sentAt = performance.now();
-      const answer = await this.desk.report(report);
+      const answer = await this.client.report(report);
       this.lease.renewed(sentAt);
       return answer;
     });

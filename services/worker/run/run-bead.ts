@@ -1,9 +1,9 @@
 // A bead's way through a worker: claim, run, finish, clean up. `rouse dispatch` takes the same way.
-import type { Team } from '../../../shared/config/agent-map.ts';
+import type { AgentMap } from '../../../shared/config/agent-map.ts';
 import type { Agent } from '../../../shared/config/map-entry.ts';
 import type { Ending } from '../../../shared/domain/run.ts';
 import { startsProcess } from '../../../shared/domain/runner-kinds.ts';
-import type { Lease, Shift } from '../../../shared/protocol/lease-keeper.ts';
+import type { Lease, LeaseKeeper } from '../../../shared/protocol/lease-keeper.ts';
 import { messageOf } from '../../../shared/support/errors.ts';
 import { newId } from '../../../shared/support/ids.ts';
 import { oneLine } from '../../../shared/support/text.ts';
@@ -15,9 +15,9 @@ import { Workspace } from '../workspace/workspace.ts';
 import { AgentRun } from './agent-run.ts';
 import { specFor } from './spec.ts';
 
-export interface Site {
-  shift: Shift;
-  team: Team;
+export interface RunContext {
+  leases: LeaseKeeper;
+  agentMap: AgentMap;
   /** Where workspaces are made. */
   workDir: string;
   /** A person named the bead; see `ClaimRequest.direct`. */
@@ -26,7 +26,7 @@ export interface Site {
   onEnding?(ending: Ending): void;
 }
 
-export interface Attempted extends Finished {
+export interface RunResult extends Finished {
   runId: string;
   /** What the agent's program printed on stdout. */
   reply: string;
@@ -39,7 +39,7 @@ interface Worked {
 }
 
 async function work(
-  { shift, workDir }: Site,
+  { leases, workDir }: RunContext,
   agent: Agent | undefined,
   grant: Grant,
   lease: Lease,
@@ -66,15 +66,19 @@ async function work(
       },
     };
   }
-  const run = new AgentRun(shift, lease, specFor(agent, grant, workspace), briefing, workspace);
+  const run = new AgentRun(leases, lease, specFor(agent, grant, workspace), briefing, workspace);
   return { ending: await run.run(), reply: run.reply, workspace };
 }
 
-export async function attempt(site: Site, role: string, beadId: string): Promise<Attempted | Refusal> {
-  const { shift, team, direct } = site;
-  const { desk, worker, log } = shift;
+export async function runBead(
+  context: RunContext,
+  role: string,
+  beadId: string,
+): Promise<RunResult | Refusal> {
+  const { leases, agentMap, direct } = context;
+  const { client, worker, log } = leases;
   const runId = newId('run');
-  const grant = await desk.startRun({
+  const grant = await client.startRun({
     runId,
     beadId,
     role,
@@ -84,15 +88,15 @@ export async function attempt(site: Site, role: string, beadId: string): Promise
   });
   if (isRefusal(grant)) return grant;
 
-  return shift.hold(runId, async (lease) => {
+  return leases.hold(runId, async (lease) => {
     if (grant.briefing)
       log.info({ beadId, runId }, `${role} started ${beadId}: ${oneLine(grant.briefing.bead.title, 80)}`);
-    const { ending, reply = '', workspace } = await work(site, team.agent(grant.label), grant, lease);
+    const { ending, reply = '', workspace } = await work(context, agentMap.agent(grant.label), grant, lease);
     try {
-      site.onEnding?.(ending);
-      const finished = await desk.finishRun({ runId, ending });
+      context.onEnding?.(ending);
+      const finished = await client.finishRun({ runId, ending });
       if (workspace)
-        await cleanUp(desk, workspace).catch((error: unknown) =>
+        await cleanUp(client, workspace).catch((error: unknown) =>
           log.warn(`Cannot clean up ${workspace.root}: ${messageOf(error)}`),
         );
       return { ...finished, runId, reply };

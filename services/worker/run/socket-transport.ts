@@ -1,12 +1,12 @@
 import { connect } from 'node:net';
-import { resultOf, type Line, type Reply } from '../../../shared/protocol/client.ts';
+import { resultOf, type Transport, type Reply } from '../../../shared/protocol/client.ts';
 import { RouseError } from '../../../shared/support/errors.ts';
 
 /** Set by a run's own `bd` and `rouse`, and by nothing else. */
 export const RUN_SOCKET = 'ROUSE_RUN_SOCKET';
 
 /** A line from inside a run to its worker: a connection for each request. */
-export function socketLine(path: string): Line {
+export function socketTransport(path: string): Transport {
   return (request) =>
     new Promise<Reply>((resolve, reject) => {
       const gone = (): void =>

@@ -1,9 +1,9 @@
 // A workspace goes only once what the agent left there is safe, even if its run was cut off.
 import { WORKSPACE_FILES } from '../../../shared/domain/run.ts';
-import type { Desk } from '../../../shared/protocol/client.ts';
-import type { Shift } from '../../../shared/protocol/lease-keeper.ts';
+import type { Client } from '../../../shared/protocol/client.ts';
+import type { LeaseKeeper } from '../../../shared/protocol/lease-keeper.ts';
 import { messageOf } from '../../../shared/support/errors.ts';
-import { complainer } from '../../../shared/support/log.ts';
+import { throttledWarning } from '../../../shared/support/log.ts';
 import { loop, type Service } from '../../../shared/support/loop.ts';
 import type { Upload } from '../../ledger/operations/work.ts';
 import { Checkout } from '../git/checkout.ts';
@@ -11,18 +11,18 @@ import { baseEnvironment, grantedVariables } from '../process/environment.ts';
 import { Masker } from '../process/mask.ts';
 import { UPLOAD_BYTES, uploadOf } from '../run/reporter.ts';
 import { collectFiles } from './files.ts';
-import { keepLeftovers, type Keep } from './save.ts';
+import { collectLeftovers, type Keep } from './save.ts';
 import { Workspace } from './workspace.ts';
 
 /** Returns the places where the work went. */
-async function salvage(desk: Desk, workspace: Workspace): Promise<string[]> {
+async function salvage(client: Client, workspace: Workspace): Promise<string[]> {
   const { runId, beadId = '', repo, merge, actor = '', env = [] } = workspace.tag;
   const masker = new Masker(grantedVariables({ env }));
   const places = new Set<string>();
   let uploads: Upload[] = [];
   let bytesInHand = 0;
   const send = async (): Promise<void> => {
-    if (uploads.length > 0) await desk.salvageRun({ runId, uploads });
+    if (uploads.length > 0) await client.salvageRun({ runId, uploads });
     [uploads, bytesInHand] = [[], 0];
   };
   const keep: Keep = async (name, bytes, executable) => {
@@ -44,7 +44,7 @@ async function salvage(desk: Desk, workspace: Workspace): Promise<string[]> {
     });
     const { diff } = await checkout.save(`Unfinished work on ${beadId}`, masker);
     if (diff) places.add(`on the branch ${checkout.branch}`);
-    ({ complete } = await keepLeftovers(checkout, workspace, keep));
+    ({ complete } = await collectLeftovers(checkout, workspace, keep));
   } else {
     ({ complete } = await collectFiles(workspace.dir, (path, ...file) =>
       keep(WORKSPACE_FILES + path, ...file),
@@ -56,24 +56,28 @@ async function salvage(desk: Desk, workspace: Workspace): Promise<string[]> {
 }
 
 /** For a run that has been sealed. If this throws, the workspace stays for a later sweep. */
-export async function cleanUp(desk: Desk, workspace: Workspace): Promise<void> {
-  const places = workspace.tag.work ? [] : await salvage(desk, workspace);
+export async function cleanUp(client: Client, workspace: Workspace): Promise<void> {
+  const places = workspace.tag.work ? [] : await salvage(client, workspace);
   const { runId, work } = workspace.tag;
   workspace.writeTag();
   if (work === 'saved') await workspace.remove();
-  await desk.cleanRun({ runId, kept: work === 'saved' ? undefined : workspace.root, places });
+  await client.cleanRun({ runId, kept: work === 'saved' ? undefined : workspace.root, places });
 }
 
 /** Cleans up after the dead workers of this role and host, once their runs have been sealed. */
-export function sweepWorkspaces({ desk, worker, log }: Shift, workDir: string, role = worker.role): Service {
-  const complain = complainer(log);
+export function sweepWorkspaces(
+  { client, worker, log }: LeaseKeeper,
+  workDir: string,
+  role = worker.role,
+): Service {
+  const warn = throttledWarning(log);
   const sweep = async (): Promise<void> => {
     for (const workspace of Workspace.abandoned(workDir, role)) {
       try {
-        const [run] = await desk.runsOf({ id: workspace.tag.runId });
-        if (run?.outcome) await cleanUp(desk, workspace);
+        const [run] = await client.runsOf({ id: workspace.tag.runId });
+        if (run?.outcome) await cleanUp(client, workspace);
       } catch (error) {
-        complain(`Cannot clean up ${workspace.root}: ${messageOf(error)}`);
+        warn(`Cannot clean up ${workspace.root}: ${messageOf(error)}`);
       } finally {
         workspace.leave();
       }

@@ -40,7 +40,7 @@ const isSetAside = (path: string): boolean => !REBUILDABLE.has(basename(path));
  * Moves what git ignores out of the checkout, where a check would take it for part of the work, and keeps it.
  * It is `complete` only if no submodule holds work either.
  */
-export async function keepLeftovers(
+export async function collectLeftovers(
   checkout: Checkout,
   workspace: Workspace,
   keep: Keep,
@@ -71,7 +71,7 @@ export async function saveCheckout(
   reporter.trace(
     diff ? `Saved the work as ${commit.slice(0, 12)} on ${checkout.branch}` : 'The checkout has no changes',
   );
-  const leftovers = await keepLeftovers(checkout, workspace, (...file) => reporter.upload(...file));
+  const leftovers = await collectLeftovers(checkout, workspace, (...file) => reporter.upload(...file));
   const { ignored, submodules, complete } = leftovers;
   traceSkipped(leftovers, reporter);
   if (ignored.length > 0) {

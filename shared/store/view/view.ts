@@ -176,12 +176,12 @@ export class View {
   }
 }
 
-export function demandStanding(view: View, id: string): Standing {
+export function requireStanding(view: View, id: string): Standing {
   const standing = view.standing(id);
   if (!standing) throw new RouseError('not_found', `There is no bead '${id}'. Ids must be given in full.`);
   return standing;
 }
 
-export function demandBead(view: View, id: string): Bead {
-  return demandStanding(view, id).bead;
+export function requireBead(view: View, id: string): Bead {
+  return requireStanding(view, id).bead;
 }

@@ -138,13 +138,13 @@ export class BdLedger implements MirroredLedger {
   }
 
   async import(snapshot: Snapshot, actor: string): Promise<void> {
-    this.upstream.demand('import');
+    this.upstream.requireFeature('import');
     const files = [`${[...formatJsonl(snapshot)].join('\n')}\n`];
     const result = await this.upstream.call({
       args: ['import', '\x000'],
       actor,
       files,
-      patience: 10 + snapshot.beads.length / 1000,
+      deadlineFactor: 10 + snapshot.beads.length / 1000,
     });
     const ids = snapshot.beads.map(({ id }) => id);
     const arrived = (): boolean => ids.every((id) => this.view.bead(id));
@@ -223,7 +223,7 @@ export class BdLedger implements MirroredLedger {
     const result: BdResult = await this.upstream.call({
       ...call,
       args: [...call.args, '--json', '--', ...ids],
-      patience: 1 + ids.length / 100,
+      deadlineFactor: 1 + ids.length / 100,
       env: ids.length > 1 && !this.upstream.supports('embeddedDolt') ? ONE_THREAD : undefined,
     });
     const printed = beadsIn(result) ?? [];

@@ -6,7 +6,7 @@ import {
   type Comment,
   type Snapshot,
 } from '../../../../shared/domain/bead.ts';
-import { Fact } from '../../../../shared/store/stored-value.ts';
+import { StoredValue } from '../../../../shared/store/stored-value.ts';
 import type { Threads, View } from '../../../../shared/store/view/view.ts';
 import { chunks, unique } from '../../../../shared/support/lists.ts';
 import { tryJson } from '../../../../shared/support/text.ts';
@@ -34,7 +34,7 @@ interface History {
 /** Keeps the view in step with a bd ledger, in as few calls as it can. */
 export class Mirror {
   readonly #reader: BdReader;
-  readonly #history: Fact<History>;
+  readonly #history: StoredValue<History>;
   #memoriesAt = 0;
   /** When the view last had every closed bead, on the monotonic clock. */
   #accountedAt = -Infinity;
@@ -44,7 +44,7 @@ export class Mirror {
     private readonly view: View,
   ) {
     this.#reader = new BdReader(bd);
-    this.#history = new Fact(view.db, 'history', 'ledger.view_facts');
+    this.#history = new StoredValue(view.db, 'history', 'ledger.view_facts');
   }
 
   async sync(scope: 'unclosed' | 'all'): Promise<void> {
@@ -62,12 +62,9 @@ export class Mirror {
     const gone = known.filter((id) => !seen.has(id) && !hidden(this.view.bead(id)));
     // A bead whose children have all closed is not work, and the list does not show them.
     const parents = new Set(listed.map(parentOf));
-    const strangers = listed.filter(({ id }) => !parents.has(id) && !this.view.bead(id));
-    const found = await this.#byId([
-      ...gone,
-      ...(history ? [] : strangers.map(({ id }) => firstChildOf(id))),
-    ]);
-    for (const { id } of strangers.filter((bead) => bead.issue_type === 'epic'))
+    const newBeads = listed.filter(({ id }) => !parents.has(id) && !this.view.bead(id));
+    const found = await this.#byId([...gone, ...(history ? [] : newBeads.map(({ id }) => firstChildOf(id)))]);
+    for (const { id } of newBeads.filter((bead) => bead.issue_type === 'epic'))
       found.push(...(await this.#reader.childrenOf(id)));
     // Stored together, so that no reader sees the view half changed.
     this.#store([...listed, ...found], gone);
@@ -114,7 +111,7 @@ export class Mirror {
     for (const some of chunks(stale, THREADS_PER_CALL)) {
       const flags = this.bd.supports('commentsOnRequest') ? ['--include-comments'] : [];
       const beads = await this.#reader.read(
-        { args: ['show', '--json', ...flags, '--', ...some], patience: 2 },
+        { args: ['show', '--json', ...flags, '--', ...some], deadlineFactor: 2 },
         beadsIn,
       );
       ViewEditor.edit(this.view, (editor) => {
@@ -155,7 +152,7 @@ export class Mirror {
   /** Makes the view's beads equal to the ledger's. */
   async readAll(): Promise<Snapshot> {
     const snapshot = await this.#reader.read(
-      { args: ['export', '--all'], patience: WHOLE_LEDGER },
+      { args: ['export', '--all'], deadlineFactor: WHOLE_LEDGER },
       ({ stdout }) => {
         try {
           return parseJsonl(stdout, 'bd export');

@@ -72,7 +72,7 @@ export class BdProgram {
 
   /** Throws only if bd does not end in time. */
   async call(call: BdCall): Promise<BdResult> {
-    const deadline = Date.now() + this.deadlineMs * (call.patience ?? 1);
+    const deadline = Date.now() + this.deadlineMs * (call.deadlineFactor ?? 1);
     for (let pause = 25; ; pause = Math.min(pause * 2, SECOND)) {
       const result = await this.#spawn(call, deadline - Date.now());
       const busy = result.status !== 0 && BUSY.test(result.stderr);

@@ -105,8 +105,8 @@ export class BdReader {
     return value;
   }
 
-  #list(filters: string[], patience = 1): Promise<Bead[]> {
-    return this.read({ args: [...LIST, ...filters], patience }, beadsIn);
+  #list(filters: string[], deadlineFactor = 1): Promise<Bead[]> {
+    return this.read({ args: [...LIST, ...filters], deadlineFactor }, beadsIn);
   }
 
   #listIds(ids: readonly string[]): Promise<Bead[]> {
@@ -124,7 +124,7 @@ export class BdReader {
     // This stands if the query never answers.
     this.#tables = 'differ';
     const args = ['sql', '--json', queryFor(condition)];
-    const { status, stdout } = await this.bd.call({ args, patience: 1 + expected / 10_000 });
+    const { status, stdout } = await this.bd.call({ args, deadlineFactor: 1 + expected / 10_000 });
     const beads = status === 0 ? beadsOfRows(stdout) : undefined;
     if (beads?.length === 0) this.#tables = before;
     else if (beads && (before === 'agree' || (await this.#agreeWithList(beads)))) this.#tables = 'agree';

@@ -1,4 +1,4 @@
-import { Fact } from '../../../../shared/store/stored-value.ts';
+import { StoredValue } from '../../../../shared/store/stored-value.ts';
 import type { View } from '../../../../shared/store/view/view.ts';
 import { RouseError } from '../../../../shared/support/errors.ts';
 import type { Service } from '../../../../shared/support/loop.ts';
@@ -31,7 +31,7 @@ export class BdUpstream extends BdProgram implements Upstream {
 
   /** Asks once for each binary. Throws for a version that is too old to be safe. */
   async checkVersion(): Promise<void> {
-    const stored = new Fact<Known>(this.view.db, 'bd', 'ledger.view_facts');
+    const stored = new StoredValue<Known>(this.view.db, 'bd', 'ledger.view_facts');
     const of = this.fingerprint();
     this.#known ??= stored.get();
     if (this.#known?.of === of) return;
@@ -44,7 +44,7 @@ export class BdUpstream extends BdProgram implements Upstream {
     return supports(this.version ?? '0', feature);
   }
 
-  demand(feature: Feature): void {
+  requireFeature(feature: Feature): void {
     if (this.supports(feature)) return;
     throw new RouseError(
       'invalid',
