@@ -1,6 +1,6 @@
 import type { Client } from '../shared/protocol/client.ts';
 
-/** Hands a bd command line to the desk, with the files that it asks for, and prints the answer as it is. */
+/** Sends a bd command line to the ledger service, with the files that it asks for, and prints the answer as it is. */
 export async function sendBd(client: Client, args: string[]): Promise<void> {
   let answer = await client.bd({ args });
   while ('needs' in answer) {

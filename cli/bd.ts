@@ -3,7 +3,7 @@ import type { PathFlags } from '../shared/config/paths.ts';
 import { sendBd } from './bd-client.ts';
 import { withClient } from './connect.ts';
 
-/** Runs the user's own bd under the lock. Where there is none at hand, the desk does the everyday commands. */
+/** Runs the user's own bd under the lock. Without a local bd, the ledger service runs the everyday commands. */
 export function bd(flags: PathFlags, args: string[]): Promise<void> {
   return withClient(flags, async ({ client, store }) => {
     const upstream = store?.ledger.upstream;

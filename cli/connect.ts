@@ -1,4 +1,4 @@
-// How a short command reaches the desk: through its worker, on the ledger itself, or through the ledger service.
+// Connects a short command to the ledger: through its run's socket, directly, or through Redis.
 import { existsSync } from 'node:fs';
 import { hasLedger } from '../services/ledger/backends/choose.ts';
 import { signalChanges } from '../services/ledger/change-signal.ts';

@@ -11,7 +11,7 @@ import { formatWakes } from './formats/wake.ts';
 import { fail, printLines, printResult } from './output/print.ts';
 import { readWakes } from './wakes.ts';
 
-/** So many in one turn at the lock, so that others get theirs. */
+/** How many beads are simulated under one hold of the ledger's lock, so that other writers are not kept waiting. */
 const SIM_BATCH = 256;
 
 export async function watch(

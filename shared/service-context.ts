@@ -7,7 +7,7 @@ import type { Log } from './support/log.ts';
 /** What every service is started with. */
 export interface ServiceContext {
   connection: RedisConnection;
-  /** To the desk: direct under `rouse up`, otherwise through Redis. */
+  /** To the ledger service: direct under `rouse up`, otherwise through Redis. */
   transport: Transport;
   liveMap: LiveAgentMap;
   settings: Settings;

@@ -22,7 +22,7 @@ export function withExamples(command: Command, ...examples: string[]): Command {
     : command;
 }
 
-/** An action that works at the desk. `work` gets the flags, global ones too, and then the arguments. */
+/** An action that needs a client of the ledger. `work` gets the flags, global ones too, and then the arguments. */
 export function clientAction<F extends Flags, Args extends unknown[]>(
   work: (context: CommandContext, flags: F, ...args: Args) => Promise<void>,
   create?: ConnectOptions['create'],

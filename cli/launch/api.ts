@@ -15,7 +15,7 @@ export async function attachApi(
   return stack.add(await startApi(context, { port, stateDir, actor: currentActor() })).address;
 }
 
-/** It answers at once, with 503 until a ledger service has made the records. Logs are kept, so it prints no login link. */
+/** It answers at once, with 503 until a ledger service has made the store. Logs are kept, so it prints no login link. */
 export async function serveApi(context: ServiceContext, lifetime: Lifetime, paths: Paths): Promise<void> {
   const port = lifetime.stack.add(await takePort(context.settings));
   const { url } = await attachApi(context, lifetime, paths, port);

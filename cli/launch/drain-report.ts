@@ -9,7 +9,7 @@ import { iso, SECOND } from '../../shared/support/time.ts';
 const PROGRESS_MS = 2 * SECOND;
 const LISTED = 20;
 
-/** What one drain has done: the difference between the records now and at its start. */
+/** What one drain has done: the difference between the store now and at its start. */
 export class DrainReport {
   readonly #startedAt = Date.now();
   readonly #outcomesBefore: Map<Outcome, number>;

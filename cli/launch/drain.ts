@@ -54,7 +54,7 @@ export function drain(flags: FleetFlags): Promise<void> {
     const fleet = await openFleet(lifetime, findPaths(flags), settings, log);
     const report = new DrainReport(fleet.store, fleet.liveMap);
     let still = false;
-    // Printed once the workers have stopped, and before the books close.
+    // Printed once the workers have stopped, and before the store closes.
     lifetime.stack.defer(() => report.print({ json: flags.json, still }));
     await seekConsent(fleet, lifetime, flags.yes);
     await readLedger(fleet.store, lifetime.signal);

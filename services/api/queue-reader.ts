@@ -9,7 +9,7 @@ import type { Depths, Job } from './schemas/fleet.ts';
 
 type AnyQueue = Queue<Partial<WakeJob & SessionJob>>;
 
-/** What the API reads from Redis. The hub would wait out a gap; a reader must not. */
+/** What the API reads from Redis. The connection waits for a Redis that is down, so each read here has a timeout. */
 export class QueueReader implements Service {
   readonly #queues: Queues;
   #lastSeen: Depths = { items: [] };

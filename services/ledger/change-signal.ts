@@ -1,4 +1,4 @@
-// A command that changes the ledger leaves word in a file, so that a running fleet need not poll for it.
+// A command that changes the ledger writes a signal file, so that a running fleet need not poll for it.
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { WritableStore } from './writable-store.ts';
@@ -7,7 +7,7 @@ export function changeSignalFile({ lockDir }: WritableStore): string {
   return join(lockDir, 'changed');
 }
 
-/** The word is the path of the database whose view already shows the change, if any does. */
+/** The file holds the path of the database whose view already shows the change, if any does. */
 export function signalChange(store: WritableStore, viewShowsIt = true): void {
   try {
     writeFileSync(changeSignalFile(store), viewShowsIt ? store.db.path : 'elsewhere');
@@ -16,7 +16,7 @@ export function signalChange(store: WritableStore, viewShowsIt = true): void {
   }
 }
 
-/** For a process that writes the books beside a fleet. */
+/** Signals each change that this process makes to the store, for a fleet that runs in another. */
 export function signalChanges(store: WritableStore): void {
   let seen = store.view.seq();
   store.events.on('change', () => signalChange(store));

@@ -10,19 +10,19 @@ import type { LedgerLock } from './writer/lock.ts';
 import { Writer } from './writer/writer.ts';
 
 interface StoreEvents {
-  /** A turn at the lock has ended, with its error if it failed. */
+  /** The ledger's lock has been released, with the error if the work under it failed. */
   unlocked: [error?: unknown];
-  /** A write failed without failing its turn. */
+  /** A write failed, and the rest of its batch went on. */
   fault: [error: unknown];
   /** Something that decides what may run has changed outside the ledger, such as a role's pause. */
   change: [];
 }
 
-/** The records, with the right to change them and the ledger. Any number of processes may have them open. */
+/** The store, with the right to change it and the ledger. Any number of processes may have it open. */
 export interface WritableStore extends Store {
   ledger: Ledger;
   lock: LedgerLock;
-  /** The folder of the lock, beside which writers leave word for a running fleet. */
+  /** The folder of the lock, which also holds the change signal. */
   lockDir: string;
   stateDir: string;
   writer: Writer<WritableStore>;

@@ -6,7 +6,7 @@ import type { Service } from '../support/loop.ts';
 import type { AgentMap } from './agent-map.ts';
 import { loadAgentMap } from './map-file.ts';
 
-/** The team of a running service. It follows the map's file, and keeps the last good map. */
+/** The agent map of a running service. It follows the map's file, and keeps the last good map. */
 export class LiveAgentMap extends EventEmitter<{ change: [] }> implements Service {
   current: AgentMap;
 

@@ -6,5 +6,5 @@ export function isOurs(bead: Bead | undefined, { stamp, actor }: Claim): boolean
   return bead?.status === 'in_progress' && bead.assignee === actor && stampOf(bead, 'claim') === stamp;
 }
 
-/** The author of what the fleet itself writes. */
+/** The actor under whose name Rouse itself writes to the ledger. */
 export const FLEET_ACTOR = 'rouse';

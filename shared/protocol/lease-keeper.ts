@@ -36,7 +36,7 @@ export class Lease {
     return this.signal.reason as StopReason | undefined;
   }
 
-  /** `sentAt` is when the request that renewed it was first sent, which is never later than the desk's own note. */
+  /** `sentAt` is when the request that renewed it was first sent, which is never later than the time that the ledger service notes. */
   renewed(sentAt: number): void {
     this.#safeUntil = Math.max(this.#safeUntil, sentAt + this.leaseMs * SAFE_SHARE);
   }
@@ -58,9 +58,9 @@ export class Lease {
   }
 }
 
-/** One worker's time at work: it says that it is alive, and keeps the leases of its runs. */
+/** Sends a worker's heartbeats, which say that it is alive and renew the leases of its runs. */
 export class LeaseKeeper {
-  /** Repeats a request until it is answered, or the shift is over. */
+  /** Repeats a request until it is answered, or the worker has stopped. */
   readonly client: Client;
   readonly #once: Client;
   readonly #held = new Map<string, Lease>();
@@ -110,7 +110,7 @@ export class LeaseKeeper {
     );
   }
 
-  /** The shift does not end before this does. */
+  /** `end` waits for this task. */
   track<T>(task: Promise<T>): Promise<T> {
     const forget = (): void => void this.#tasks.delete(task);
     this.#tasks.add(task);

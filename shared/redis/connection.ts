@@ -15,7 +15,7 @@ const PARCEL = 'parcel:';
 
 type Listener = (message: unknown) => void;
 
-/** One project's corner of Redis: a connection for commands, and one for messages. */
+/** Redis under one project's key prefix: a connection for commands, and one for messages. */
 export class RedisConnection implements Service {
   readonly prefix: string;
   /** When Redis was last reached again after a gap, on the monotonic clock. */

@@ -37,7 +37,7 @@ export class Queues implements Service {
         defaultJobOptions: { removeOnComplete: true, removeOnFail: true },
         streams: { events: { maxLen: 100 } },
       });
-      // The hub reports a lost connection, once.
+      // RedisConnection logs a lost connection once for all queues.
       this.#open.set(
         name,
         queue.on('error', () => undefined),

@@ -95,7 +95,7 @@ export class Database {
   close(): void {
     const isLong = (file: string): boolean =>
       (statSync(`${file}-wal`, { throwIfNoEntry: false })?.size ?? 0) > LONGEST_LOG_BYTES;
-    // It waits for nobody: a process that is still at work does this in its turn.
+    // The checkpoint does not wait for other processes: each does its own when it closes.
     if (this.#files.some(isLong)) this.exec('PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE)');
     this.#statements.clear();
     this.#sqlite.close();

@@ -90,7 +90,7 @@ export function servedSource(db: Database): StoredValue<Source> {
   return new StoredValue(db, 'source');
 }
 
-/** The records that a ledger service keeps, or undefined until one has started here. */
+/** The store that a ledger service keeps, or undefined until one has started here. */
 export function openServedStore(stateDir: string): Store | undefined {
   const path = join(stateDir, STATE_FILE);
   if (!existsSync(path)) return undefined;

@@ -71,7 +71,7 @@ export async function retryWhileUnavailable<T>(
   }
 }
 
-/** Starts that are undone in reverse order, even from halfway. */
+/** Stops services in the reverse order of their start, also when a start fails halfway. */
 export class ServiceStack implements Service {
   readonly #services: Service[] = [];
 

@@ -53,7 +53,7 @@ interface Backend {
   readonly dir: string;
   readonly view: View;
 
-  /** Throws if the ledger is unsafe to use, as with a bd that is too old. Called before every turn. */
+  /** Throws if the ledger is unsafe to use, as with a bd that is too old. Called each time the lock is taken. */
   check(): Promise<void>;
   /** Makes the view current: for the beads that are not closed, or for all. */
   sync(scope: 'unclosed' | 'all'): Promise<void>;

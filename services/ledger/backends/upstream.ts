@@ -21,7 +21,7 @@ export interface BdResult {
 /** The program that owns a ledger which the view only mirrors, and which others may write unseen. */
 export interface Upstream {
   readonly path: string;
-  /** Known after the first turn at the lock. */
+  /** Known once the lock has been taken for the first time. */
   readonly version: string | undefined;
   /** How often this process has run it. */
   readonly calls: number;

@@ -129,7 +129,7 @@ export async function report(store: WritableStore, input: Report): Promise<Pendi
   });
 }
 
-/** Merges into one branch go one at a time. A turn lasts until its run has ended. */
+/** Merges into one branch go one at a time. The lock is held until its run has ended. */
 export function takeMergeLock(
   { db, runs }: WritableStore,
   { runId, branch }: { runId: string; branch: string },

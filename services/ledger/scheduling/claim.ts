@@ -56,7 +56,7 @@ export function isRefusal(answer: object): answer is Refusal {
   return 'refused' in answer;
 }
 
-/** One turn at the lock: decides on each request, records the intent, claims, and reads back. */
+/** Under one hold of the lock: decides on each request, records the intent, claims, and reads back. */
 class ClaimBatch {
   readonly #stamp = newId('claim');
   readonly #starting = new Map<string, number>();
@@ -254,9 +254,9 @@ async function claimBatch(store: WritableStore, requests: ClaimRequest[]): Promi
   return requests.map(({ runId }) => byRun.get(runId) as Grant | Refusal);
 }
 
-/** A free slot goes before a close. */
+/** Claims run before closes, so that an idle worker does not wait for a slow batch. */
 const CLAIMS = { batch: claimBatch, urgent: true };
-/** In small turns, so that the first agents start while the rest are claimed. */
+/** Claims for real agents go in small batches, so that the first agents start while the rest are claimed. */
 const CLAIMS_FOR_AGENTS = { ...CLAIMS, most: 25 };
 
 export async function startRun(store: WritableStore, request: ClaimRequest): Promise<Grant | Refusal> {

@@ -112,7 +112,7 @@ function seal(
   return run;
 }
 
-/** One turn at the lock: judges each run, seals its evidence, and only then changes its bead. */
+/** Under one hold of the lock: judges each run, seals its evidence, and only then changes its bead. */
 export async function finishBatch(store: WritableStore, requests: FinishRequest[]): Promise<Finished[]> {
   const { ledger, runs, evidence, roles } = store;
   const agentMap = await store.agentMap();

@@ -1,4 +1,4 @@
-// What the fleet does with no worker's asking: it follows from time, or from other beads.
+// Changes that no worker asks for: a backoff ends, an answer is relayed, a split bead's last child closes.
 import { FLEET_ACTOR } from '../../../shared/domain/claim.ts';
 import type { Progress } from '../../../shared/store/progress.ts';
 import { clip } from '../../../shared/support/text.ts';
@@ -12,7 +12,7 @@ function finishedSplits({ progress }: WritableStore): Progress[] {
   return progress.held('split', `b.state = 'ready' AND b.family = 'closed'`);
 }
 
-/** The run that split the bead is its evidence. */
+/** Closes a split bead without a new run. The run that split it has already sealed its evidence. */
 async function closeSplit(store: WritableStore, { beadId, claim }: Progress): Promise<void> {
   const { ledger, view } = store;
   const children = view.list({ parent: beadId }).map(({ bead }) => bead.id);

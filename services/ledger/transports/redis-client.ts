@@ -26,7 +26,7 @@ interface Pending {
 
 const unavailable = (message: string): Reply => ({ error: { code: 'unavailable', message } });
 
-/** A line to the ledger service. */
+/** Sends requests to the ledger service through Redis, again and again until each is answered. */
 export async function redisTransport(
   connection: RedisConnection,
   timeouts: Partial<Timeouts> = {},

@@ -1,13 +1,13 @@
 import { setImmediate } from 'node:timers/promises';
 import { sleep } from '../../../shared/support/time.ts';
 
-/** Requests of one kind share a turn at the lock. */
+/** Requests of one kind are done together, under one hold of the lock. */
 export interface RequestKind<Context, Input, Result> {
   /** Does the work of many requests at once, and returns a result for each, in order. */
   batch(context: Context, inputs: Input[]): Promise<Result[]>;
-  /** The most requests in one turn. */
+  /** The most requests in one batch. */
   most?: number;
-  /** It gets a turn before each turn of any other kind. */
+  /** Waiting requests of this kind run before each batch of any other kind. */
   urgent?: boolean;
 }
 
@@ -22,7 +22,7 @@ export interface WriterOptions<Context> {
   hold<T>(work: (context: Context) => Promise<T>): Promise<T>;
   /** How long to wait for more requests while they keep coming. Worth it only where a call is dear. */
   lingerMs: number;
-  /** Called after each turn at the lock, with the error if it failed. */
+  /** Called after each batch, with the error if it failed. */
   afterBatch(error?: unknown): void;
 }
 
@@ -31,9 +31,9 @@ type AnyKind<Context> = RequestKind<Context, unknown, unknown>;
 const MAX_BATCH = 256;
 const MAX_LINGERS = 10;
 
-/** Takes turns at the lock. Requests of one kind that pile up during a turn share the next (group commit). */
+/** Runs one batch at a time under the lock. Requests of one kind that pile up meanwhile share the next (group commit). */
 export class Writer<Context> {
-  /** In order of arrival; a kind with more than one turn's worth goes to the back for the rest. */
+  /** In order of arrival; a kind with more than one batch goes to the back for the rest. */
   readonly #queue = new Map<AnyKind<Context>, Waiting[]>();
   #draining: Promise<void> | undefined;
 

@@ -74,7 +74,7 @@ export class AgentRun {
       await this.#reporter.flush({ ending });
       return ending;
     } catch {
-      // The desk may lack some of the files, so the workspace is salvaged as after a crash.
+      // The ledger service may lack some of the files, so the workspace is salvaged as after a crash.
       if (!this.spec.agent.repo) this.workspace.tag.work = undefined;
       return { ...ending, passed: false, interrupted: true };
     }

@@ -1,4 +1,4 @@
-// The agent's own `bd` and `rouse` reach the desk through this, so that its calls pass the one lock from any host.
+// The agent's own `bd` and `rouse` reach the ledger service through this, so that its calls pass the one lock from any host.
 import { once } from 'node:events';
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer, type Socket } from 'node:net';

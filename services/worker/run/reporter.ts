@@ -13,7 +13,7 @@ export const UPLOAD_BYTES = 4 * 2 ** 20;
 
 type Fields = Omit<Report, 'runId' | 'sequence' | 'events' | 'output' | 'uploads'>;
 
-/** Sends a run's trace, output and files to the desk, in order, with secrets masked. */
+/** Sends a run's trace, output and files to the ledger service, in order, with secrets masked. */
 export class Reporter {
   #events: TraceEvent[] = [];
   #output = '';
@@ -52,7 +52,7 @@ export class Reporter {
     if (this.#uploadBytes > UPLOAD_BYTES) await this.flush();
   }
 
-  /** Resolves once the desk has all that was given so far. An `ending` makes it the last report. */
+  /** Resolves once the ledger service has all that was given so far. An `ending` makes it the last report. */
   flush(fields: Fields = {}): Promise<PendingOutcome> {
     clearTimeout(this.#timer);
     this.#timer = undefined;

@@ -5,7 +5,7 @@ import { RouseError } from '../../../shared/support/errors.ts';
 /** Set by a run's own `bd` and `rouse`, and by nothing else. */
 export const RUN_SOCKET = 'ROUSE_RUN_SOCKET';
 
-/** A line from inside a run to its worker: a connection for each request. */
+/** Carries requests from inside a run to its worker, with a connection for each. */
 export function socketTransport(path: string): Transport {
   return (request) =>
     new Promise<Reply>((resolve, reject) => {
