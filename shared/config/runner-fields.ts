@@ -12,6 +12,15 @@ export const runnerFields = z.object({
   command: argv.optional(),
   args: z.array(z.string()).default([]),
   closeOnSuccess: z.boolean().default(false),
+  vars: z
+    .record(
+      z.string().regex(/^[A-Za-z_]\w*$/, 'expected the name of a variable'),
+      z
+        .union([z.string(), z.number(), z.boolean()], { error: 'expected text, a number, true or false' })
+        .transform(String)
+        .refine((value) => !value.includes('\0'), 'a variable cannot hold a NUL character'),
+    )
+    .default({}),
 });
 export type RunnerFields = z.infer<typeof runnerFields>;
 

@@ -1,21 +1,39 @@
 import which from 'which';
 import type { Agent } from '../../../shared/config/map-entry.ts';
 import type { RunSpec } from '../runners/runner.ts';
+import { BASICS, MODEL_KEYS, NETWORK } from './variables.ts';
 
-/** What any program needs in order to run, none of which is a secret. */
-const BASICS = ['PATH', 'HOME', 'USER', 'LOGNAME', 'SHELL', 'TMPDIR', 'TZ', 'LANG', 'LC_ALL', 'LC_CTYPE'];
+type Variables = Record<string, string>;
 
-function pick(names: readonly string[]): Record<string, string> {
-  return Object.fromEntries(names.flatMap((name) => (process.env[name] ? [[name, process.env[name]]] : [])));
+/** The fields of an entry that decide its programs' environments. */
+export type EnvironmentFields = Pick<Agent, 'env'> & Partial<Pick<Agent, 'vars' | 'runner' | 'command'>>;
+
+/** The worker's own variables that are set and wanted. */
+function pick(wanted: (name: string, value: string) => boolean): Variables {
+  return Object.fromEntries(
+    Object.entries(process.env).filter(
+      (pair): pair is [string, string] => Boolean(pair[1]) && wanted(pair[0], pair[1] ?? ''),
+    ),
+  );
 }
 
-/** The variables that an entry names. Each is taken for a secret. */
-export function grantedVariables({ env }: Pick<Agent, 'env'>): Record<string, string> {
-  return pick(env.filter((name) => !BASICS.includes(name)));
+/** The variables that may hold secrets, for a `Masker`: those that an entry names, and proxies with a login. */
+export function grantedVariables({ env }: EnvironmentFields): Variables {
+  return pick(
+    (name, value) =>
+      (env.includes(name) && !BASICS.test(name)) || (NETWORK.test(name) && value.includes('@')),
+  );
 }
 
-export function baseEnvironment(agent: Pick<Agent, 'env'>): Record<string, string> {
-  return pick([...BASICS, ...agent.env]);
+/** The environment of an agent's own program. */
+export function baseEnvironment({ env, vars }: EnvironmentFields): Variables {
+  return { ...pick((name) => BASICS.test(name) || NETWORK.test(name) || env.includes(name)), ...vars };
+}
+
+/** The environment of `setup`, hooks and `verify`: the entry's `env` and `vars`, but never a model's key. */
+export function commandEnvironment({ env, vars }: EnvironmentFields): Variables {
+  const granted = (name: string): boolean => env.includes(name) && !MODEL_KEYS.test(name);
+  return { ...pick((name) => BASICS.test(name) || NETWORK.test(name) || granted(name)), ...vars };
 }
 
 /** Says which of the agent's program and its check cannot be found. A check with a path may come with the checkout. */

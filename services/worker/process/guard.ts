@@ -1,8 +1,10 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-import type { Duplex } from 'node:stream';
+import { closeSync } from 'node:fs';
+import type { Duplex, Readable } from 'node:stream';
 import { exitStatus, signalGroup } from '../../../shared/support/signals.ts';
 import { sleep } from '../../../shared/support/time.ts';
+import type { Pipe } from './pipes.ts';
 
 /**
  * Runs a program beside a watchdog that waits on descriptor 3. When Rouse writes there, or dies,
@@ -32,11 +34,15 @@ export interface GuardOptions {
   mark: [name: string, value: string];
   cwd: string;
   env: NodeJS.ProcessEnv;
-  stdin: number | 'ignore';
+  stdin: number | 'ignore' | 'pipe';
+  /** For stdout and stderr, which are otherwise sockets. They are closed when the program ends. */
+  pipes?: [stdout: Pipe, stderr: Pipe];
 }
 
 export interface Guarded {
   child: ChildProcess;
+  stdout: Readable;
+  stderr: Readable;
   /** The exit status, once the program and all that it started are gone. */
   ended: Promise<number>;
   /** Asks the program to end, and kills it if it has not after `graceMs`. */
@@ -46,28 +52,37 @@ export interface Guarded {
 /** Starts a program that cannot outlive this process. */
 export function spawnGuarded(
   command: readonly string[],
-  { mark: [name, value], cwd, env, stdin }: GuardOptions,
+  { mark: [name, value], cwd, env, stdin, pipes }: GuardOptions,
 ): Guarded {
-  const child = spawn('/bin/sh', ['-c', GUARD, 'rouse-guard', `${name}=${value}`, ...command], {
-    cwd,
-    // The watchdog must not find the mark on itself.
-    env: { ...env, [name]: undefined },
-    detached: true,
-    stdio: [stdin, 'pipe', 'pipe', 'pipe'],
-  });
+  let child: ChildProcess;
+  try {
+    child = spawn('/bin/sh', ['-c', GUARD, 'rouse-guard', `${name}=${value}`, ...command], {
+      cwd,
+      // The watchdog must not find the mark on itself.
+      env: { ...env, [name]: undefined },
+      detached: true,
+      stdio: [stdin, pipes?.[0].writeEnd ?? 'pipe', pipes?.[1].writeEnd ?? 'pipe', 'pipe'],
+    });
+  } finally {
+    for (const { writeEnd } of pipes ?? []) closeSync(writeEnd);
+  }
+  const stdout = pipes?.[0].reader ?? (child.stdout as Readable);
+  const stderr = pipes?.[1].reader ?? (child.stderr as Readable);
   const lifeline = (child.stdio[3] as Duplex).on('error', () => undefined).resume();
-  const closed = once(child, 'close').catch(() => undefined);
+  const closed = Promise.allSettled([child, stdout, stderr].map((emitter) => once(emitter, 'close')));
   const over = new AbortController();
   const ended = exitStatus(child).then(async (status) => {
     lifeline.end('\n');
     const swept = await Promise.race([closed, sleep(SWEEP_WAIT_MS, over.signal)]);
     over.abort();
     if (!swept) signalGroup(child, 'SIGKILL');
-    for (const stream of child.stdio) stream?.destroy();
+    for (const stream of [...child.stdio, stdout, stderr]) stream?.destroy();
     return status;
   });
   return {
     child,
+    stdout,
+    stderr,
     ended,
     stop(graceMs) {
       if (child.exitCode !== null || child.signalCode !== null) return;

@@ -1,13 +1,120 @@
+// Every process of an agent, a check, a hook or `setup` starts in `startProgram`.
 import { closeSync, openSync } from 'node:fs';
-import type { Readable } from 'node:stream';
+import type { Readable, Writable } from 'node:stream';
 import type { Lease } from '../../../shared/protocol/lease-keeper.ts';
+import { newId } from '../../../shared/support/ids.ts';
 import { SECOND } from '../../../shared/support/time.ts';
-import type { Exit, RunSpec } from '../runners/runner.ts';
+import type { RunSpec } from '../runners/runner.ts';
 import { spawnGuarded } from './guard.ts';
 import type { Masker } from './mask.ts';
+import { openOutputPipes } from './pipes.ts';
 import { Tail } from './tail.ts';
 
 const KEPT_OF_EACH_STREAM = 2 ** 20;
+const DEFAULT_KILL_GRACE_MS = 5 * SECOND;
+
+export interface CommandOptions {
+  command: readonly string[];
+  cwd: string;
+  /** The whole environment. */
+  env: Record<string, string>;
+  timeoutSeconds: number;
+  /** Stops the program. If it has aborted already, nothing starts and its reason is thrown. */
+  signal: AbortSignal;
+  masker: Masker;
+  /** Gets all output as it comes, with secrets masked. */
+  onOutput?(text: string, stream: 'stdout' | 'stderr'): void;
+  /** A file to read, or `open` for a program that is written to while it runs. Empty by default. */
+  stdin?: { file: string } | 'open';
+  /** How long a stopped program has to end by itself. */
+  killGraceMs?: number;
+  /** Called at the last moment before the start, with no wait in between. It may abort `signal`. */
+  beforeStart?(): void;
+}
+
+/** How a program ended. Each stream holds its last mebibyte, with secrets masked. */
+export interface Exit {
+  status: number;
+  stdout: string;
+  stderr: string;
+  timedOut: boolean;
+}
+
+export interface Program {
+  /** Null unless the option `stdin` was `open`. */
+  stdin: Writable | null;
+  /** Resolves once the program and all that it started are gone. */
+  ended: Promise<Exit>;
+  stop(): void;
+}
+
+/** Returns a function that ends the capture and gives the end of the stream. */
+function capture(stream: Readable, masker: Masker, onText: (text: string) => void): () => string {
+  const tail = new Tail(KEPT_OF_EACH_STREAM);
+  const mask = masker.stream();
+  const take = (text: string): void => {
+    if (!text) return;
+    tail.add(text);
+    onText(text);
+  };
+  stream.setEncoding('utf8').on('data', (chunk: string) => take(mask.write(chunk)));
+  return () => {
+    take(mask.end());
+    return tail.text();
+  };
+}
+
+/** Starts a program that runs until it ends, times out or is stopped. Nothing that it started survives it. */
+export async function startProgram(options: CommandOptions): Promise<Program> {
+  const { command, cwd, env, signal, masker, stdin, killGraceMs = DEFAULT_KILL_GRACE_MS } = options;
+  const pipes = await openOutputPipes();
+  let input: number | 'pipe' | 'ignore';
+  try {
+    options.beforeStart?.();
+    signal.throwIfAborted();
+    input = stdin === 'open' ? 'pipe' : stdin ? openSync(stdin.file, 'r') : 'ignore';
+  } catch (error) {
+    for (const { writeEnd, reader } of pipes ?? []) {
+      closeSync(writeEnd);
+      reader.destroy();
+    }
+    throw error;
+  }
+  let program;
+  try {
+    program = spawnGuarded(command, { mark: ['ROUSE_GUARD', newId('guard')], cwd, env, stdin: input, pipes });
+  } finally {
+    if (typeof input === 'number') closeSync(input);
+  }
+  const stdout = capture(program.stdout, masker, (text) => options.onOutput?.(text, 'stdout'));
+  const stderr = capture(program.stderr, masker, (text) => options.onOutput?.(text, 'stderr'));
+
+  let timedOut = false;
+  const stop = (): void => program.stop(killGraceMs);
+  const timer = setTimeout(() => {
+    timedOut = true;
+    stop();
+  }, options.timeoutSeconds * SECOND);
+  signal.addEventListener('abort', stop);
+  const ended = program.ended
+    .then((status) => ({ status, stdout: stdout(), stderr: stderr(), timedOut }))
+    .finally(() => {
+      clearTimeout(timer);
+      signal.removeEventListener('abort', stop);
+    });
+  // A program may exit without reading its input.
+  return { stdin: program.child.stdin?.on('error', () => undefined) ?? null, ended, stop };
+}
+
+/** Runs a plain program, such as `setup`, a hook or `verify`, to its end. */
+export async function runCommand(options: CommandOptions): Promise<Exit> {
+  return (await startProgram(options)).ended;
+}
+
+/** The options that keep a program from outlasting a lease, even if this process was frozen a moment ago. */
+export function underLease(lease: Lease): Pick<CommandOptions, 'signal' | 'killGraceMs' | 'beforeStart'> {
+  return { signal: lease.signal, killGraceMs: lease.killGraceMs, beforeStart: () => lease.enforce() };
+}
 
 export interface ProgramOptions {
   command: string[];
@@ -19,52 +126,14 @@ export interface ProgramOptions {
   onOutput(text: string): void;
 }
 
-/** Runs a program in the run's workspace until it ends, times out or loses its lease. Nothing that it started survives. */
-export async function runProgram(options: ProgramOptions): Promise<Exit & { timedOut: boolean }> {
-  const { command, spec, lease, masker } = options;
-  // At the last moment, since this process may have been frozen at any earlier one.
-  lease.enforce();
-  lease.signal.throwIfAborted();
-  const stdin = openSync(options.stdinFile, 'r');
-  let program;
-  try {
-    program = spawnGuarded(command, {
-      mark: ['ROUSE_RUN_ID', spec.runId],
-      cwd: spec.workspace,
-      env: { ...spec.env, ...options.env },
-      stdin,
-    });
-  } finally {
-    closeSync(stdin);
-  }
-
-  const capture = (stream: Readable | null): (() => string) => {
-    const tail = new Tail(KEPT_OF_EACH_STREAM);
-    const mask = masker.stream();
-    const take = (text: string): void => {
-      tail.add(text);
-      options.onOutput(text);
-    };
-    stream?.setEncoding('utf8').on('data', (chunk: string) => take(mask.write(chunk)));
-    return () => {
-      take(mask.end());
-      return tail.text();
-    };
-  };
-  const [stdout, stderr] = [capture(program.child.stdout), capture(program.child.stderr)];
-
-  let timedOut = false;
-  const stop = (): void => program.stop(lease.killGraceMs);
-  const timer = setTimeout(() => {
-    timedOut = true;
-    stop();
-  }, spec.timeoutSeconds * SECOND);
-  lease.signal.addEventListener('abort', stop);
-  try {
-    const status = await program.ended;
-    return { status, stdout: stdout(), stderr: stderr(), timedOut };
-  } finally {
-    clearTimeout(timer);
-    lease.signal.removeEventListener('abort', stop);
-  }
+/** Runs a program in the run's workspace, under its lease. */
+export function runProgram({ spec, lease, env, stdinFile, ...options }: ProgramOptions): Promise<Exit> {
+  return runCommand({
+    ...options,
+    ...underLease(lease),
+    cwd: spec.workspace,
+    env: { ...spec.env, ...env },
+    timeoutSeconds: spec.timeoutSeconds,
+    stdin: { file: stdinFile },
+  });
 }
