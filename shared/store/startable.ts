@@ -1,8 +1,7 @@
-// Which beads the fleet may start. The watcher's feed and the claim both ask here, so they cannot disagree.
+// The beads that the fleet may start: those with no obstacle.
 import type { Routable, AgentMap } from '../config/agent-map.ts';
 import type { Agent } from '../config/map-entry.ts';
-import { STAMP } from '../domain/bead.ts';
-import { CUT_SHORT } from './runs.ts';
+import { BEAD_AND_PROGRESS, firstObstacleSql } from './obstacles.ts';
 import type { Store } from './store.ts';
 
 export interface Candidate extends Routable {
@@ -24,38 +23,23 @@ export interface Changes {
   others: [id: string, ran: 0 | 1][];
 }
 
-const FROM = 'beads b LEFT JOIN progress p ON p.bead = b.id';
-
-/** A bead that an agent made waits for that run to end and, if it was cut short, until its bead is closed or handed on. */
-const MAKER_AT_WORK = `SELECT r.bead FROM runs r WHERE r.id = b.origin AND (r.open = 1 OR ${CUT_SHORT} AND EXISTS (
-  SELECT 1 FROM progress q CROSS JOIN beads m ON m.id = q.bead WHERE q.bead = r.bead AND m.family = 'none'
-    AND (m.state IN ('ready', 'claimed') OR m.status = 'blocked' AND NOT m.held) AND q.hold IS NOT 'waiting') AND NOT EXISTS (
-  SELECT 1 FROM runs later WHERE later.bead = r.bead AND later.ordinal > r.ordinal AND later.doc ->> 'outcome' = 'handed-off'))`;
-
-const mayStart = (unlessHeld: string): string => `
-  CASE b.state
-    WHEN 'ready' THEN (b.family = 'none' OR b.family = 'closed' AND p.doc ->> 'unfinished' IS true)
-      AND p.hold IS NOT '${unlessHeld}' AND NOT (b.origin IS NOT NULL AND EXISTS (${MAKER_AT_WORK}))
-    WHEN 'claimed' THEN p.hold IS 'waiting' AND NOT b.asking AND NOT b.held AND b.family != 'open'
-      AND b.assignee IS p.doc ->> '$.claim.actor' AND b.doc ->> '$.metadata.${STAMP.claim}' IS p.doc ->> '$.claim.stamp'
-    ELSE false END`;
-const IDLE = 'NOT EXISTS (SELECT 1 FROM runs WHERE bead = b.id AND open = 1)';
-const STARTABLE = `(${mayStart('backoff')} AND ${IDLE})`;
+const STARTABLE = `(${firstObstacleSql('fleet')} IS NULL)`;
 
 const CANDIDATE = `json_object('id', b.id, 'seq', b.seq, 'priority', b.priority, 'createdAt', b.created_at, 'ordinal', b.ordinal,
   'labels', json(b.labels), 'assignee', b.assignee, 'asker', iif(b.state = 'claimed', p.doc ->> '$.claim.label', NULL))`;
-const select = (where: string): string => `SELECT ${CANDIDATE} FROM ${FROM} WHERE ${where}`;
+const select = (where: string): string => `SELECT ${CANDIDATE} FROM ${BEAD_AND_PROGRESS} WHERE ${where}`;
 const IN_ORDER = 'ORDER BY b.priority, b.created_at, b.ordinal';
 
 const PAGE = 5000;
+// SQLite uses the partial index beads_in_turn only if the query repeats its `state != 'done'`.
 const ANSWERED = `${select(`b.state != 'done' AND b.state = 'claimed' AND ${STARTABLE}`)} ${IN_ORDER}`;
 const READY_AFTER = `${select(`b.state != 'done' AND b.state = 'ready' AND (b.priority, b.created_at, b.ordinal) > (?, ?, ?) AND ${STARTABLE}`)}
   ${IN_ORDER} LIMIT ${PAGE}`;
 const CHANGED = `${select(`b.seq > ? AND ${STARTABLE}`)} ${IN_ORDER}`;
 const OTHERS = `SELECT json_array(b.id, EXISTS (SELECT 1 FROM runs WHERE bead = b.id))
-  FROM ${FROM} WHERE b.seq > ? AND NOT ${STARTABLE}`;
+  FROM ${BEAD_AND_PROGRESS} WHERE b.seq > ? AND NOT ${STARTABLE}`;
 const ONE = select(`b.id = ? AND ${STARTABLE}`);
-const ONE_DESPITE_BACKOFF = select(`b.id = ? AND ${mayStart('')} AND ${IDLE}`);
+const ONE_BY_ID = select(`b.id = ? AND ${firstObstacleSql('fleet-by-id')} IS NULL`);
 
 /** What has changed after `seq`, unless that is more than a few pages. */
 export function changesSince({ db, view }: Store, seq: number): Changes | undefined {
@@ -86,13 +70,9 @@ export function* allCandidates(store: Store): Generator<Candidate> {
   } while (last);
 }
 
-export function candidate({ db }: Store, id: string, despiteBackoff = false): Candidate | undefined {
-  return db.one<Candidate>(despiteBackoff ? ONE_DESPITE_BACKOFF : ONE, id);
-}
-
-/** The bead whose agent made this one, for as long as that keeps this one from starting. */
-export function makerAtWork({ db }: Store, id: string): string | undefined {
-  return db.value<string>(`SELECT (${MAKER_AT_WORK}) FROM beads b WHERE b.id = ?`, id);
+/** `byId`: a person named the bead. */
+export function candidate({ db }: Store, id: string, byId = false): Candidate | undefined {
+  return db.one<Candidate>(byId ? ONE_BY_ID : ONE, id);
 }
 
 export function agentsToWake(agentMap: AgentMap, bead: Candidate): Agent[] {

@@ -9,7 +9,7 @@ import type { Link } from '../backends/ledger.ts';
 import type { WritableStore } from '../writable-store.ts';
 import { admitBead, requireOwnBead } from './agent-rules.ts';
 import { lockedWrite } from './locked-write.ts';
-import { checkDraftLinks, checkFields, checkLink, checkText, claimObstacle, closeObstacle } from './rules.ts';
+import { checkDraftLinks, checkFields, checkLink, checkText, claimRefusal, closeObstacle } from './rules.ts';
 
 export interface NewBead {
   title: string;
@@ -53,7 +53,7 @@ export function add(store: WritableStore, input: NewBead, caller: Caller): Promi
 }
 
 async function take(store: WritableStore, id: string, actor: string): Promise<Bead> {
-  const refusal = (): string | undefined => claimObstacle(store.view, requireStanding(store.view, id), actor);
+  const refusal = (): string | undefined => claimRefusal(store.view, requireStanding(store.view, id), actor);
   const obstacle = refusal();
   if (obstacle) throw new RouseError('conflict', `${obstacle}.`);
   await store.ledger.claim([id], actor);

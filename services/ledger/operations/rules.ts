@@ -1,6 +1,7 @@
 // What may be done to a bead. bd checks some of this in some versions; Rouse checks it for all.
 import { claimedSince, type Bead } from '../../../shared/domain/bead.ts';
 import { MAX_LABEL_BYTES, MAX_TEXT_BYTES, MAX_TITLE_BYTES } from '../../../shared/domain/limits.ts';
+import { obstacleToFleet, obstacleToPerson, type Obstacle } from '../../../shared/store/obstacles.ts';
 import { type Standing, type View, requireStanding } from '../../../shared/store/view/view.ts';
 import { RouseError } from '../../../shared/support/errors.ts';
 import { span } from '../../../shared/support/time.ts';
@@ -19,19 +20,50 @@ function holdOn(view: View, { bead, held }: Standing): string | undefined {
     : `${bead.id} is deferred until ${bead.defer_until ?? 'later'}`;
 }
 
-/** Why the actor cannot claim the bead, if they cannot. */
-export function claimObstacle(view: View, standing: Standing, actor: string): string | undefined {
-  const { bead, state } = standing;
-  if (state === 'claimed') return holderOf(bead);
-  if (bead.status !== 'open') return `${bead.id} is ${bead.status}`;
-  if (state === 'other') return `${bead.id} is a record (${bead.issue_type}), not work`;
-  if (state === 'blocked')
-    return (
-      holdOn(view, standing) ??
-      `${bead.id} is under ${view.heldAncestor(bead.id) ?? 'a bead'}, which is blocked`
-    );
-  if (bead.assignee && bead.assignee !== actor) return `${bead.id} is assigned to ${bead.assignee}`;
-  return undefined;
+function refusalFor(obstacle: Obstacle, view: View, standing: Standing): string {
+  const { bead } = standing;
+  const { id } = bead;
+  switch (obstacle) {
+    case 'closed':
+    case 'parked':
+    case 'set-aside':
+      return `${id} is ${bead.status}`;
+    case 'running':
+      return standing.state === 'claimed' ? holderOf(bead) : `${id} has a run that has not ended`;
+    case 'claimed':
+    case 'waiting':
+    case 'blocked-since-asking':
+      return holderOf(bead);
+    case 'not-work':
+      return bead.status === 'open'
+        ? `${id} is a record (${bead.issue_type}), not work`
+        : `${id} is ${bead.status}`;
+    case 'blocked':
+      return (
+        holdOn(view, standing) ?? `${id} is under ${view.heldAncestor(id) ?? 'a bead'}, which is blocked`
+      );
+    case 'assigned':
+      return `${id} is assigned to ${bead.assignee}`;
+    case 'children':
+      return `${id} has children, so it is not work itself`;
+    case 'held':
+      return `${id} waits for the agent that created it`;
+    case 'backoff':
+      return `${id} waits for its next attempt`;
+  }
+}
+
+/** Why the actor cannot claim the bead that they named, if they cannot. */
+export function claimRefusal(view: View, standing: Standing, actor: string): string | undefined {
+  const obstacle = obstacleToPerson(view.db, standing.bead.id, actor, true);
+  return obstacle && refusalFor(obstacle, view, standing);
+}
+
+/** Why the fleet cannot start a bead that is not a candidate. */
+export function startRefusal(view: View, standing: Standing, byId?: boolean): string {
+  const obstacle = obstacleToFleet(view.db, standing.bead.id, byId);
+  if (!obstacle) throw new Error(`${standing.bead.id} has no obstacle.`);
+  return refusalFor(obstacle, view, standing);
 }
 
 /** Why the actor cannot close the bead, if they cannot. */

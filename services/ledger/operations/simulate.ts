@@ -1,8 +1,8 @@
 import type { Caller } from '../../../shared/protocol/client.ts';
+import { obstacleToPerson } from '../../../shared/store/obstacles.ts';
 import { unique } from '../../../shared/support/lists.ts';
 import type { WritableStore } from '../writable-store.ts';
 import { lockedWrite } from './locked-write.ts';
-import { claimObstacle } from './rules.ts';
 
 /** Claims and closes, with no work done, those of the beads that the actor may claim. Returns the unknown ids. */
 export function simulate(
@@ -12,10 +12,7 @@ export function simulate(
 ): Promise<string[]> {
   const { view, ledger } = store;
   const { actor } = caller;
-  const free = (id: string): boolean => {
-    const standing = view.standing(id);
-    return standing?.family === 'none' && !claimObstacle(view, standing, actor);
-  };
+  const free = (id: string): boolean => view.bead(id) !== undefined && !obstacleToPerson(store.db, id, actor);
   return lockedWrite(store, caller, ids, async () => {
     // Closing some may free others.
     for (let some; (some = unique(ids).filter(free)).length > 0;) {

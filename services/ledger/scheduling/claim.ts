@@ -18,7 +18,7 @@ import { agentsToWake, candidate } from '../../../shared/store/startable.ts';
 import { requireStanding, type Standing } from '../../../shared/store/view/view.ts';
 import { newId } from '../../../shared/support/ids.ts';
 import { groupBy, unique } from '../../../shared/support/lists.ts';
-import { claimObstacle } from '../operations/rules.ts';
+import { startRefusal } from '../operations/rules.ts';
 import type { WritableStore } from '../writable-store.ts';
 import { briefingFor, type Briefing } from './briefing.ts';
 import { holdNewRolesForConsent, unconfirmedRoles } from './consent.ts';
@@ -113,10 +113,7 @@ class ClaimBatch {
     const standing = view.standing(beadId);
     if (!standing) return { refused: `there is no bead '${beadId}'`, unknown: true };
     const startable = candidate(this.store, beadId, direct);
-    if (!startable)
-      return {
-        refused: claimObstacle(view, standing, standing.bead.assignee ?? '') ?? `${beadId} cannot start yet`,
-      };
+    if (!startable) return { refused: startRefusal(view, standing, direct) };
     const agent = agentsToWake(this.agentMap, startable).find((routed) => routed.role === role);
     if (!agent || Boolean(request.session) !== (agent.runner === 'hwlab'))
       return { refused: `${beadId} is not routed to ${role}` };

@@ -1,6 +1,7 @@
 import type { Bead, BeadState, Comment, Memory } from '../../domain/bead.ts';
 import { RouseError } from '../../support/errors.ts';
 import type { Database, Param } from '../database.ts';
+import { BEAD_AND_PROGRESS, firstObstacleSql } from '../obstacles.ts';
 import { blockers, heldAncestor, type Family } from './readiness.ts';
 
 /** A bead with what follows from its neighbours and its comments. */
@@ -29,7 +30,7 @@ export interface Filter {
   /** Text that the id or the title holds, in any letter case. */
   search?: string;
   parent?: string;
-  /** Only beads without children that are unassigned, or assigned to this actor. */
+  /** Only the beads that this person could be given as their next. */
   takeableBy?: string;
   limit?: number;
   offset?: number;
@@ -59,7 +60,7 @@ const CONDITIONS = {
   assignee: 'assignee = ?',
   search: `instr(lower(id || ' ' || (doc ->> 'title')), lower(?))`,
   parent: `id IN (SELECT source FROM edges WHERE target = ? AND type = 'parent-child')`,
-  takeableBy: `family = 'none' AND assignee IN ('', ?)`,
+  takeableBy: `(SELECT ${firstObstacleSql('person')} FROM ${BEAD_AND_PROGRESS} WHERE b.id = beads.id) IS NULL`,
 } as const;
 
 /** Reads of the beads. This is the embedded ledger itself, or the last that was seen of a bd ledger. */
