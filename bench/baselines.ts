@@ -45,7 +45,7 @@ export function bareWrites(site: Site, count: number): Promise<number> {
   const ids = seeds.map(({ id }) => id);
   const claims = [...chunks(ids, 128)].map((some) => claim(`${some.join(' ')} --set-metadata=stamp=1`));
   const closes = [...chunks(ids, 256)].map((some) => close(`${some.join(' ')} --force`));
-  return timeScript(site, seeds, ['export GOMAXPROCS=1', ...claims, ...closes].join('\n'));
+  return timeScript(site, seeds, [...claims, ...closes].join('\n'));
 }
 
 export function chainLoop(site: Site, count: number): Promise<number> {

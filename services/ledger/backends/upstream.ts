@@ -6,8 +6,6 @@ export interface BdCall {
   stdin?: string;
   /** The contents of files to pass. An argument that ends in `\0N` gets the path of the Nth there. */
   files?: readonly string[];
-  /** Variables to add, unless the user has set them. */
-  env?: Record<string, string>;
   /** For a call whose time grows with the ledger: how many times the usual deadline it may take. */
   deadlineFactor?: number;
 }

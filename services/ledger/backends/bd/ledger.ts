@@ -14,12 +14,6 @@ import type { BdUpstream } from './upstream.ts';
 /** Hides a new bead from `bd ready` until its edges are in place. */
 const NOT_YET = '2999-01-01';
 
-/**
- * As a client, bd makes one query after another, and handing each between threads adds a tenth to a batch.
- * A batch follows a read, so it does not start the server, which would inherit this.
- */
-const ONE_THREAD = { GOMAXPROCS: '1' };
-
 /** bd reads a list flag as CSV. */
 function listFlag(name: string, items: readonly string[] = []): string[] {
   return items.map((item) => `--${name}="${item.replaceAll('"', '""')}"`);
@@ -224,7 +218,6 @@ export class BdLedger implements MirroredLedger {
       ...call,
       args: [...call.args, '--json', '--', ...ids],
       deadlineFactor: 1 + ids.length / 100,
-      env: ids.length > 1 && !this.upstream.supports('embeddedDolt') ? ONE_THREAD : undefined,
     });
     const printed = beadsIn(result) ?? [];
     this.#mirror.absorb(printed);

@@ -17,8 +17,6 @@ import { BdReader, beadsIn, comparable, listOf, WHOLE_LEDGER } from './reader.ts
 import type { BdUpstream } from './upstream.ts';
 
 const THREADS_PER_CALL = 100;
-/** A ledger that has never been read is taken to be large. */
-const UNKNOWN_SIZE = 1000;
 /** A running fleet counts the closed beads more often than this. */
 const ACCOUNT_LASTS_MS = 1.5 * MINUTE;
 
@@ -52,9 +50,8 @@ export class Mirror {
     if (scope === 'all' && !history) return this.#reload();
 
     const known = this.view.ids('unclosed');
-    const isFirst = this.view.seq() === 0 && this.bd.listing.at < 0;
     const started = performance.now();
-    const listed = await this.#reader.unclosed(isFirst ? UNKNOWN_SIZE : known.length);
+    const listed = await this.#reader.unclosed();
     this.bd.listing = { at: performance.now(), ms: performance.now() - started };
     const seen = new Set(listed.map(({ id }) => id));
     const hidden = (bead: Bead | undefined): boolean =>
@@ -63,7 +60,10 @@ export class Mirror {
     // A bead whose children have all closed is not work, and the list does not show them.
     const parents = new Set(listed.map(parentOf));
     const newBeads = listed.filter(({ id }) => !parents.has(id) && !this.view.bead(id));
-    const found = await this.#byId([...gone, ...(history ? [] : newBeads.map(({ id }) => firstChildOf(id)))]);
+    const found = await this.#reader.byId([
+      ...gone,
+      ...(history ? [] : newBeads.map(({ id }) => firstChildOf(id))),
+    ]);
     for (const { id } of newBeads.filter((bead) => bead.issue_type === 'epic'))
       found.push(...(await this.#reader.childrenOf(id)));
     // Stored together, so that no reader sees the view half changed.
@@ -77,7 +77,7 @@ export class Mirror {
       const missing = this.#bearingOn(ids, fetched).filter((id) => !fetched.has(id));
       if (missing.length === 0) break;
       for (const id of missing) fetched.set(id, undefined);
-      for (const bead of await this.#byId(missing)) fetched.set(bead.id, bead);
+      for (const bead of await this.#reader.byId(missing)) fetched.set(bead.id, bead);
     }
     this.#store(
       [...fetched.values()].filter((bead) => bead !== undefined),
@@ -92,7 +92,7 @@ export class Mirror {
   /** A call for each bead, unless the view is known to have every closed bead. */
   async refreshClosedChildren(ids: readonly string[]): Promise<void> {
     if (performance.now() - this.#accountedAt < ACCOUNT_LASTS_MS) return;
-    if (this.#hasAll((await this.#reader.count()).closed - (this.#history.get()?.unlisted ?? 0))) return;
+    if (this.#hasAll((await this.#reader.countClosed()) - (this.#history.get()?.unlisted ?? 0))) return;
     for (const id of ids) await this.refreshChildren(id);
   }
 
@@ -169,12 +169,12 @@ export class Mirror {
   async #storeAll(beads: Bead[]): Promise<void> {
     const present = new Set(beads.map(({ id }) => id));
     const absent = this.view.ids('all').filter((id) => !present.has(id));
-    this.#store([...beads, ...(await this.#byId(absent))], absent);
+    this.#store([...beads, ...(await this.#reader.byId(absent))], absent);
   }
 
   async #catchUpOnClosed(history: History): Promise<void> {
     const at = Date.now();
-    const closed = (await this.#reader.count()).closed - history.unlisted;
+    const closed = (await this.#reader.countClosed()) - history.unlisted;
     if (this.#hasAll(closed)) return;
     this.#store(await this.#reader.closedAfter(history.at - MINUTE));
     if (this.#hasAll(closed)) this.#history.set({ ...history, at });
@@ -183,11 +183,9 @@ export class Mirror {
 
   async #reload(): Promise<void> {
     const at = Date.now();
-    const { total, closed } = await this.#reader.count();
-    const beads = await this.#reader.all(total);
-    if (beads) await this.#storeAll(beads);
+    const closed = await this.#reader.countClosed();
     // Only a list tells an empty ledger from a bd that printed nothing.
-    else if ((await this.readAll()).beads.length === 0) this.#store(await this.#reader.unclosed(0));
+    if ((await this.readAll()).beads.length === 0) this.#store(await this.#reader.unclosed());
     this.#history.set({ at, unlisted: closed - this.view.count('done') });
     this.#accountedAt = performance.now();
   }
@@ -209,10 +207,6 @@ export class Mirror {
       prerequisites.push(...prerequisitesOf(bead));
     }
     return unique([...line, ...prerequisites, ...ids.map(firstChildOf)]);
-  }
-
-  #byId(ids: readonly string[]): Promise<Bead[]> {
-    return this.#reader.byId(ids, (id) => this.view.bead(id) !== undefined);
   }
 
   /** Those of `asked` that are not among `beads` no longer exist. */

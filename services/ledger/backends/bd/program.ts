@@ -90,7 +90,7 @@ export class BdProgram {
     return exitStatus(child);
   }
 
-  async #spawn({ args, actor, stdin = '', files = [], env }: BdCall, limitMs: number): Promise<BdResult> {
+  async #spawn({ args, actor, stdin = '', files = [] }: BdCall, limitMs: number): Promise<BdResult> {
     // Files, not pipes: a server that bd leaves running would hold a pipe open.
     const dir = mkdtempSync(join(tmpdir(), 'rouse-bd-'));
     const file = (name: string | number): string => join(dir, String(name));
@@ -109,7 +109,7 @@ export class BdProgram {
           ['-c', GUARD, 'bd', limit, this.path, ...(actor ? [`--actor=${actor}`] : []), ...argv],
           {
             cwd: dirname(this.beadsDir),
-            env: { ...env, ...this.#env },
+            env: this.#env,
             detached: true,
             stdio: [...streams, this.lockFd(), 'pipe'],
           },

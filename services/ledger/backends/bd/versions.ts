@@ -6,10 +6,6 @@ const OLDEST = '0.59.0';
 /** What differs between versions of bd, with the first version that has it. */
 export const SINCE = {
   import: '0.61.0',
-  /** Its tables are as tables.ts reads them. */
-  knownTables: '0.62.0',
-  /** It may run Dolt in its own process. */
-  embeddedDolt: '0.63.0',
   /** `close` takes one `--reason` for each id. */
   reasonPerId: '1.0.5',
   /** `show` leaves comments out without `--include-comments`. */
@@ -20,12 +16,8 @@ export const SINCE = {
 
 export type Feature = keyof typeof SINCE;
 
-/** The first version that no longer has it. */
-const UNTIL: Partial<Record<Feature, string>> = { knownTables: '0.63.0' };
-
 export function supports(version: string, feature: Feature): boolean {
-  const until = UNTIL[feature];
-  return isVersionAtLeast(version, SINCE[feature]) && !(until && isVersionAtLeast(version, until));
+  return isVersionAtLeast(version, SINCE[feature]);
 }
 
 /** Reads the output of `bd version`. */
