@@ -49,6 +49,7 @@ async function watch(
       if (paused !== (await queue.isPaused())) await (paused ? queue.pause() : queue.resume());
     }
     await queues.addSessions(await client.waitingSessions({}));
+    // Safeguard: repair
     await poster.repair(agentMap, pages());
     repairAt = Math.min(repairAt, performance.now() + Math.max(settings.leaseMs / 2, readMs / REPAIR_SHARE));
     last = feed;

@@ -16,7 +16,7 @@ import { until } from '../support/wait.ts';
 import { check, type Observed } from './checker.ts';
 import { startCluster } from './cluster.ts';
 import { faultsFor, LEASE_MS, type Fault, type Freeze } from './faults.ts';
-import { copyBuild, type MUTATIONS } from './mutants.ts';
+import { copyBuild, type Safeguard } from './mutants.ts';
 
 const ROLES = ['dev', 'qa'];
 const STALLED_MS = 45_000;
@@ -28,7 +28,7 @@ export interface ChaosOptions extends Pick<FolderOptions, 'createLedger'> {
   workers: number;
   /** Needs the right to mount. */
   fillDisk?: boolean;
-  without?: keyof typeof MUTATIONS;
+  without?: Safeguard;
   /** Where the logs of a run that fails are kept. */
   keepIn?: string;
   say?(line: string): void;
@@ -140,7 +140,7 @@ export async function runChaos(options: ChaosOptions) {
   try {
     const roll = diceFor(options.seed);
     const redis = stack.add(await startRedis());
-    const { dir, program } = copyBuild(options.without);
+    const { dir, program } = await copyBuild(options.without);
     stack.defer(() => rmSync(dir, { recursive: true }));
     const project = openFolder({ createLedger: options.createLedger, redisUrl: redis.url });
     stack.defer(project.dispose);

@@ -5,7 +5,7 @@ import { groupBy } from '../../shared/support/lists.ts';
 import { startBdFixture } from '../support/bd-fixture.ts';
 import { ROOT } from '../support/folder.ts';
 import { runChaos } from './harness.ts';
-import { MUTATIONS } from './mutants.ts';
+import { SAFEGUARDS } from './mutants.ts';
 
 const SIZES = { embedded: { beads: 10_000, faults: 200 }, bd: { beads: 1000, faults: 50 } };
 
@@ -16,7 +16,7 @@ const flags = new Command('npm run chaos --')
   .option('--faults <count>', 'default: 200 embedded, 50 on bd', Number)
   .addOption(
     new Option('--without <safeguard>', 'take one out, to see the checker fail').choices(
-      Object.keys(MUTATIONS),
+      Object.keys(SAFEGUARDS),
     ),
   )
   .parse()

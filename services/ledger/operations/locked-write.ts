@@ -13,14 +13,20 @@ export interface WriteContext {
   repeat: boolean;
 }
 
-function callingRun({ runs, view }: WritableStore, caller: Caller): BeadRun | undefined {
-  if (caller.run === undefined) return undefined;
-  const run = runs.requireLive(caller.run);
-  if (hasBead(run) && run.cancelledBy === undefined && isOurs(view.bead(run.beadId), run.claim)) return run;
+function requireHeldBead({ runs, view }: WritableStore, runId: string): void {
+  const run = runs.requireLive(runId);
+  if (hasBead(run) && run.cancelledBy === undefined && isOurs(view.bead(run.beadId), run.claim)) return;
   throw new RouseError(
     'superseded',
     `Run ${run.id} no longer holds its bead, so it can change nothing more.`,
   );
+}
+
+function callingRun(store: WritableStore, caller: Caller): BeadRun | undefined {
+  if (caller.run === undefined) return undefined;
+  // Safeguard: fencing
+  requireHeldBead(store, caller.run);
+  return store.runs.get(caller.run) as BeadRun;
 }
 
 /** Makes one change under the lock, with `ids` refreshed. A repeat of a finished request gets the first answer. */

@@ -11,6 +11,7 @@ const TURNSTILE_WAIT_MS = 50;
 
 async function take(lock: FileLock, waitMs: number): Promise<boolean> {
   const started = performance.now();
+  // Safeguard: lock
   while (!lock.tryTake()) {
     const waited = performance.now() - started;
     if (waited > waitMs) return false;

@@ -1,0 +1,98 @@
+// Bundles each command into one CommonJS file. Loading many ES modules would take most of a short
+// command's time; here, a part and the packages that it needs load only when it is first used.
+import { readFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { build } from 'esbuild';
+
+const root = join(import.meta.dirname, '..');
+const { dependencies } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
+
+const ENTRIES = ['rouse', 'long', 'agent-bd', 'hwlab-agent-mgr', 'hwlab-agent-worker'];
+/** Every command needs these, and each is many small files. */
+const INLINED = ['commander', 'fs-native-extensions', 'libsql'];
+
+/** An esbuild plugin that fails the build unless its `setup` has had `applied` called by the end. */
+export function patch(name, setup) {
+  return {
+    name,
+    setup(plugin) {
+      let applied = false;
+      setup(plugin, () => (applied = true));
+      plugin.onEnd(() => ({ errors: applied ? [] : [{ text: `The patch '${name}' did not apply.` }] }));
+    },
+  };
+}
+
+/** Replaces the first `text` in the files whose path matches `filter`. */
+function replaceIn(name, filter, text, replacement) {
+  return patch(name, ({ onLoad }, applied) =>
+    onLoad({ filter }, ({ path }) => {
+      const source = readFileSync(path, 'utf8');
+      if (!source.includes(text)) return undefined;
+      applied();
+      return { contents: source.replace(text, () => replacement) };
+    }),
+  );
+}
+
+const installed = (name) => `require('node:module').createRequire(__filename).resolve('${name}')`;
+
+const PATCHES = [
+  // An inlined package must still look for its native addon from where it is installed.
+  replaceIn(
+    'fs-native-extensions addon',
+    /fs-native-extensions\/binding\.js$/,
+    '__filename',
+    installed('fs-native-extensions'),
+  ),
+  replaceIn(
+    'libsql addon',
+    /libsql\/index\.js$/,
+    'require(`@libsql',
+    `require('node:module').createRequire(${installed('libsql')})(\`@libsql`,
+  ),
+  // The loader writes a whole diagnostic report to tell glibc from musl, which libsql then does again more cheaply.
+  replaceIn('libc report', /@neon-rs\/load\/dist\/index\.js$/, 'process.report?.getReport()', 'undefined'),
+
+  // The long-running commands stay in a file of their own, which the short ones need not parse.
+  patch('long.ts', ({ onResolve }, applied) =>
+    onResolve({ filter: /\/long\.ts$/ }, ({ kind, resolveDir, path }) => {
+      if (kind === 'entry-point' || resolve(resolveDir, path) !== join(root, 'cli/long.ts')) return undefined;
+      applied();
+      return { path: './long.cjs', external: true };
+    }),
+  ),
+
+  // esbuild takes an external package for CommonJS, and would miss this one's default export.
+  patch('string-width', ({ onResolve, onLoad }, applied) => {
+    onResolve({ filter: /^string-width$/, namespace: 'file' }, ({ path }) => ({ path, namespace: 'esm' }));
+    onLoad({ filter: /./, namespace: 'esm' }, ({ path }) => {
+      applied();
+      return { contents: `export default require('${path}').default` };
+    });
+  }),
+];
+
+/** Returns the files for dist/, unwritten. `plugins` run before the build's own patches. */
+export async function bundle(plugins = []) {
+  const { outputFiles } = await build({
+    absWorkingDir: root,
+    entryPoints: ENTRIES.map((name) => `cli/${name}.ts`),
+    outdir: 'dist',
+    outExtension: { '.js': '.cjs' },
+    bundle: true,
+    external: Object.keys(dependencies).filter((name) => !INLINED.includes(name)),
+    plugins: [...plugins, ...PATCHES],
+    format: 'cjs',
+    platform: 'node',
+    target: 'node20',
+    define: { 'import.meta.url': '__filename' },
+    supported: { 'dynamic-import': false },
+    minifyWhitespace: true,
+    banner: {
+      js: `// Includes code of ${INLINED.join(', ')} and their dependencies. Their licences are in node_modules.`,
+    },
+    write: false,
+  });
+  return outputFiles;
+}
