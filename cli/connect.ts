@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { hasLedger } from '../services/ledger/backends/choose.ts';
 import { signalChanges } from '../services/ledger/change-signal.ts';
-import { localTransport } from '../services/ledger/transports/local.ts';
+import { directTransport } from '../services/ledger/operations/handlers.ts';
 import { openWritableStore, type WritableStore } from '../services/ledger/writable-store.ts';
 import { RUN_SOCKET, socketTransport } from '../services/worker/run/socket-transport.ts';
 import type { AgentMap } from '../shared/config/agent-map.ts';
@@ -59,7 +59,7 @@ async function connect(
   const store = await openWritableStore(paths, { create, agentMap: lazyAgentMap(paths) });
   stack.defer(() => store.close());
   signalChanges(store);
-  return { transport: localTransport(store), store };
+  return { transport: directTransport(store), store };
 }
 
 export async function withClient<T>(

@@ -1,9 +1,9 @@
 // Runs agents on the beads of WAKE lines, one at a time, by the same way as a worker and with no Redis.
 import { join } from 'node:path';
-import { dryRun, openSession } from '../services/hwlab-agent-worker/dry-run.ts';
+import { openSession } from '../services/hwlab-agent-mgr/open-session.ts';
+import { dryRun } from '../services/hwlab-agent-worker/dry-run.ts';
 import { hasLedger } from '../services/ledger/backends/choose.ts';
 import { signalChanges } from '../services/ledger/change-signal.ts';
-import { isRefusal, type Refusal } from '../services/ledger/scheduling/claim.ts';
 import { endSilentRuns, runFollowUps } from '../services/ledger/scheduling/follow-ups.ts';
 import { localTransport } from '../services/ledger/transports/local.ts';
 import { noLedger, openWritableStore, type WritableStore } from '../services/ledger/writable-store.ts';
@@ -19,7 +19,9 @@ import { findPaths, type PathFlags } from '../shared/config/paths.ts';
 import { loadSettings, projectName, type Settings } from '../shared/config/settings.ts';
 import { loadSkills } from '../shared/config/skills.ts';
 import { startsProcess } from '../shared/domain/runner-kinds.ts';
+import type { Refusal } from '../shared/protocol/grant.ts';
 import { LeaseKeeper } from '../shared/protocol/lease-keeper.ts';
+import { isRefusal } from '../shared/protocol/refusal.ts';
 import { ledgerStatus } from '../shared/reports/status.ts';
 import { serviceId } from '../shared/support/identity.ts';
 import { createLog } from '../shared/support/log.ts';
@@ -69,14 +71,10 @@ function taker(
   for (const role of agentMap.roles.keys()) stack.add(sweepWorkspaces(leases, workDir, role));
   return async ({ role, runner }, beadId) => {
     if (runner !== 'hwlab') return runBead({ leases, agentMap, workDir, direct: true }, role, beadId);
-    const service = {
-      client: leases.client,
-      id: leases.worker.id,
-      skills: loadSkills(settings, agentMap).identity,
-    };
-    const grant = await openSession(service, { beadId, role, direct: true }, project);
+    const service = { id: leases.worker.id, skills: loadSkills(settings, agentMap).identity };
+    const grant = await openSession(leases.client, service, { beadId, role, direct: true }, project);
     if (isRefusal(grant)) return grant;
-    const finished = await dryRun(service, grant.runId, workDir);
+    const finished = await dryRun(leases.client, service, grant.runId, workDir);
     await leases.client.cleanRun({ runId: grant.runId });
     return { ...finished, runId: grant.runId, reply: '' };
   };
@@ -96,8 +94,10 @@ function printOutcome(beadId: string, result: RunResult | Refusal): void {
 export async function dispatch(flags: DispatchFlags): Promise<void> {
   const paths = findPaths(flags);
   const settings = loadSettings();
+  const { agents, dir } = loadAgentMap(paths.mapFile);
   const agentMap = new AgentMap(
-    loadAgentMap(paths.mapFile).agents.map((agent) => ({ ...agent, timeoutSeconds: flags.timeout })),
+    agents.map((agent) => ({ ...agent, timeoutSeconds: flags.timeout })),
+    dir,
   );
   if (!hasLedger(paths)) throw noLedger();
   if (flags.dryRun) {
@@ -121,7 +121,7 @@ export async function dispatch(flags: DispatchFlags): Promise<void> {
       leaseMs: settings.leaseMs,
       skills,
     };
-    const leases = new LeaseKeeper(localTransport(store), worker, log, RETRY_FOR_MS);
+    const leases = new LeaseKeeper(localTransport(store, log), worker, log, RETRY_FOR_MS);
     stack.defer(() => leases.end(0));
     signal.addEventListener('abort', () => [
       leases.interrupt(),

@@ -1,9 +1,8 @@
 #!/usr/bin/env node
-import { join } from 'node:path';
+import { sessionEvidence } from '../services/hwlab-agent-mgr/session-evidence.ts';
+import { removeWorkspace } from '../services/hwlab-agent-worker/dry-run.ts';
 import { faultOfFile } from '../services/ledger/evidence/verify.ts';
 import { finishRun } from '../services/ledger/scheduling/finish.ts';
-import { removeTree } from '../services/worker/workspace/files.ts';
-import { sessionEvidence } from '../shared/domain/session.ts';
 import { messageOf } from '../shared/support/errors.ts';
 import { SECOND } from '../shared/support/time.ts';
 import {
@@ -48,7 +47,7 @@ async function cleanup({ store, client, workDir, session }: SessionContext): Pro
   if (state === 'running' && !beadId)
     await finishRun(store, { runId: id, silentSince: Date.now() - LOST_AFTER_MS });
   store.runs.requireEnded(id);
-  await removeTree(join(workDir, id)).catch((error: unknown) => {
+  await removeWorkspace(workDir, id).catch((error: unknown) => {
     throw new Blocker({
       class: 'agent_blocker',
       message: `Cannot remove the workspace: ${messageOf(error)}`,

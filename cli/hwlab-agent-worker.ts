@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { dryRun } from '../services/hwlab-agent-worker/dry-run.ts';
-import { skillsClash } from '../shared/domain/session.ts';
+import { skillsClash } from '../services/hwlab-agent-worker/skills-clash.ts';
 import { RouseError } from '../shared/support/errors.ts';
 import { serviceId } from '../shared/support/identity.ts';
 import {
@@ -23,7 +23,7 @@ async function run({ client, workDir, session }: SessionContext, flags: SessionF
   // Checked before the claim, so that the session can still be run with the right skills.
   const failure =
     skillsClash(task.skills, skills) ??
-    (await dryRun({ client, id: serviceId(NAME), skills }, id, workDir)).failure;
+    (await dryRun(client, { id: serviceId(NAME), skills }, id, workDir)).failure;
   if (failure) throw new Blocker(failure);
 }
 

@@ -1,7 +1,7 @@
 // Runs and their evidence.
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { type Usage, OUTCOMES, type Run } from '../../shared/domain/run.ts';
-import type { RunFilter } from '../../shared/store/runs.ts';
+import type { RunFilter } from '../../shared/domain/schemas/runs.ts';
 import { RouseError } from '../../shared/support/errors.ts';
 import { headline, plural } from '../../shared/support/text.ts';
 import { DAY, sleep, span } from '../../shared/support/time.ts';

@@ -1,24 +1,10 @@
 import { titleFault } from '../../services/ledger/jsonl/title.ts';
+import type { PlanItem } from '../../shared/domain/schemas/beads.ts';
 import { RouseError } from '../../shared/support/errors.ts';
 import { lineError } from '../../shared/support/line-error.ts';
 import { orderItems } from './plan/dependencies.ts';
 import { keyOf } from './plan/names.ts';
 import { lineageOf, readOutline, type Entry } from './plan/outline.ts';
-
-export interface PlanItem {
-  /** The same on every reading, for as long as the item keeps its title and its headings. */
-  key: string;
-  line: number;
-  title: string;
-  description: string;
-  labels: string[];
-  priority?: number;
-  done: boolean;
-  /** Keys of other items. */
-  dependsOn: string[];
-  /** Names that are no part of the plan. The caller checks them as bead ids. */
-  dependsOnBeads: string[];
-}
 
 function assignKeys(entries: Entry[], source: string): Map<Entry, string> {
   const keys = new Map<Entry, string>();

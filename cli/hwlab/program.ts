@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { Command, CommanderError } from 'commander';
 import { signalChanges } from '../../services/ledger/change-signal.ts';
-import { localTransport } from '../../services/ledger/transports/local.ts';
+import { directTransport } from '../../services/ledger/operations/handlers.ts';
 import { openWritableStore, type WritableStore } from '../../services/ledger/writable-store.ts';
 import { findStateDir } from '../../shared/config/paths.ts';
 import type { Failure, FailureClass } from '../../shared/domain/failure.ts';
@@ -77,7 +77,7 @@ export function sessionCommand<Flags extends SessionFlags>(
         return run;
       };
       try {
-        const client = createClient(localTransport(store), { actor: program.name() });
+        const client = createClient(directTransport(store), { actor: program.name() });
         const more = await work({ store, client, workDir: join(stateDir, 'workspaces'), session }, flags);
         printJson({ ok: true, ...sessionView(session()), ...more });
       } finally {
@@ -89,7 +89,9 @@ export function sessionCommand<Flags extends SessionFlags>(
 function failureOf(error: unknown): Failure {
   if (error instanceof Blocker) return error.failure;
   if (!(error instanceof CommanderError)) {
-    const kind: FailureClass = codeOf(error) === 'unavailable' ? 'environment_blocker' : 'contract_blocker';
+    const kind: FailureClass = ['unavailable', 'internal'].includes(codeOf(error))
+      ? 'environment_blocker'
+      : 'contract_blocker';
     return { class: kind, message: messageOf(error) };
   }
   // Only the name is repeated: what follows an `=` may be a secret.

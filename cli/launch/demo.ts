@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import which from 'which';
 import { hasLedger } from '../../services/ledger/backends/choose.ts';
-import { localTransport } from '../../services/ledger/transports/local.ts';
+import { directTransport } from '../../services/ledger/operations/handlers.ts';
 import { openWritableStore } from '../../services/ledger/writable-store.ts';
 import { findStateDir, setting, type Paths } from '../../shared/config/paths.ts';
 import { loadSettings } from '../../shared/config/settings.ts';
@@ -36,7 +36,7 @@ async function layOut(dir: string, stateDir: string): Promise<Paths> {
   cpSync(DEMO, dirname(paths.mapFile), { recursive: true });
   const store = await openWritableStore(paths, { create: true, agentMap: async () => undefined });
   const items = parsePlan(await readText(join(DEMO, 'plan.md')), 'plan.md');
-  await createClient(localTransport(store), { actor: 'demo' })
+  await createClient(directTransport(store), { actor: 'demo' })
     .plan({ name: 'plan.md', items })
     .finally(() => store.close());
   return paths;

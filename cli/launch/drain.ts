@@ -58,7 +58,7 @@ export function drain(flags: FleetFlags): Promise<void> {
     lifetime.stack.defer(() => report.print({ json: flags.json, still }));
     await seekConsent(fleet, lifetime, flags.yes);
     await readLedger(fleet.store, lifetime.signal);
-    startFleet(fleet, lifetime);
+    await startFleet(fleet, lifetime);
     await untilIdle(fleet, lifetime.signal, report).catch((error: unknown) => {
       lifetime.emit('hurry');
       throw error;

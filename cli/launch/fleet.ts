@@ -59,13 +59,13 @@ export async function openFleet(
   const connection = stack.add(
     await RedisConnection.connect(url, projectName(settings, paths.stateDir), log),
   );
-  return { store, connection, transport: localTransport(store), liveMap, settings, log };
+  return { store, connection, transport: localTransport(store, log), liveMap, settings, log };
 }
 
-export function startFleet(fleet: Fleet, lifetime: Lifetime): void {
+export async function startFleet(fleet: Fleet, lifetime: Lifetime): Promise<void> {
   lifetime.stack.add(startLedgerService(fleet.store, fleet));
   lifetime.stack.add(startWatcher(fleet));
-  lifetime.stack.add(startHwlabWorker(fleet));
+  lifetime.stack.add(await startHwlabWorker(fleet));
   lifetime.stack.add(startHwlabManager(fleet));
   startWorkers(fleet, lifetime);
 }

@@ -54,9 +54,8 @@ const STARTERS: Record<(typeof SERVICES)[number], Starter> = {
   },
 
   async 'hwlab-agent-worker'(context, { stack }) {
-    stack.add(
-      (await import('../../services/hwlab-agent-worker/session-worker.ts')).startHwlabWorker(context),
-    );
+    const { startHwlabWorker } = await import('../../services/hwlab-agent-worker/session-worker.ts');
+    stack.add(await startHwlabWorker(context));
   },
 };
 

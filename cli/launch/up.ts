@@ -19,7 +19,7 @@ export async function bringUp(
   const fleet = await openFleet(lifetime, paths, settings, log);
   // Started first so that it stops last, and still shows the agents that are finishing.
   const address = await attachApi(fleet, lifetime, paths, port);
-  startFleet(fleet, lifetime);
+  await startFleet(fleet, lifetime);
   console.log(`Dashboard: ${loginLink(address)}`);
   return fleet;
 }

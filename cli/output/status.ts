@@ -1,6 +1,6 @@
-import type { Overview } from '../../services/ledger/operations/reading.ts';
 import { claimedSince } from '../../shared/domain/bead.ts';
-import type { Counts, Status } from '../../shared/reports/status.ts';
+import type { Output } from '../../shared/protocol/catalog.ts';
+import type { Counts, Status } from '../../shared/reports/schemas.ts';
 import type { Standing } from '../../shared/store/view/view.ts';
 import { oneLine, plural } from '../../shared/support/text.ts';
 import { ago, STATE_STYLES } from './beads.ts';
@@ -42,7 +42,7 @@ function remarksOf({ ledger, unrouted, questions, parked, notices }: Status): st
   ].filter((remark) => typeof remark === 'string');
 }
 
-export async function printStatus({ status, groups }: Overview): Promise<void> {
+export async function printStatus({ status, groups }: Output<'overview'>): Promise<void> {
   print(countsLine(status.counts));
   for (const { state, beads } of groups.filter((group) => group.beads.length > 0)) {
     await printLines(['', inline(state.charAt(0).toUpperCase() + state.slice(1), STATE_STYLES[state])]);

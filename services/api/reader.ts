@@ -1,9 +1,9 @@
 import type { LiveAgentMap } from '../../shared/config/live-agent-map.ts';
+import type { Status } from '../../shared/reports/schemas.ts';
 import { statusOf } from '../../shared/reports/status.ts';
 import { openServedStore, servedSource, type Store } from '../../shared/store/store.ts';
 import { RouseError } from '../../shared/support/errors.ts';
 import type { Service } from '../../shared/support/loop.ts';
-import type { Status } from './schemas/fleet.ts';
 
 /** However many ask, the status is worked out this often at most. */
 const SNAPSHOT_MS = 100;

@@ -50,7 +50,7 @@ export class HealthReporter implements Service {
 
   /** A request that was refused is no fault of the ledger's. */
   readonly #afterBatch = (error?: unknown): void => {
-    if (error && codeOf(error) === 'unavailable') this.failed(error);
+    if (error && ['unavailable', 'internal'].includes(codeOf(error))) this.failed(error);
   };
 
   #write(aliveUntil: number): void {

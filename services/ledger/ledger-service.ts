@@ -26,7 +26,7 @@ export function startLedgerService(
       ServiceStack.build(async (stack) => {
         const health = stack.add(new HealthReporter(store, holder, log));
         stack.add(startMaintenance(store, context, health));
-        stack.add(await answerRequests(connection, localTransport(store), isCurrent));
+        stack.add(await answerRequests(connection, localTransport(store, log), isCurrent));
         log.info(`Serving the ${store.source.kind} ledger in ${store.source.dir}`);
       }),
   });

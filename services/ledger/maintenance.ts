@@ -12,6 +12,7 @@ import { forgetOldRequests } from './request-log.ts';
 import { canProgress } from './scheduling/can-progress.ts';
 import { holdNewRolesForConsent } from './scheduling/consent.ts';
 import { endBackoffs, endSilentRuns, runFollowUps } from './scheduling/follow-ups.ts';
+import { logPauseChanges } from './scheduling/pause-events.ts';
 import type { WritableStore } from './writable-store.ts';
 
 type Context = Omit<ServiceContext, 'transport'>;
@@ -35,6 +36,7 @@ function announcer(
     () => {
       ViewEditor.releaseDue(store.view);
       endBackoffs(store);
+      logPauseChanges(store, liveMap.current);
       announce();
     },
     (error) => health.failed(error),
@@ -70,6 +72,7 @@ function watchForSilentRuns(
     if (now - sweptAt < HOUR) return;
     forgetOldRequests(store.db);
     store.progress.dropClosed();
+    store.eventLog.trim();
     sweptAt = now;
   };
   return loop(

@@ -11,6 +11,15 @@ export function memorize(db: Database, request: string, value: unknown): void {
   db.run('REPLACE INTO requests VALUES (?, ?, ?)', request, Date.now(), JSON.stringify(value));
 }
 
+/** The answer to a request that has been carried out to its end. */
+export function keptAnswer<T>(db: Database, request: string): { result: T } | undefined {
+  return recall<{ answer?: { result: T } }>(db, request)?.answer;
+}
+
+export function keepAnswer(db: Database, request: string, result: unknown): void {
+  if (!keptAnswer(db, request)) memorize(db, request, { answer: { result } });
+}
+
 export function forgetOldRequests(db: Database): void {
   db.run('DELETE FROM requests WHERE at < ?', Date.now() - DAY);
 }

@@ -1,5 +1,5 @@
-import { FLEET_ACTOR } from '../../shared/domain/claim.ts';
-import { createClient } from '../../shared/protocol/client.ts';
+import type { Output } from '../../shared/protocol/catalog.ts';
+import { createClient, SERVICE_CALLER } from '../../shared/protocol/client.ts';
 import { CHANGED } from '../../shared/redis/connection.ts';
 import { runAsLeader } from '../../shared/redis/leader.ts';
 import { Queues } from '../../shared/redis/queues.ts';
@@ -10,7 +10,6 @@ import { serviceId } from '../../shared/support/identity.ts';
 import { throttledWarning } from '../../shared/support/log.ts';
 import { loop, ServiceStack, withTimeout, type Service } from '../../shared/support/loop.ts';
 import { SECOND } from '../../shared/support/time.ts';
-import type { Feed } from '../ledger/operations/work.ts';
 import { WakePoster } from './wake-poster.ts';
 
 /** A repair takes at most this share of the time, however many beads are ready. */
@@ -21,9 +20,9 @@ async function watch(
   poster: WakePoster,
   queues: Queues,
 ): Promise<Service> {
-  const client = createClient(transport, { actor: FLEET_ACTOR });
+  const client = createClient(transport, SERVICE_CALLER);
   const warn = throttledWarning(log);
-  let last: Feed | undefined;
+  let last: Output<'feed'> | undefined;
   let repairAt = 0;
 
   let readMs = 0;

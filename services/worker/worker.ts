@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { loadSkills } from '../../shared/config/skills.ts';
 import type { Ending } from '../../shared/domain/run.ts';
 import { LeaseKeeper } from '../../shared/protocol/lease-keeper.ts';
+import { isRefusal } from '../../shared/protocol/refusal.ts';
 import { consume, queueOf, type WakeJob } from '../../shared/redis/queues.ts';
 import type { ServiceContext } from '../../shared/service-context.ts';
 import { messageOf } from '../../shared/support/errors.ts';
@@ -10,7 +11,6 @@ import type { Log } from '../../shared/support/log.ts';
 import { withTimeout, type Service } from '../../shared/support/loop.ts';
 import { headline } from '../../shared/support/text.ts';
 import { SECOND } from '../../shared/support/time.ts';
-import { isRefusal } from '../ledger/scheduling/claim.ts';
 import { runBead, type RunResult } from './run/run-bead.ts';
 import { sweepWorkspaces } from './workspace/cleanup.ts';
 
@@ -56,8 +56,8 @@ export function startWorker(
     new Promise((freeSlot) => {
       const agentMap = liveMap.current;
       // The slot need not wait for the ledger, unless the ending may pause the role or spend its budget.
-      const onEnding = ({ passed, failure, usage }: Ending): void => {
-        if (passed && !failure && !usage && leases.held <= slots() * (1 + FINISHING_PER_SLOT)) freeSlot();
+      const onEnding = ({ kind, usage }: Ending): void => {
+        if (kind === 'finished' && !usage && leases.held <= slots() * (1 + FINISHING_PER_SLOT)) freeSlot();
       };
       leases
         .track(runBead({ leases, agentMap, workDir, onEnding }, role, beadId))
@@ -65,9 +65,7 @@ export function startWorker(
           if (isRefusal(result)) log.debug(`${role} passed over ${beadId}: ${result.refused}`);
           else logOutcome(log, role, beadId, result, agentMap.firstAgent(role)?.runner === 'sim');
         })
-        .catch((error: unknown) =>
-          log.warn({ beadId }, `${role} could not see ${beadId} through: ${messageOf(error)}`),
-        )
+        .catch((error: unknown) => leases.warn(messageOf(error)))
         .finally(freeSlot);
     });
 

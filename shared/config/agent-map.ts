@@ -27,7 +27,11 @@ export class AgentMap {
   readonly roles: ReadonlyMap<string, Agent[]>;
   readonly #byLabel: ReadonlyMap<string, Agent>;
 
-  constructor(readonly agents: readonly Agent[]) {
+  constructor(
+    readonly agents: readonly Agent[],
+    /** The folder of the map's file. */
+    readonly dir: string,
+  ) {
     this.roles = groupBy(agents, ({ role }) => role);
     this.#byLabel = new Map(agents.map((agent) => [agent.label.toLowerCase(), agent]));
   }

@@ -1,6 +1,7 @@
 import { isModel } from '../domain/runner-kinds.ts';
-import type { Spend } from '../store/activity.ts';
-import type { Agent, Allowance } from './map-entry.ts';
+import type { Spend } from '../domain/schemas/fleet.ts';
+import type { Allowance } from '../domain/schemas/policy.ts';
+import type { Agent } from './map-entry.ts';
 
 const DEFAULT_MODEL_RUNS_A_DAY = 100;
 const MEASURES = ['runs', 'tokens', 'dollars'] as const;

@@ -2,39 +2,44 @@ import { statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { z } from 'zod';
 import { RouseError } from '../support/errors.ts';
-import { isUrl } from '../support/text.ts';
 import { AgentMap } from './agent-map.ts';
 import { readJsonFile } from './json-file.ts';
-import { entrySchema, type Agent } from './map-entry.ts';
+import { isFields, withDefaults, type Fields } from './map-defaults.ts';
+import { entryFields, entrySchema, type Agent, type Entry } from './map-entry.ts';
+import { resolvePaths } from './policy.ts';
 
 const MAX_MAP_BYTES = 2 ** 20;
 
-const mapSchema = z.record(z.string().trim().min(1), entrySchema, {
-  error: (issue) =>
-    issue.code === 'invalid_type' ? 'expected an object that maps labels to agents' : undefined,
+/** The keys that start with `$`, and so are no labels. */
+const settingsSchema = z.strictObject({
+  $schema: z.string().optional().describe('Tells an editor where the JSON Schema of this file is'),
+  $defaults: entryFields.partial().optional().describe('Fields for every entry that they fit'),
 });
 
-/** Only what starts with `./` or `../` can be told to be a path. `verify` runs from the workspace instead. */
-function resolveArgs(mapDir: string, argv: string[]): string[] {
-  return argv.map((arg, index) =>
-    /^\.\.?\//.test(arg) || (index === 0 && arg.includes('/')) ? resolve(mapDir, arg) : arg,
+const entriesSchema = z.record(z.string().trim().min(1), entrySchema);
+
+/** The JSON Schema of the map's file, for editors. No field is required in it, since `$defaults` may give any. */
+export function mapJsonSchema(): object {
+  const fields = Object.entries(entryFields.shape).map(
+    ([field, schema]) => [field, schema.nullish()] as const,
   );
+  return z.toJSONSchema(settingsSchema.catchall(z.strictObject(Object.fromEntries(fields))), {
+    target: 'draft-7',
+    io: 'input',
+    // A name that may be typed in any letter case is offered in its usual one.
+    override({ zodSchema, jsonSchema }) {
+      if (zodSchema instanceof z.ZodPipe && zodSchema.out instanceof z.ZodEnum)
+        jsonSchema.examples = zodSchema.out.options;
+    },
+  });
 }
 
-function agentsOf(entries: z.infer<typeof mapSchema>, mapDir: string): Agent[] {
+function agentsOf(entries: Record<string, Entry>, mapDir: string): Agent[] {
   const roles = new Map<string, string>();
   return Object.entries(entries).map(([label, entry]) => {
     const role = entry.role ?? roles.get(entry.agentId) ?? label;
     if (!roles.has(entry.agentId)) roles.set(entry.agentId, role);
-    return {
-      ...entry,
-      label,
-      role,
-      mapDir,
-      soul: resolve(mapDir, entry.soul ?? `${role}/SOUL.md`),
-      repo: entry.repo && !isUrl(entry.repo) ? resolve(mapDir, entry.repo) : entry.repo,
-      command: entry.command && resolveArgs(mapDir, entry.command),
-    };
+    return resolvePaths({ ...entry, label, role }, mapDir);
   });
 }
 
@@ -61,15 +66,32 @@ export function loadAgentMap(file: string): AgentMap {
   if (!stats?.isFile())
     throw new RouseError('invalid', `There is no agent map at ${file}. Run 'rouse init', or give --map.`);
   if (stats.size > MAX_MAP_BYTES) throw invalid(['it is larger than 1 MiB']);
-  const parsed = mapSchema.safeParse(readJsonFile(file), {
-    error: (issue) => (issue.input === undefined ? 'it is required' : undefined),
-  });
-  if (!parsed.success)
+  const parse = <T>(schema: z.ZodType<T>, value: unknown): T => {
+    const parsed = schema.safeParse(value, {
+      error: (issue) => (issue.input === undefined ? 'it is required' : undefined),
+    });
+    if (parsed.success) return parsed.data;
     throw invalid(
       parsed.error.issues.map(({ path, message }) => [path.join('.'), message].filter(Boolean).join(': ')),
     );
-  const agentMap = new AgentMap(agentsOf(parsed.data, dirname(resolve(file))));
-  const faults = faultsOf(agentMap);
+  };
+
+  const json = readJsonFile(file);
+  if (!isFields(json)) throw invalid(['expected an object that maps labels to agents']);
+  const pairs = Object.entries(json);
+  parse(settingsSchema, Object.fromEntries(pairs.filter(([key]) => key.startsWith('$'))));
+  const defaults = (json.$defaults ?? {}) as Fields;
+  const written = pairs.filter(([key]) => !key.startsWith('$'));
+  const filled = written.map(
+    ([label, own]) => [label, isFields(own) ? withDefaults(defaults, own) : own] as const,
+  );
+  const mapDir = dirname(resolve(file));
+  const agentMap = new AgentMap(agentsOf(parse(entriesSchema, Object.fromEntries(filled)), mapDir), mapDir);
+
+  const mentions = (field: string): boolean =>
+    [...written, ...filled].some(([, entry]) => field in (entry as Fields));
+  const unused = Object.keys(defaults).filter((field) => !mentions(field));
+  const faults = [...faultsOf(agentMap), ...unused.map((field) => `$defaults.${field}: it fits no entry`)];
   if (faults.length > 0) throw invalid(faults);
   return agentMap;
 }

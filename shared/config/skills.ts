@@ -21,7 +21,7 @@ export interface SkillSet {
 
 /** The skills are in ROUSE_SKILLS_DIR, or else in `skills` beside the map. Without a manifest they have no identity. */
 export function loadSkills({ skillsDir }: Pick<Settings, 'skillsDir'>, agentMap: AgentMap): SkillSet {
-  const dir = resolve(skillsDir ?? join(agentMap.agents[0]?.mapDir ?? '', 'skills'));
+  const dir = resolve(skillsDir ?? join(agentMap.dir, 'skills'));
   const file = join(dir, MANIFEST);
   if (!skillsDir && !existsSync(file)) return { dir, identity: { commitId: null, version: null }, names: [] };
   try {

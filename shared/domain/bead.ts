@@ -1,54 +1,6 @@
-/** An edge from `issue_id` to the bead that it waits for, belongs to or mentions. */
-export interface Dependency {
-  issue_id: string;
-  depends_on_id: string;
-  type: string;
-  created_at?: string;
-  created_by?: string;
-  metadata?: unknown;
-}
+import type { Bead } from './schemas/beads.ts';
 
-export interface Comment {
-  id?: string | number;
-  issue_id: string;
-  author: string;
-  text: string;
-  created_at: string;
-}
-
-/** A bead under bd's own field names. Fields that Rouse does not know are kept as they came. */
-export interface Bead {
-  id: string;
-  title: string;
-  status: string;
-  priority: number;
-  issue_type: string;
-  created_at: string;
-  updated_at?: string;
-  created_by?: string;
-  description?: string;
-  assignee?: string;
-  started_at?: string;
-  closed_at?: string;
-  close_reason?: string;
-  defer_until?: string;
-  labels?: string[];
-  dependencies?: Dependency[];
-  comments?: Comment[];
-  metadata?: Record<string, unknown>;
-  [field: string]: unknown;
-}
-
-export interface Memory {
-  key: string;
-  value: string;
-}
-
-/** The contents of a Beads JSONL export. */
-export interface Snapshot {
-  beads: Bead[];
-  memories: Memory[];
-}
+export type { Bead, Comment, Dependency, Memory, Snapshot } from './schemas/beads.ts';
 
 export const BEAD_STATES = ['ready', 'claimed', 'blocked', 'done', 'other'] as const;
 

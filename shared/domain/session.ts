@@ -1,16 +1,19 @@
 // A run in HWLAB's words.
 import { RouseError } from '../support/errors.ts';
 import { clip } from '../support/text.ts';
-import type { Failure } from './failure.ts';
 import type { Run, Session, Skills } from './run.ts';
 
 /** The role of a session that has no bead. */
 export const SESSION_ROLE = 'hwlab';
 export const DRY_RUN_NOTE = 'local-only dry run: no agent ran, and nothing was deployed';
 
-const SKILL_FIELDS = ['commitId', 'version'] as const;
-
 export type SessionRun = Run & { session: Session };
+
+/** The HWLAB manager or worker that takes a step of a session. */
+export interface HwlabService {
+  id: string;
+  skills: Skills;
+}
 
 export interface SessionView {
   agentSessionId: string;
@@ -33,14 +36,6 @@ export function requireId(prefix: 'agt' | 'prj', id: string): void {
   );
 }
 
-/** Any session would fail alike, so the role pauses. */
-export function skillsClash(manager: Skills, worker: Skills): Failure | undefined {
-  const field = SKILL_FIELDS.find((name) => manager[name] && worker[name] && manager[name] !== worker[name]);
-  if (!field) return undefined;
-  const message = `The manager's skills have the ${field} ${manager[field]}, but the worker's have ${worker[field]}.`;
-  return { class: 'observability_blocker', message, pause: {} };
-}
-
 /** A field of the skills is known only if every step so far has stated it. */
 export function sessionView({ id, state, outcome, session, skills: worker }: SessionRun): SessionView {
   const known = (field: keyof Skills): string | null =>
@@ -53,22 +48,4 @@ export function sessionView({ id, state, outcome, session, skills: worker }: Ses
     health: skills.commitId && skills.version ? 'ok' : 'degraded',
     skills,
   };
-}
-
-export function sessionEvidence(run: SessionRun): object[] {
-  const { agentSessionId, projectId, health, skills } = sessionView(run);
-  return (run.outcome ? run.artifacts : []).map(({ name, sha256, sizeBytes }, index) => ({
-    evidenceId: `evd_${agentSessionId.slice('agt_'.length)}_${index + 1}`,
-    agentSessionId,
-    projectId,
-    serviceId: run.worker,
-    name,
-    uri: `evidence://${projectId}/${agentSessionId}/${sha256}`,
-    sha256,
-    sizeBytes,
-    createdAt: run.finishedAt,
-    health,
-    skills,
-    note: DRY_RUN_NOTE,
-  }));
 }

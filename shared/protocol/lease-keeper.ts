@@ -1,15 +1,14 @@
 import { setMaxListeners } from 'node:events';
-import type { StopOrder } from '../../services/ledger/operations/work.ts';
-import { FLEET_ACTOR } from '../domain/claim.ts';
-import type { WorkerInfo } from '../store/workers.ts';
+import type { WorkerInfo } from '../domain/schemas/fleet.ts';
 import { messageOf } from '../support/errors.ts';
 import { throttledWarning, type Log } from '../support/log.ts';
 import { loop, retryWhileUnavailable, withTimeout, type Loop } from '../support/loop.ts';
 import { SECOND } from '../support/time.ts';
-import { createClient, type Client, type Transport } from './client.ts';
+import type { Output } from './catalog.ts';
+import { createClient, type Client, type Transport, SERVICE_CALLER } from './client.ts';
 
 /** Why a run was stopped from outside. `lapsed`: its lease could not be renewed. */
-export type StopReason = StopOrder['why'] | 'lapsed' | 'shutdown';
+export type StopReason = Output<'heartbeat'>[number]['why'] | 'lapsed' | 'shutdown';
 
 /** An agent is told to stop at this share of its lease and killed soon after, before another may start. */
 const SAFE_SHARE = 0.7;
@@ -62,6 +61,8 @@ export class Lease {
 export class LeaseKeeper {
   /** Repeats a request until it is answered, or the worker has stopped. */
   readonly client: Client;
+  /** Logs a lasting fault in reaching the ledger service once a minute. */
+  readonly warn: (message: string) => void;
   readonly #once: Client;
   readonly #held = new Map<string, Lease>();
   readonly #tasks = new Set<Promise<unknown>>();
@@ -81,15 +82,12 @@ export class LeaseKeeper {
     this.client = createClient(
       (request) =>
         retryWhileUnavailable(() => transport(request), this.#over.signal, Date.now() + retryForMs),
-      {
-        actor: FLEET_ACTOR,
-      },
+      SERVICE_CALLER,
     );
-    this.#once = createClient(transport, { actor: FLEET_ACTOR });
-    const warn = throttledWarning(log);
+    this.#once = createClient(transport, SERVICE_CALLER);
+    this.warn = throttledWarning(log);
     const every = worker.leaseMs / BEATS_PER_LEASE;
-    const beat = (): void =>
-      void this.#beat().catch((error: unknown) => warn(`Cannot renew leases: ${messageOf(error)}`));
+    const beat = (): void => void this.#beat().catch((error: unknown) => this.warn(messageOf(error)));
     this.#beating = loop(
       () => every,
       beat,

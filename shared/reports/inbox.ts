@@ -1,23 +1,7 @@
 // What waits for a person.
 import { bodyOf, openQuestions } from '../domain/thread.ts';
 import type { Store } from '../store/store.ts';
-
-export interface Question {
-  beadId: string;
-  title: string;
-  author: string;
-  text: string;
-  askedAt: string;
-  /** The bead that has put it to another role. */
-  forwardedTo?: string;
-}
-
-export interface Parked {
-  beadId: string;
-  title: string;
-  reason: string;
-  attempts: number;
-}
+import type { Question, Parked } from './schemas.ts';
 
 /** The oldest first. */
 export function questionsOf({ view, progress }: Store): Question[] {

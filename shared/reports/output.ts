@@ -1,13 +1,6 @@
 import { isLive, OUTPUT_FILE } from '../domain/run.ts';
 import type { Store } from '../store/store.ts';
-
-export interface Output {
-  text: string;
-  /** The offset to ask from next. */
-  next: number;
-  /** The run has ended, so no more will come. */
-  done: boolean;
-}
+import type { Output } from './schemas.ts';
 
 /** A run's output from an offset in characters, whether it is live or sealed. */
 export function outputOf({ db, runs, evidence }: Store, runId: string, from = 0): Output {

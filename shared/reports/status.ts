@@ -1,55 +1,17 @@
 import type { AgentMap } from '../config/agent-map.ts';
 import { dailyAllowance, midnight } from '../config/budget.ts';
-import type { Allowance } from '../config/map-entry.ts';
 import type { BeadState } from '../domain/bead.ts';
 import type { RunnerName } from '../domain/runner-kinds.ts';
+import type { Spend, Pause, Notice } from '../domain/schemas/fleet.ts';
+import type { Allowance } from '../domain/schemas/policy.ts';
 import { isMirrored } from '../domain/source.ts';
-import { NO_SPEND, type Spend } from '../store/activity.ts';
-import type { Pause } from '../store/roles.ts';
-import type { Notice, Store } from '../store/store.ts';
+import { NO_SPEND } from '../store/activity.ts';
+import type { Store } from '../store/store.ts';
 import { groupBy } from '../support/lists.ts';
 import { DAY, iso } from '../support/time.ts';
+import type { Counts, RoleStatus, LedgerStatus, Status } from './schemas.ts';
 
 const NOTICE_AGE_MS = 3 * DAY;
-
-export type Counts = Record<BeadState | 'total', number>;
-
-export interface RoleStatus {
-  role: string;
-  runner: RunnerName;
-  labels: string[];
-  /** Ready beads that route to it. */
-  ready: number;
-  running: number;
-  replicas: number;
-  slots: number;
-  pause?: Pause;
-  today: Spend;
-  budget: Allowance;
-}
-
-export interface LedgerStatus {
-  kind: Store['source']['kind'];
-  dir: string;
-  /** The ledger service that holds the lease, if one is alive. */
-  holder?: string;
-  /** When the view was last known to equal the ledger. */
-  syncedAt?: string;
-  error?: string;
-  bdVersion?: string;
-}
-
-export interface Status {
-  ledger: LedgerStatus;
-  counts: Counts;
-  labels: Record<string, Counts>;
-  roles: RoleStatus[];
-  /** Ready beads whose labels are in no entry of the map. */
-  unrouted: number;
-  questions: number;
-  parked: number;
-  notices: Notice[];
-}
 
 const noCounts = (): Counts => ({ total: 0, done: 0, claimed: 0, ready: 0, blocked: 0, other: 0 });
 

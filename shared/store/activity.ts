@@ -1,25 +1,8 @@
-import type { Outcome, Run } from '../domain/run.ts';
+import type { Run } from '../domain/run.ts';
 import { isModel } from '../domain/runner-kinds.ts';
+import type { Spend, ActivityRow } from '../domain/schemas/fleet.ts';
 import { MINUTE } from '../support/time.ts';
 import type { Database } from './database.ts';
-
-export interface Spend {
-  runs: number;
-  tokens: number;
-  /** Of the runs that gave a price. */
-  dollars: number;
-  /** Runs that gave no price for what they used, so that the true cost is unknown. */
-  unpriced: number;
-}
-
-export interface ActivityRow extends Spend {
-  /** The start of the bucket, in epoch ms. */
-  at: number;
-  role: string;
-  outcome: Outcome;
-  runMs: number;
-  waitMs: number;
-}
 
 export const NO_SPEND: Spend = { runs: 0, tokens: 0, dollars: 0, unpriced: 0 };
 

@@ -18,8 +18,16 @@ export class Database {
   #inTransaction = false;
 
   constructor(readonly path: string) {
-    this.#sqlite = new Sqlite(path);
+    try {
+      this.#sqlite = new Sqlite(path);
+    } catch (cause) {
+      throw new RouseError('unavailable', `Cannot open ${path}.`, { cause });
+    }
     this.exec('PRAGMA busy_timeout = 10000');
+  }
+
+  get inTransaction(): boolean {
+    return this.#inTransaction;
   }
 
   exec(sql: string): void {
@@ -128,6 +136,9 @@ export class Database {
   }
 }
 
+/** The driver aborts the whole process on a value of any other type, such as a boolean. */
 function bindable(param: Param): Param {
-  return param ?? null;
+  if (param == null) return null;
+  if (typeof param === 'string' || typeof param === 'number' || Buffer.isBuffer(param)) return param;
+  throw new TypeError(`SQLite cannot take a value of type ${typeof param}`);
 }

@@ -1,41 +1,12 @@
 import type { Artifact, Run } from '../domain/run.ts';
+import type { RecordHeader, RunEntry } from '../domain/schemas/evidence.ts';
+import type { ChainLink } from '../domain/schemas/runs.ts';
 import { sha256 } from '../support/ids.ts';
 import { iso } from '../support/time.ts';
 import type { Database } from './database.ts';
 import { StoredValue } from './stored-value.ts';
 
 const EVIDENCE_FORMAT = 1;
-
-export interface ChainLink {
-  seq: number;
-  sha256: string;
-}
-
-type Sealed =
-  | 'id'
-  | 'beadId'
-  | 'role'
-  | 'runner'
-  | 'attempt'
-  | 'session'
-  | 'createdAt'
-  | 'startedAt'
-  | 'finishedAt'
-  | 'outcome'
-  | 'failure'
-  | 'usage'
-  | 'closeReason'
-  | 'text'
-  | 'trace';
-
-export interface RunEntry {
-  /** `salvage` holds what was saved from a workspace after its run had been sealed. */
-  kind: 'run' | 'salvage';
-  run: Pick<Run, Sealed> & { actor?: string };
-  serviceId?: string;
-  skills: Run['skills'];
-  artifacts: Artifact[];
-}
 
 /** The files of records up to `through` may be gone from here on. */
 export interface PruneEntry {
@@ -44,10 +15,7 @@ export interface PruneEntry {
   by: string;
 }
 
-/** A record's digest is that of its JSON text, which names the digest of the record before it. */
-export type EvidenceRecord = { format: number; seq: number; previous: string | null; sealedAt: string } & (
-  RunEntry | PruneEntry
-);
+export type EvidenceRecord = RecordHeader & (RunEntry | PruneEntry);
 
 export function runEntry(kind: RunEntry['kind'], run: Run, artifacts: Artifact[]): RunEntry {
   const { id, beadId, role, runner, attempt, session, createdAt, startedAt, finishedAt } = run;
@@ -115,6 +83,10 @@ export class EvidenceChain {
 
   record(seq: number): EvidenceRecord | undefined {
     return this.db.one<EvidenceRecord>('SELECT body FROM evidence WHERE seq = ?', seq);
+  }
+
+  artifactsOf(seq: number): Artifact[] {
+    return this.db.one<Artifact[]>(`SELECT body -> 'artifacts' FROM evidence WHERE seq = ?`, seq) ?? [];
   }
 
   /** The exact bytes that have this digest: a file, or a record. */

@@ -1,6 +1,7 @@
 import type { AgentMap } from '../config/agent-map.ts';
 import { dailyAllowance, exhausted, midnight, type Measures } from '../config/budget.ts';
 import type { Failure } from '../domain/failure.ts';
+import type { Pause } from '../domain/schemas/fleet.ts';
 import { MINUTE, SECOND } from '../support/time.ts';
 import { NO_SPEND, type Activity } from './activity.ts';
 import type { RunStore } from './runs.ts';
@@ -8,14 +9,6 @@ import type { StoredValue } from './stored-value.ts';
 
 const FIRST_RETRY_MS = 30 * SECOND;
 const LAST_RETRY_MS = 15 * MINUTE;
-
-export interface Pause {
-  /** `consent`: it waits for a first yes. `fault`: its program, login or quota failed. */
-  kind: 'manual' | 'consent' | 'fault' | 'budget';
-  reason: string;
-  /** When it tries again by itself, in epoch ms. */
-  until?: number;
-}
 
 export interface RoleState {
   /** It has been started on this ledger before, with a model. */

@@ -1,16 +1,7 @@
-import { type Usage, isLive, type Outcome, type Run } from '../domain/run.ts';
+import { type Usage, isLive, type Run } from '../domain/run.ts';
+import type { RunFilter } from '../domain/schemas/runs.ts';
 import { RouseError } from '../support/errors.ts';
 import type { Database, Param } from './database.ts';
-
-export interface RunFilter {
-  beadId?: string;
-  role?: string;
-  outcome?: Outcome;
-  /** Only runs that have not ended. */
-  live?: boolean;
-  limit?: number;
-  offset?: number;
-}
 
 const CONDITIONS = {
   beadId: 'bead = ?',

@@ -30,4 +30,19 @@ export const STATE_SCHEMA = [
   CREATE TABLE workers (id TEXT PRIMARY KEY, seen_at INTEGER NOT NULL, doc TEXT NOT NULL) WITHOUT ROWID;
   CREATE TABLE requests (id TEXT PRIMARY KEY, at INTEGER NOT NULL, doc TEXT NOT NULL);
   `,
+  `
+  -- AUTOINCREMENT never gives a number out twice, even after the whole log has been pruned.
+  CREATE TABLE events (seq INTEGER PRIMARY KEY AUTOINCREMENT, doc TEXT NOT NULL);
+  CREATE TRIGGER events_are_final BEFORE UPDATE ON events BEGIN SELECT raise(ABORT, 'An event never changes'); END;
+
+  -- Format 1 described an ending with flags.
+  UPDATE runs SET doc = json_set(
+    json_remove(doc, '$.ending.passed', '$.ending.interrupted', '$.ending.lost'),
+    '$.ending.kind', CASE
+      WHEN doc ->> '$.ending.failure' IS NOT NULL THEN 'failed'
+      WHEN doc ->> '$.ending.interrupted' THEN 'interrupted'
+      ELSE 'finished' END,
+    '$.ending.checked', json(doc -> '$.ending.passed'))
+  WHERE open = 1 AND doc ->> 'ending' IS NOT NULL;
+  `,
 ];

@@ -1,8 +1,10 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Notice } from '../domain/schemas/fleet.ts';
 import { isMirrored, type Source } from '../domain/source.ts';
 import { Activity } from './activity.ts';
 import { Database } from './database.ts';
+import { EventLog } from './event-log.ts';
 import { EvidenceChain } from './evidence.ts';
 import { ProgressStore } from './progress.ts';
 import { Roles } from './roles.ts';
@@ -29,13 +31,6 @@ export interface Health {
   lockWaits: { count: number; totalMs: number };
 }
 
-/** Something that a person should know, which holds no bead up. */
-export interface Notice {
-  at: string;
-  beadId: string;
-  message: string;
-}
-
 /** All that the state directory holds. Reading it takes no lock and never calls bd. */
 export interface Store {
   source: Source;
@@ -47,6 +42,7 @@ export interface Store {
   roles: Roles;
   workers: WorkerRegistry;
   activity: Activity;
+  eventLog: EventLog;
   health: StoredValue<Health>;
   notices: StoredValue<Notice[]>;
 }
@@ -74,6 +70,7 @@ function attach(db: Database, source: Source, path: string): Store {
     roles: new Roles(new StoredValue(db, `roles of ${source.file}`), activity, runs),
     workers: new WorkerRegistry(db),
     activity,
+    eventLog: new EventLog(db),
     health: new StoredValue(db, 'health'),
     notices: new StoredValue(db, 'notices'),
   };

@@ -1,14 +1,5 @@
-import type { Skills } from '../domain/run.ts';
+import type { WorkerInfo } from '../domain/schemas/fleet.ts';
 import type { Database } from './database.ts';
-
-export interface WorkerInfo {
-  id: string;
-  role: string;
-  slots: number;
-  /** How long it may be silent before it counts as gone. */
-  leaseMs: number;
-  skills?: Skills;
-}
 
 export type SeenWorker = WorkerInfo & { seenAt: number };
 

@@ -10,6 +10,8 @@ export const ERROR_CODES = [
   'superseded',
   /** bd, Redis, the disk or a service did not answer. Repeating the request is safe. */
   'unavailable',
+  /** A bug in Rouse. It is logged, and repeating the request will not help. */
+  'internal',
 ] as const;
 
 export type ErrorCode = (typeof ERROR_CODES)[number];
@@ -31,7 +33,13 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-/** Anything unforeseen, such as a full disk, counts as `unavailable`. */
+/** SQLite's codes for a disk or a file that is at fault, as opposed to a statement. */
+const STORAGE_FAULT =
+  /^SQLITE_(?:BUSY|LOCKED|NOMEM|READONLY|IOERR|CORRUPT|FULL|CANTOPEN|PROTOCOL|NOTADB|PERM)/;
+
+/** A failed system call or a fault of storage, such as a full disk, may pass. Any other surprise is a bug. */
 export function codeOf(error: unknown): ErrorCode {
-  return error instanceof RouseError ? error.code : 'unavailable';
+  if (error instanceof RouseError) return error.code;
+  const { syscall, code = '' } = Object(error) as NodeJS.ErrnoException;
+  return syscall !== undefined || STORAGE_FAULT.test(code) ? 'unavailable' : 'internal';
 }

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { expect, test } from 'vitest';
-import { status as statusSchema } from '../../services/api/schemas/fleet.ts';
+import { status as statusSchema } from '../../shared/reports/schemas.ts';
 import { gate } from '../fleet/agents.ts';
 import { createProject, script } from '../support/project.ts';
 import { until } from '../support/wait.ts';

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { judge } from '../../services/ledger/scheduling/outcome.ts';
+import type { Ending } from '../../shared/domain/run.ts';
 
 const maybe = <T>(value: T) => fc.constantFrom(undefined, value);
 const failure = { class: 'agent_blocker', message: 'It broke' } as const;
@@ -30,11 +31,14 @@ const facts = fc.tuple(
     cancelledBy: fc.constantFrom(undefined, undefined, 'ada'),
     capped: maybe('Too many'),
   }),
-  fc.record({
-    passed: flag,
-    interrupted: flag,
-    failure: fc.constantFrom(undefined, failure, { ...failure, pause: {} }),
-  }),
+  fc.constantFrom<Ending>(
+    { kind: 'finished', checked: true },
+    { kind: 'finished', checked: false },
+    { kind: 'failed', failure },
+    { kind: 'failed', failure: { ...failure, pause: {} } },
+    { kind: 'interrupted' },
+    { kind: 'lost' },
+  ),
   fc.record({
     ours: fc.constantFrom(true, true, false),
     blocked: flag,
@@ -53,7 +57,8 @@ test('whatever a run ends with, the promises about its bead hold', () => {
     outcomes.add(outcome);
     const earned =
       run.closeReason &&
-      ending.passed &&
+      ending.kind === 'finished' &&
+      ending.checked &&
       !run.cancelledBy &&
       bead.ours &&
       !bead.asking &&
@@ -81,7 +86,6 @@ test('a run that was lost hands on the files that it started from', () => {
     relabelled: false,
   } as const;
   const past = { beadId: 'b', attempts: 0, handoffs: 0, questions: 0, filesFrom: 'earlier' };
-  const filesFrom = (lost?: boolean) =>
-    judge(run, { passed: false, lost }, bead, past, 0).progress?.filesFrom;
-  expect([filesFrom(true), filesFrom()]).toEqual(['earlier', 'lost']);
+  const filesFrom = (kind: 'lost' | 'interrupted') => judge(run, { kind }, bead, past, 0).progress?.filesFrom;
+  expect([filesFrom('lost'), filesFrom('interrupted')]).toEqual(['earlier', 'lost']);
 });

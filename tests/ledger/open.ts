@@ -1,3 +1,4 @@
+import { pino } from 'pino';
 import { onTestFinished, vi } from 'vitest';
 import { localTransport } from '../../services/ledger/transports/local.ts';
 import { openWritableStore } from '../../services/ledger/writable-store.ts';
@@ -17,7 +18,8 @@ export async function openLedger(kind: LedgerKind) {
     await store.close();
     vi.unstubAllEnvs();
   });
-  const as = (actor: string, request?: string) => createClient(localTransport(store), { actor, request });
+  const as = (actor: string, request?: string) =>
+    createClient(localTransport(store, pino({ level: 'silent' })), { actor, request });
   const client = as('ann');
   const ready = async () => (await client.list({ state: 'ready' })).map(({ bead }) => bead.title).sort();
   /** As `rouse bd` does from a host without the ledger. */

@@ -33,7 +33,9 @@ test.each([
   const { written, kept } = await scaffold({ mapFile, runner, templatesDir, repo });
 
   const { agents } = loadAgentMap(mapFile);
-  expect(new Set(written)).toEqual(new Set([mapFile, ...agents.map(({ soul }) => soul)]));
+  expect(new Set(written)).toEqual(
+    new Set([mapFile, mapFile.replace('.json', '.schema.json'), ...agents.map(({ soul }) => soul)]),
+  );
   expect(kept).toEqual([]);
   expect(readdirSync(repo)).toEqual(['agents']);
   expect(readFileSync(mapFile, 'utf8')).not.toContain(repo);
@@ -56,7 +58,10 @@ test('keeps what exists, and sets no repository outside one', async () => {
   expect((await scaffold({ mapFile, runner: 'claude', templatesDir })).kept).toEqual([soul]);
 
   const again = await scaffold({ mapFile, runner: 'codex', templatesDir });
-  expect(again).toMatchObject({ written: [], advice: [expect.stringContaining('unchanged')] });
+  expect(again).toMatchObject({
+    written: [expect.stringContaining('schema')],
+    advice: [expect.stringContaining('unchanged')],
+  });
   expect(readFileSync(soul, 'utf8')).toBe('Mine');
   expect(loadAgentMap(mapFile).agent('dev')).toMatchObject({ runner: 'claude', repo: undefined });
 });

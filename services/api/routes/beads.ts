@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { why } from '../../../shared/reports/schemas.ts';
 import { whyOf } from '../../../shared/reports/why.ts';
 import type { Store } from '../../../shared/store/store.ts';
 import { requireStanding } from '../../../shared/store/view/view.ts';
@@ -7,7 +8,7 @@ import { sha256 } from '../../../shared/support/ids.ts';
 import { cardOf } from '../cards.ts';
 import { graphOf } from '../graph.ts';
 import { page } from '../paging.ts';
-import { bead, beadQuery, card, graph, graphQuery, newBead, why, type BeadDetail } from '../schemas/beads.ts';
+import { bead, beadQuery, card, graph, graphQuery, newBead, type BeadDetail } from '../schemas/beads.ts';
 import { byId, errorBody, pageOf } from '../schemas/common.ts';
 import { answers, type Routes } from './routes.ts';
 

@@ -1,4 +1,5 @@
 import { loadSkills } from '../../../shared/config/skills.ts';
+import { status } from '../../../shared/reports/schemas.ts';
 import { MINUTE } from '../../../shared/support/time.ts';
 import { page, pageOfAll } from '../paging.ts';
 import { byRole, pageOf, paging } from '../schemas/common.ts';
@@ -8,8 +9,9 @@ import {
   depths,
   job,
   jobQuery,
+  log,
+  logQuery,
   skillSet,
-  status,
   worker,
 } from '../schemas/fleet.ts';
 import { answers, type Routes } from './routes.ts';
@@ -44,6 +46,14 @@ export const fleetRoutes: Routes = async (app, { reader, queues, liveMap, settin
     ({ query: { minutes, bucketMinutes } }) => ({
       items: reader.store.activity.series(Date.now() - minutes * MINUTE, bucketMinutes),
     }),
+  );
+
+  app.get(
+    '/api/log',
+    {
+      schema: { tags, summary: 'The event log, oldest first', querystring: logQuery, response: answers(log) },
+    },
+    ({ query }) => ({ items: reader.store.eventLog.after(query.after, query.limit) }),
   );
 
   app.get(

@@ -1,17 +1,18 @@
 // The totals come from the state directory, so they hold across restarts and are the same from every API.
 import { Counter, Gauge, Registry } from 'prom-client';
 import { BEAD_STATES } from '../../../shared/domain/bead.ts';
-import type { ActivityRow } from '../../../shared/store/activity.ts';
+import type { ActivityRow } from '../../../shared/domain/schemas/fleet.ts';
+import type { RoleStatus } from '../../../shared/reports/schemas.ts';
 import { SECOND } from '../../../shared/support/time.ts';
 import type { Reader } from '../reader.ts';
-import type { Depths, Role } from '../schemas/fleet.ts';
+import type { Depths } from '../schemas/fleet.ts';
 import type { Routes } from './routes.ts';
 
 type Sample = [labels: Record<string, string>, value: number];
 
 const ONE_BUCKET = 2 ** 31;
 
-const BY_ROLE: [name: string, help: string, value: (role: Role) => number][] = [
+const BY_ROLE: [name: string, help: string, value: (role: RoleStatus) => number][] = [
   ['role_ready', 'Ready beads that route to the role', (role) => role.ready],
   ['role_running', 'Live runs', (role) => role.running],
   ['role_replicas', 'Live workers', (role) => role.replicas],

@@ -1,20 +1,12 @@
 import { z } from 'zod';
 import { loadSkills } from '../../../shared/config/skills.ts';
+import { digest } from '../../../shared/domain/schemas/common.ts';
 import { outputOf } from '../../../shared/reports/output.ts';
+import { output } from '../../../shared/reports/schemas.ts';
 import { RouseError } from '../../../shared/support/errors.ts';
 import { page } from '../paging.ts';
 import { byId, errorBody, pageOf } from '../schemas/common.ts';
-import {
-  digest,
-  evidence,
-  newSession,
-  output,
-  outputQuery,
-  run,
-  runQuery,
-  trace,
-  type Run,
-} from '../schemas/runs.ts';
+import { evidence, newSession, outputQuery, run, runQuery, trace, type Run } from '../schemas/runs.ts';
 import { answers, type Routes } from './routes.ts';
 
 const tags = ['Runs'];

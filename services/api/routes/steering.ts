@@ -1,14 +1,13 @@
-import { z } from 'zod';
+import { CATALOG } from '../../../shared/protocol/catalog.ts';
 import { parkedOf, questionsOf } from '../../../shared/reports/inbox.ts';
+import { parked, question } from '../../../shared/reports/schemas.ts';
 import { requireStanding } from '../../../shared/store/view/view.ts';
 import { pageOfAll } from '../paging.ts';
-import { answer, comment, parked, question } from '../schemas/beads.ts';
+import { answer, comment } from '../schemas/beads.ts';
 import { byId, byRole, pageOf, paging } from '../schemas/common.ts';
-import { cancelled, changedRoles } from '../schemas/fleet.ts';
 import { answers, type Routes } from './routes.ts';
 
 const tags = ['Steering'];
-const retried = z.object({ beadId: z.string() });
 
 export const steeringRoutes: Routes = async (app, { reader, client }) => {
   app.get(
@@ -51,7 +50,7 @@ export const steeringRoutes: Routes = async (app, { reader, client }) => {
         tags,
         summary: 'Reopen a parked bead, or end its backoff',
         params: byId,
-        response: answers(retried),
+        response: answers(CATALOG.retry.output),
       },
     },
     ({ params }) => client().retry(params),
@@ -60,7 +59,12 @@ export const steeringRoutes: Routes = async (app, { reader, client }) => {
   app.post(
     '/api/beads/:id/cancel',
     {
-      schema: { tags, summary: 'Park a bead, and stop its run', params: byId, response: answers(cancelled) },
+      schema: {
+        tags,
+        summary: 'Park a bead, and stop its run',
+        params: byId,
+        response: answers(CATALOG.cancel.output),
+      },
     },
     ({ params: { id } }) => client().cancel({ id: requireStanding(reader.store.view, id).bead.id }),
   );
@@ -68,7 +72,12 @@ export const steeringRoutes: Routes = async (app, { reader, client }) => {
   app.post(
     '/api/runs/:id/cancel',
     {
-      schema: { tags, summary: 'Stop a run, and park its bead', params: byId, response: answers(cancelled) },
+      schema: {
+        tags,
+        summary: 'Stop a run, and park its bead',
+        params: byId,
+        response: answers(CATALOG.cancel.output),
+      },
     },
     ({ params: { id } }) => client().cancel({ id: reader.store.runs.require(id).id }),
   );
@@ -77,7 +86,7 @@ export const steeringRoutes: Routes = async (app, { reader, client }) => {
     ['pause', 'Pause'],
     ['resume', 'Resume'],
   ] as const) {
-    const response = answers(changedRoles);
+    const response = answers(CATALOG[action].output);
     app.post(`/api/${action}`, { schema: { tags, summary: `${verb} every role`, response } }, () =>
       client()[action]({}),
     );

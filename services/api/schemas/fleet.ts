@@ -1,60 +1,9 @@
 import { z } from 'zod';
-import { BEAD_STATES } from '../../../shared/domain/bead.ts';
-import { OUTCOMES } from '../../../shared/domain/run.ts';
-import { RUNNER_NAMES } from '../../../shared/domain/runner-kinds.ts';
-import { LEDGER_KINDS } from '../../../shared/domain/source.ts';
-import { paging, time } from './common.ts';
-import { skills } from './runs.ts';
-
-const epochMs = z.number().describe('Epoch milliseconds');
-const counts = z.record(z.enum([...BEAD_STATES, 'total']), z.int());
-
-const spend = z.object({
-  runs: z.int(),
-  tokens: z.number(),
-  dollars: z.number().describe('Of the runs that gave a price'),
-  unpriced: z.int().describe('Runs that used tokens and gave no price'),
-});
-export type Spend = z.infer<typeof spend>;
-
-const role = z.object({
-  role: z.string(),
-  runner: z.enum(RUNNER_NAMES),
-  labels: z.array(z.string()),
-  ready: z.int(),
-  running: z.int(),
-  replicas: z.int(),
-  slots: z.int(),
-  pause: z
-    .object({
-      kind: z.enum(['manual', 'consent', 'fault', 'budget']),
-      reason: z.string(),
-      until: epochMs.optional(),
-    })
-    .optional(),
-  today: spend,
-  budget: spend.omit({ unpriced: true }).partial(),
-});
-export type Role = z.infer<typeof role>;
-
-export const status = z.object({
-  ledger: z.object({
-    kind: z.enum(LEDGER_KINDS),
-    dir: z.string(),
-    holder: z.string().optional().describe('The ledger service that holds the lock, if one is alive'),
-    syncedAt: time.optional().describe('When what the API reads was last known to equal the ledger'),
-    error: z.string().optional(),
-    bdVersion: z.string().optional(),
-  }),
-  counts,
-  labels: z.record(z.string(), counts),
-  roles: z.array(role),
-  unrouted: z.int().describe('Ready beads whose labels are in no entry of the map'),
-  questions: z.int(),
-  parked: z.int(),
-  notices: z.array(z.object({ at: time, beadId: z.string(), message: z.string() })),
-});
-export type Status = z.infer<typeof status>;
+import { count, epochMs, time } from '../../../shared/domain/schemas/common.ts';
+import { fleetEvent } from '../../../shared/domain/schemas/events.ts';
+import { activityRow, workerInfo } from '../../../shared/domain/schemas/fleet.ts';
+import { skills } from '../../../shared/domain/schemas/runs.ts';
+import { paging } from './common.ts';
 
 export const readiness = z.object({ ready: z.boolean(), problems: z.array(z.string()) });
 
@@ -63,17 +12,7 @@ export const activityQuery = z.strictObject({
   bucketMinutes: z.coerce.number().int().min(1).max(10_080).default(1),
 });
 
-export const activity = z.object({
-  items: z.array(
-    spend.extend({
-      at: epochMs,
-      role: z.string(),
-      outcome: z.enum(OUTCOMES),
-      runMs: z.number(),
-      waitMs: z.number(),
-    }),
-  ),
-});
+export const activity = z.object({ items: z.array(activityRow) });
 export type Activity = z.infer<typeof activity>;
 
 export const depths = z.object({
@@ -94,19 +33,15 @@ export type Job = z.infer<typeof job>;
 
 export const jobQuery = paging.extend({ state: job.shape.state.default('waiting') });
 
-export const worker = z.object({
-  id: z.string(),
-  role: z.string(),
-  slots: z.int(),
-  seenAt: epochMs,
-  skills: skills.optional(),
+export const worker = z.object(workerInfo.shape).omit({ leaseMs: true }).extend({ seenAt: epochMs });
+
+export const logQuery = paging.pick({ limit: true }).extend({
+  after: z.coerce.number().pipe(count).default(0).describe('The `seq` of the last event seen'),
 });
+export const log = z.object({ items: z.array(fleetEvent) });
 
 export const skillSet = skills.extend({
   dir: z.string(),
   names: z.array(z.string()),
   health: z.enum(['ok', 'degraded']).describe('degraded if commitId or version is missing'),
 });
-
-export const changedRoles = z.object({ roles: z.array(z.string()) });
-export const cancelled = z.object({ beadId: z.string(), runId: z.string() }).partial();

@@ -1,21 +1,7 @@
 import { WORK_FOLDERS } from '../../../shared/domain/run.ts';
+import type { Pruned, Pruning } from '../../../shared/domain/schemas/evidence.ts';
 import type { EvidenceStore } from '../../../shared/store/evidence.ts';
 import { iso } from '../../../shared/support/time.ts';
-
-export interface Pruned {
-  /** The last record whose files may be gone. */
-  through: number;
-  files: number;
-  bytes: number;
-}
-
-export interface Pruning {
-  /** Only runs that were sealed before this time, in epoch ms. */
-  before: number;
-  /** Also the files that agents left, which exist nowhere else. */
-  work?: boolean;
-  dryRun?: boolean;
-}
 
 const digestsIn = (source: string, column: string): string =>
   `SELECT value ->> 'sha256' FROM ${source}, json_each(${column}, '$.artifacts')`;

@@ -1,9 +1,10 @@
 // Checks the chain, its files and the runs against one another. docs/evidence.md says what that proves.
 import { setImmediate } from 'node:timers/promises';
 import type { Run } from '../../../shared/domain/run.ts';
+import type { Fault, Verification } from '../../../shared/domain/schemas/evidence.ts';
+import type { ChainLink } from '../../../shared/domain/schemas/runs.ts';
 import {
   runEntry,
-  type ChainLink,
   type EvidenceChain,
   type EvidenceRecord,
   type EvidenceStore,
@@ -12,21 +13,6 @@ import { sha256 } from '../../../shared/support/ids.ts';
 import { tryJson } from '../../../shared/support/text.ts';
 
 const PAGE = 500;
-
-export interface Fault {
-  runId?: string;
-  seq?: number;
-  message: string;
-}
-
-export interface Verification {
-  ok: boolean;
-  records: number;
-  files: number;
-  pruned: number;
-  head?: ChainLink;
-  faults: Fault[];
-}
 
 /** As hex, since a damaged record need not be text. */
 const RECORDS = `SELECT json_array(seq, sha256, run, hex(body)) FROM evidence WHERE seq > ? AND seq <= ? ORDER BY seq LIMIT ${PAGE}`;

@@ -3,7 +3,7 @@ import { hasBead, type BeadRun } from '../../../shared/domain/run.ts';
 import type { Caller } from '../../../shared/protocol/client.ts';
 import type { Threads } from '../../../shared/store/view/view.ts';
 import { RouseError } from '../../../shared/support/errors.ts';
-import { memorize, recall } from '../request-log.ts';
+import { keepAnswer, keptAnswer, memorize, recall } from '../request-log.ts';
 import type { WritableStore } from '../writable-store.ts';
 
 export interface WriteContext {
@@ -37,14 +37,15 @@ export function lockedWrite<T>(
   work: (context: WriteContext) => Promise<T>,
 ): Promise<T> {
   return store.writer.exclusive(async () => {
-    const earlier = recall<{ answer?: { result: T } }>(store.db, caller.request);
-    if (earlier?.answer) return earlier.answer.result;
+    const kept = keptAnswer<T>(store.db, caller.request);
+    if (kept) return kept.result;
+    const repeat = recall(store.db, caller.request) !== undefined;
     await store.ledger.refresh(ids);
     const run = callingRun(store, caller);
     if (caller.once) return work({ run, repeat: false });
     memorize(store.db, caller.request, {});
-    const result = await work({ run, repeat: earlier !== undefined });
-    memorize(store.db, caller.request, { answer: { result } });
+    const result = await work({ run, repeat });
+    keepAnswer(store.db, caller.request, result);
     return result;
   });
 }

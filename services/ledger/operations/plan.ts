@@ -1,6 +1,7 @@
 // A plan's items become beads: all of them, or none.
-import type { PlanItem } from '../../../cli/formats/plan.ts';
 import { STAMP, type Bead } from '../../../shared/domain/bead.ts';
+import type { PlanItem, Planned } from '../../../shared/domain/schemas/beads.ts';
+import type { Input } from '../../../shared/protocol/catalog.ts';
 import type { Caller } from '../../../shared/protocol/client.ts';
 import { messageOf } from '../../../shared/support/errors.ts';
 import { newBeadId, sha256 } from '../../../shared/support/ids.ts';
@@ -9,25 +10,6 @@ import { iso } from '../../../shared/support/time.ts';
 import type { WritableStore } from '../writable-store.ts';
 import { lockedWrite } from './locked-write.ts';
 import { checkFields, checkLink, reaches } from './rules.ts';
-
-export interface PlanRequest {
-  /** Tells this plan from others, and is the same on every run. */
-  name: string;
-  items: PlanItem[];
-  dryRun?: boolean;
-}
-
-export interface Planned {
-  item: PlanItem;
-  id: string;
-  /** An earlier run made the bead. */
-  existing: boolean;
-  dependsOn: string[];
-  /** Its bead closes because the item has been ticked since. */
-  ticked: boolean;
-  /** What the item states and its unclosed bead does not have. The ledger's values stand. */
-  differs: string[];
-}
 
 const TICKED = 'Ticked in the plan';
 
@@ -96,7 +78,7 @@ function check(store: WritableStore, name: string, planned: Planned[]): void {
 
 export function plan(
   store: WritableStore,
-  { name, items, dryRun }: PlanRequest,
+  { name, items, dryRun }: Input<'plan'>,
   caller: Caller,
 ): Promise<Planned[]> {
   const { ledger, view } = store;

@@ -1,7 +1,9 @@
 import type { Bead, BeadState, Comment, Memory } from '../../../shared/domain/bead.ts';
+import type { Output } from '../../../shared/protocol/catalog.ts';
 import type { Caller } from '../../../shared/protocol/client.ts';
-import { questionsOf, type Question } from '../../../shared/reports/inbox.ts';
-import { statusOf, type Status } from '../../../shared/reports/status.ts';
+import { questionsOf } from '../../../shared/reports/inbox.ts';
+import type { Question, Status } from '../../../shared/reports/schemas.ts';
+import { statusOf } from '../../../shared/reports/status.ts';
 import { whyOf, type Why } from '../../../shared/reports/why.ts';
 import { requireStanding, type Filter, type Standing } from '../../../shared/store/view/view.ts';
 import { listed } from '../memory/decay.ts';
@@ -37,19 +39,13 @@ export async function status(
   return statusOf(store, await store.agentMap(), mine ? actor : undefined);
 }
 
-export interface Overview {
-  status: Status;
-  /** The first beads of each state. */
-  groups: { state: BeadState; beads: Standing[] }[];
-}
-
 const SHOWN = { claimed: 100, ready: 10, blocked: 10, done: 5 } as const;
 
 export async function overview(
   store: WritableStore,
   input: { mine?: boolean },
   caller: Caller,
-): Promise<Overview> {
+): Promise<Output<'overview'>> {
   const assignee = input.mine ? caller.actor : undefined;
   return {
     status: await status(store, input, caller),

@@ -1,29 +1,32 @@
 // Reading runs and their evidence.
 import type { Run } from '../../../shared/domain/run.ts';
+import type { FleetEvent } from '../../../shared/domain/schemas/events.ts';
+import type { Pruned, Pruning, Verification } from '../../../shared/domain/schemas/evidence.ts';
+import type { RunFilter } from '../../../shared/domain/schemas/runs.ts';
+import type { Input, Output } from '../../../shared/protocol/catalog.ts';
 import type { Caller } from '../../../shared/protocol/client.ts';
-import { outputOf, type Output } from '../../../shared/reports/output.ts';
-import type { EvidenceRecord, RunEntry } from '../../../shared/store/evidence.ts';
-import type { RunFilter } from '../../../shared/store/runs.ts';
+import { outputOf } from '../../../shared/reports/output.ts';
 import { RouseError } from '../../../shared/support/errors.ts';
-import { pruneEvidence, type Pruned, type Pruning } from '../evidence/prune.ts';
-import { verifyEvidence, type Verification } from '../evidence/verify.ts';
+import { pruneEvidence } from '../evidence/prune.ts';
+import { verifyEvidence } from '../evidence/verify.ts';
 import type { WritableStore } from '../writable-store.ts';
 
 export function listRuns({ runs }: WritableStore, filter: RunFilter): Run[] {
   return runs.list(filter);
 }
 
-/** A run by its id, or all the runs of a bead, the newest first. */
 export function runsOf({ runs }: WritableStore, { id }: { id: string }): Run[] {
   const run = runs.get(id);
   return run ? [run] : runs.list({ beadId: id });
 }
 
-export function output(store: WritableStore, { runId, from }: { runId: string; from?: number }): Output {
+export function output(
+  store: WritableStore,
+  { runId, from }: { runId: string; from?: number },
+): Output<'output'> {
   return outputOf(store, runId, from);
 }
 
-/** In base64. */
 export function evidenceBytes({ evidence }: WritableStore, { sha256 }: { sha256: string }): string {
   const bytes = evidence.bytes(sha256);
   if (!bytes)
@@ -31,11 +34,7 @@ export function evidenceBytes({ evidence }: WritableStore, { sha256 }: { sha256:
   return bytes.toString('base64');
 }
 
-/** The records that seal a run, or each run of a bead, the oldest first. */
-export function evidenceOf(
-  store: WritableStore,
-  input: { id: string },
-): (EvidenceRecord & RunEntry & { sha256: string })[] {
+export function evidenceOf(store: WritableStore, input: { id: string }): Output<'evidenceOf'> {
   return runsOf(store, input)
     .reverse()
     .flatMap((run) =>
@@ -48,10 +47,15 @@ export function evidenceOf(
     );
 }
 
+export function events({ eventLog }: WritableStore, { after, limit }: Input<'events'>): FleetEvent[] {
+  return eventLog.after(after, limit);
+}
+
 export function verify(store: WritableStore, { anchor }: { anchor?: string }): Promise<Verification> {
   return verifyEvidence(store, anchor);
 }
 
 export function prune(store: WritableStore, pruning: Pruning, { actor }: Caller): Pruned {
+  if (!pruning.dryRun) store.eventLog.dropBefore(pruning.before);
   return pruneEvidence(store, pruning, actor);
 }

@@ -3,7 +3,8 @@ import type { AgentMap } from '../../../shared/config/agent-map.ts';
 import { isOurs } from '../../../shared/domain/claim.ts';
 import { isLive } from '../../../shared/domain/run.ts';
 import type { Caller } from '../../../shared/protocol/client.ts';
-import { parkedOf, type Parked } from '../../../shared/reports/inbox.ts';
+import { parkedOf } from '../../../shared/reports/inbox.ts';
+import type { Parked } from '../../../shared/reports/schemas.ts';
 import { whyOf } from '../../../shared/reports/why.ts';
 import { afterRetry } from '../../../shared/store/progress.ts';
 import { requireStanding } from '../../../shared/store/view/view.ts';
@@ -11,6 +12,7 @@ import { RouseError } from '../../../shared/support/errors.ts';
 import { ViewEditor } from '../backends/view-editor.ts';
 import { finishBatch } from '../scheduling/finish.ts';
 import { park } from '../scheduling/park.ts';
+import { logPauseChanges } from '../scheduling/pause-events.ts';
 import type { WritableStore } from '../writable-store.ts';
 import { refreshView, lockedWrite } from './locked-write.ts';
 
@@ -41,7 +43,10 @@ export function retry(
       !['open', 'blocked', 'deferred'].includes(status)
     )
       throw await refusal(store, id, 'retry');
-    progress.set(afterRetry(progress.get(id)));
+    store.db.transaction(() => {
+      progress.set(afterRetry(progress.get(id)));
+      store.eventLog.append({ type: 'retried', beadId: id, by: caller.actor });
+    });
     if (status === 'open') ViewEditor.edit(view, (editor) => editor.touch([id]));
     else await ledger.update([id], { status: 'open' }, caller.actor);
     return { beadId: id };
@@ -89,19 +94,25 @@ async function rolesNamed(store: WritableStore, role: string | undefined): Promi
   return [agentMap, [found]];
 }
 
+function changeRoles(store: WritableStore, agentMap: AgentMap, change: () => void): void {
+  store.db.transaction(() => {
+    change();
+    logPauseChanges(store, agentMap);
+  });
+  store.events.emit('change');
+}
+
 /** Live runs go on. Without a role, all are paused. */
 export async function pause(
   store: WritableStore,
   { role }: { role?: string },
   { actor }: Caller,
 ): Promise<{ roles: string[] }> {
-  const [, roles] = await rolesNamed(store, role);
-  for (const name of roles)
-    store.roles.change(name, (state) => ({
-      ...state,
-      held: { kind: 'manual', reason: `${actor} paused it` },
-    }));
-  store.events.emit('change');
+  const [agentMap, roles] = await rolesNamed(store, role);
+  const held = { kind: 'manual', reason: `${actor} paused it` } as const;
+  changeRoles(store, agentMap, () => {
+    for (const name of roles) store.roles.change(name, (state) => ({ ...state, held }));
+  });
   return { roles };
 }
 
@@ -114,7 +125,8 @@ export async function resume(
   const lifted = [...store.roles.pauses(agentMap)].filter(
     ([name, { kind }]) => named.includes(name) && (role !== undefined || kind !== 'budget'),
   );
-  for (const [name, shown] of lifted) store.roles.resume(name, shown);
-  store.events.emit('change');
+  changeRoles(store, agentMap, () => {
+    for (const [name, shown] of lifted) store.roles.resume(name, shown);
+  });
   return { roles: lifted.map(([name]) => name) };
 }

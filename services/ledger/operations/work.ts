@@ -1,15 +1,11 @@
-// What the watcher and the workers ask. Only a claim and a finish wait for the ledger's lock.
+// The handlers of what the watcher and the workers ask. The catalog says what each is for.
 import { isOurs } from '../../../shared/domain/claim.ts';
-import { hasBead, isLive, traceEvent, type Run, type TraceEvent } from '../../../shared/domain/run.ts';
+import { hasBead, isLive, traceEvent, type Artifact } from '../../../shared/domain/run.ts';
+import type { Upload } from '../../../shared/domain/schemas/runs.ts';
+import type { Input, Output } from '../../../shared/protocol/catalog.ts';
 import { runEntry } from '../../../shared/store/evidence.ts';
-import {
-  candidatesAfter,
-  changesSince,
-  type Candidate,
-  type Changes,
-} from '../../../shared/store/startable.ts';
+import { candidatesAfter, changesSince } from '../../../shared/store/startable.ts';
 import { StoredValue } from '../../../shared/store/stored-value.ts';
-import type { WorkerInfo } from '../../../shared/store/workers.ts';
 import { beadAfterRun } from '../scheduling/bead-after-run.ts';
 import { pendingOutcomeOf } from '../scheduling/outcome.ts';
 import type { WritableStore } from '../writable-store.ts';
@@ -18,44 +14,7 @@ import { refreshView } from './locked-write.ts';
 export { startRun } from '../scheduling/claim.ts';
 export { finishRun } from '../scheduling/finish.ts';
 
-export interface Upload {
-  name: string;
-  base64: string;
-  executable?: boolean;
-}
-
-export interface Report extends Partial<
-  Pick<Run, 'closeReason' | 'checkpoint' | 'usage' | 'text' | 'ending'>
-> {
-  runId: string;
-  /** Counts from 1, so that a repeat is known. */
-  sequence: number;
-  events?: TraceEvent[];
-  output?: string;
-  uploads?: Upload[];
-  /** The agent works again after all, so an earlier run's request to close no longer counts. */
-  reopened?: boolean;
-  /** A merge hangs on the answer, so the bead is read afresh. */
-  beforeMerge?: boolean;
-}
-
-export type PendingOutcome = ReturnType<typeof pendingOutcomeOf>;
-
-export interface StopOrder {
-  runId: string;
-  why: 'cancelled' | 'superseded';
-}
-
-export interface Feed {
-  seq: number;
-  /** Tells one ledger's `seq` from another's. */
-  source: string;
-  paused: string[];
-  /** Left out when there are too many, or none were asked for. */
-  changes?: Changes;
-}
-
-export async function feed(store: WritableStore, { after }: { after?: number }): Promise<Feed> {
+export async function feed(store: WritableStore, { after }: Input<'feed'>): Promise<Output<'feed'>> {
   const agentMap = await store.agentMap();
   return store.db.snapshot(() => ({
     seq: store.view.seq(),
@@ -65,74 +24,78 @@ export async function feed(store: WritableStore, { after }: { after?: number }):
   }));
 }
 
-export function startable(
-  store: WritableStore,
-  { after }: { after?: Candidate },
-): ReturnType<typeof candidatesAfter> {
+export function startable(store: WritableStore, { after }: Input<'startable'>): Output<'startable'> {
   return candidatesAfter(store, after);
 }
 
-/** Renews the runs' leases, and answers with those that must stop. */
 export function heartbeat(
   { db, runs, view, workers, roles, events }: WritableStore,
-  { worker, runIds, leaving }: { worker: WorkerInfo; runIds: string[]; leaving?: boolean },
-): StopOrder[] {
+  { worker, runIds, leaving }: Input<'heartbeat'>,
+): Output<'heartbeat'> {
   return db.transaction(() => {
     if (leaving) workers.drop(worker.id);
     // A worker that has just started may have the program or the login that the last one lacked.
     else if (workers.see(worker) && roles.recover(worker.role, ({ guessed }) => guessed))
       events.emit('change');
     runs.renew(runIds);
-    return runIds.flatMap((runId): StopOrder[] => {
+    return runIds.flatMap((runId): Output<'heartbeat'> => {
       const run = runs.get(runId);
-      const cancelled =
-        run && (run.cancelledBy !== undefined || (hasBead(run) && !isOurs(view.bead(run.beadId), run.claim)));
       if (!isLive(run)) return [{ runId, why: 'superseded' }];
-      return cancelled ? [{ runId, why: 'cancelled' }] : [];
+      const taken = hasBead(run) && !isOurs(view.bead(run.beadId), run.claim);
+      return run.cancelledBy !== undefined || taken ? [{ runId, why: 'cancelled' }] : [];
     });
   });
 }
 
-function keepUploads({ evidence }: WritableStore, uploads: Upload[] = []): Run['artifacts'] {
+function keepUploads({ evidence }: WritableStore, uploads: Upload[]): Artifact[] {
   return uploads.map(({ name, base64, executable }) =>
     evidence.keep(name, Buffer.from(base64, 'base64'), executable),
   );
 }
 
-/** Adds to a live run, and says how it would end if the checks pass. */
-export async function report(store: WritableStore, input: Report): Promise<PendingOutcome> {
-  const { runId, sequence, events = [], output, uploads, reopened, beforeMerge, ...fields } = input;
+export function appendToRun(
+  store: WritableStore,
+  { runId, sequence, events, output, uploads }: Input<'appendToRun'>,
+): void {
   const { db, runs } = store;
-  const agentMap = await store.agentMap();
-  const ids = beforeMerge ? runs.openBeads([runId]) : undefined;
-  if (ids) await refreshView(store, { ids, threads: ids });
-  // A checkpoint is on disk before the merge that it covers.
-  return (fields.checkpoint ? db.durably.bind(db) : db.transaction.bind(db))(() => {
-    let run = runs.requireLive(runId);
-    if (sequence > run.reports) {
-      const artifacts = [...run.artifacts, ...keepUploads(store, uploads)];
-      const closeReason = reopened ? undefined : (run.closeReason ?? fields.closeReason);
-      run = {
-        ...run,
-        ...fields,
-        ...(reopened && { checkpoint: undefined }),
-        closeReason,
-        artifacts,
-        reports: sequence,
-        trace: [...run.trace, ...events],
-      };
-      runs.save(run);
-      if (output) runs.addOutput(runId, sequence, output);
-    }
+  db.transaction(() => {
+    const run = runs.requireLive(runId);
     runs.renew([runId]);
-    return hasBead(run) ? pendingOutcomeOf(run, beadAfterRun(store, agentMap, run)) : undefined;
+    if (sequence <= run.reports) return;
+    const artifacts = [...run.artifacts, ...keepUploads(store, uploads)];
+    runs.save({ ...run, artifacts, reports: sequence, trace: [...run.trace, ...events] });
+    if (output) runs.addOutput(runId, sequence, output);
   });
+}
+
+async function pendingOutcome(store: WritableStore, runId: string): Promise<Output<'recordAgentExit'>> {
+  const agentMap = await store.agentMap();
+  const run = store.runs.requireLive(runId);
+  return (hasBead(run) && pendingOutcomeOf(run, beadAfterRun(store, agentMap, run))) || null;
+}
+
+export function recordAgentExit(
+  store: WritableStore,
+  { runId, closeReason, ...lastWords }: Input<'recordAgentExit'>,
+): Promise<Output<'recordAgentExit'>> {
+  store.runs.amend(runId, {
+    ...lastWords,
+    closeReason: store.runs.requireLive(runId).closeReason ?? closeReason,
+  });
+  return pendingOutcome(store, runId);
+}
+
+/** A checkpoint is on disk before the merge that it covers. */
+export function setCheckpoint({ db, runs }: WritableStore, { runId, reached }: Input<'setCheckpoint'>): void {
+  db.durably(() =>
+    runs.amend(runId, reached ? { checkpoint: true } : { checkpoint: undefined, closeReason: undefined }),
+  );
 }
 
 /** Merges into one branch go one at a time. The lock is held until its run has ended. */
 export function takeMergeLock(
   { db, runs }: WritableStore,
-  { runId, branch }: { runId: string; branch: string },
+  { runId, branch }: Input<'takeMergeLock'>,
 ): boolean {
   const mergeLock = new StoredValue<string>(db, `merging into ${branch}`);
   return db.transaction(() => {
@@ -144,23 +107,30 @@ export function takeMergeLock(
   });
 }
 
-/** Seals files that were found in a workspace after its run had ended. */
-export function salvageRun(
-  store: WritableStore,
-  { runId, uploads }: { runId: string; uploads: Upload[] },
-): void {
-  store.evidence.extend((append) => {
-    const run = store.runs.requireEnded(runId);
-    const link = append(runEntry('salvage', run, keepUploads(store, uploads)));
-    store.runs.save({ ...run, evidence: [...run.evidence, link] });
+export async function confirmMerge(store: WritableStore, { runId }: Input<'confirmMerge'>): Promise<boolean> {
+  const ids = store.runs.openBeads([runId]);
+  await refreshView(store, { ids, threads: ids });
+  return (await pendingOutcome(store, runId)) !== null;
+}
+
+export function recordEnding({ runs }: WritableStore, { runId, ending }: Input<'recordEnding'>): void {
+  runs.amend(runId, { ending });
+}
+
+/** Files that the run's records already hold are left out, so that neither a repeat nor a second sweep seals them again. */
+export function salvageRun(store: WritableStore, { runId, uploads }: Input<'salvageRun'>): void {
+  const { runs, evidence } = store;
+  const keyOf = ({ name, sha256 }: Artifact): string => `${sha256} ${name}`;
+  evidence.extend((append) => {
+    const run = runs.requireEnded(runId);
+    const sealed = new Set(run.evidence.flatMap(({ seq }) => evidence.artifactsOf(seq)).map(keyOf));
+    const fresh = keepUploads(store, uploads).filter((file) => !sealed.has(keyOf(file)));
+    if (fresh.length > 0)
+      runs.save({ ...run, evidence: [...run.evidence, append(runEntry('salvage', run, fresh))] });
   });
 }
 
-/** Notes what became of the run's workspace, and the `places` to which work was salvaged. It can be repeated. */
-export function cleanRun(
-  store: WritableStore,
-  { runId, kept, places = [] }: { runId: string; kept?: string; places?: string[] },
-): void {
+export function cleanRun(store: WritableStore, { runId, kept, places = [] }: Input<'cleanRun'>): void {
   const fate = kept ? `Kept ${kept}, which holds work that could not be saved` : 'Removed the workspace';
   const message = places.length > 0 ? `${fate}. What was left in it is ${places.join(' and ')}` : fate;
   store.db.transaction(() => {

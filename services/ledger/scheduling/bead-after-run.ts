@@ -3,16 +3,7 @@ import { isOurs } from '../../../shared/domain/claim.ts';
 import type { BeadRun } from '../../../shared/domain/run.ts';
 import { answeredSince } from '../../../shared/domain/thread.ts';
 import type { Store } from '../../../shared/store/store.ts';
-import type { BeadAfterRun } from './outcome.ts';
-
-const GONE: BeadAfterRun = {
-  ours: false,
-  blocked: false,
-  children: 'none',
-  asking: false,
-  answered: false,
-  relabelled: false,
-};
+import { UNCHANGED, type BeadAfterRun } from './outcome.ts';
 
 function callsForAnotherRole(agentMap: AgentMap, { role, claim }: BeadRun, labels: string[]): boolean {
   const earlier = claim.before.labels;
@@ -27,7 +18,7 @@ function callsForAnotherRole(agentMap: AgentMap, { role, claim }: BeadRun, label
 
 export function beadAfterRun({ view }: Store, agentMap: AgentMap | undefined, run: BeadRun): BeadAfterRun {
   const standing = view.standing(run.beadId);
-  if (!standing) return GONE;
+  if (!standing) return { ...UNCHANGED, ours: false };
   const { bead, held, family, asking, comments } = standing;
   const seen = run.claim.before.comments;
   return {

@@ -1,5 +1,6 @@
 import { parentOf, prerequisitesOf, stampOf, type Bead, type Comment } from '../../../shared/domain/bead.ts';
 import { WORK_FOLDERS, type Artifact, type BeadRun } from '../../../shared/domain/run.ts';
+import type { Briefing, Related } from '../../../shared/protocol/grant.ts';
 import type { Store } from '../../../shared/store/store.ts';
 import { unique } from '../../../shared/support/lists.ts';
 import { clip } from '../../../shared/support/text.ts';
@@ -7,29 +8,6 @@ import { prime } from '../memory/prime.ts';
 
 const MAX_RELATED = 50;
 const MAX_RELATED_TEXT = 4000;
-
-/** Another bead that bears on this one, with its close reason or, for a parent, its description. */
-export interface Related {
-  id: string;
-  title: string;
-  relation: 'blocker' | 'parent' | 'origin';
-  text: string;
-}
-
-/** All that an agent is told of its bead, so that its worker needs no ledger. */
-export interface Briefing {
-  bead: Bead;
-  thread: Comment[];
-  related: Related[];
-  prime: string;
-  ledgerDir: string;
-  attempt: number;
-  lastFailure?: string;
-  /** Files that an earlier run left, to start from. */
-  files: Artifact[];
-  /** The agent has already finished; only the checks and the merge remain. */
-  checkpoint: boolean;
-}
 
 export function briefingFor(store: Store, run: BeadRun, bead: Bead): Briefing {
   const { view, runs, progress } = store;

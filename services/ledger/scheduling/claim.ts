@@ -1,6 +1,7 @@
 import type { AgentMap } from '../../../shared/config/agent-map.ts';
 import { exhausted, tighter } from '../../../shared/config/budget.ts';
 import type { Agent } from '../../../shared/config/map-entry.ts';
+import { policyOf } from '../../../shared/config/policy.ts';
 import { stampOf } from '../../../shared/domain/bead.ts';
 import { isOurs } from '../../../shared/domain/claim.ts';
 import {
@@ -9,10 +10,12 @@ import {
   traceEvent,
   type BeadRun,
   type Claim,
-  type Session,
   type Skills,
 } from '../../../shared/domain/run.ts';
 import { startsProcess } from '../../../shared/domain/runner-kinds.ts';
+import type { Input } from '../../../shared/protocol/catalog.ts';
+import type { Grant, Refusal } from '../../../shared/protocol/grant.ts';
+import { isRefusal } from '../../../shared/protocol/refusal.ts';
 import { afterRetry, type Progress } from '../../../shared/store/progress.ts';
 import { agentsToWake, candidate } from '../../../shared/store/startable.ts';
 import { requireStanding, type Standing } from '../../../shared/store/view/view.ts';
@@ -20,41 +23,14 @@ import { newId } from '../../../shared/support/ids.ts';
 import { groupBy, unique } from '../../../shared/support/lists.ts';
 import { startRefusal } from '../operations/rules.ts';
 import type { WritableStore } from '../writable-store.ts';
-import { briefingFor, type Briefing } from './briefing.ts';
+import { briefingFor } from './briefing.ts';
 import { holdNewRolesForConsent, unconfirmedRoles } from './consent.ts';
 import { park } from './park.ts';
+import { logPauseChanges } from './pause-events.ts';
 
-export interface ClaimRequest {
-  /** Chosen by the worker, so that a repeat of the request finds the same run. */
-  runId: string;
-  beadId: string;
-  role: string;
-  worker: string;
-  skills?: Skills;
-  /** A person named the bead, so it waits for no backoff and no pause but the budget's. */
-  direct?: boolean;
-  /** The run is an HWLAB session, which waits for one of its workers to start it. */
-  session?: Pick<Session, 'projectId' | 'skills'>;
-}
-
-export interface Grant {
-  runId: string;
-  beadId: string;
-  label: string;
-  /** For runners that start a process. */
-  briefing?: Briefing;
-}
-
-export interface Refusal {
-  refused: string;
-  unknown?: true;
-}
+type ClaimRequest = Input<'startRun'>;
 
 const MEMORY_AGE_MS = 60_000;
-
-export function isRefusal(answer: object): answer is Refusal {
-  return 'refused' in answer;
-}
 
 /** Under one hold of the lock: decides on each request, records the intent, claims, and reads back. */
 class ClaimBatch {
@@ -96,6 +72,7 @@ class ClaimBatch {
     }
     return db.transaction(() => {
       runs.renew(intended.map(({ id }) => id));
+      logPauseChanges(this.store, this.agentMap);
       return decisions.map((decision) => (isRefusal(decision) ? decision : this.#confirm(decision)));
     });
   }
@@ -180,12 +157,11 @@ class ClaimBatch {
       this.store.runs.forget(runId);
       return { refused: `someone else took ${beadId} first` };
     }
-    return {
-      runId,
-      beadId,
-      label: claim.label,
-      briefing: startsProcess(run) ? briefingFor(this.store, run, standing.bead) : undefined,
-    };
+    if (!startsProcess(run)) return { runId, beadId };
+    const agent = this.agentMap.agent(claim.label);
+    if (!agent) return { refused: `the map no longer has '${claim.label}'` };
+    const briefing = briefingFor(this.store, run, standing.bead);
+    return { runId, beadId, task: { policy: policyOf(agent), briefing } };
   }
 }
 

@@ -4,6 +4,7 @@ import { isModel } from '../../../shared/domain/runner-kinds.ts';
 import { agentsToWake, allCandidates } from '../../../shared/store/startable.ts';
 import type { Store } from '../../../shared/store/store.ts';
 import { plural } from '../../../shared/support/text.ts';
+import { logPauseChanges } from './pause-events.ts';
 
 const READY_WITHOUT_ASKING = 10;
 
@@ -21,10 +22,13 @@ export function holdNewRolesForConsent(store: Store, agentMap: AgentMap): void {
   const woken = Array.from(allCandidates(store), (bead) =>
     agentsToWake(agentMap, bead).filter((agent) => newcomers.includes(agent)),
   ).filter((agents) => agents.length > 0);
-  for (const role of new Set(newcomers.map((agent) => agent.role))) {
-    const ready = woken.filter((agents) => agents.some((agent) => agent.role === role)).length;
-    const reason = `It has not run on this ledger before, and would start a model on ${plural(ready, 'ready bead')}`;
-    const held = woken.length > READY_WITHOUT_ASKING ? ({ kind: 'consent', reason } as const) : undefined;
-    roles.change(role, (state) => ({ ...state, greeted: true, held: state.held ?? held }));
-  }
+  store.db.transaction(() => {
+    for (const role of new Set(newcomers.map((agent) => agent.role))) {
+      const ready = woken.filter((agents) => agents.some((agent) => agent.role === role)).length;
+      const reason = `It has not run on this ledger before, and would start a model on ${plural(ready, 'ready bead')}`;
+      const held = woken.length > READY_WITHOUT_ASKING ? ({ kind: 'consent', reason } as const) : undefined;
+      roles.change(role, (state) => ({ ...state, greeted: true, held: state.held ?? held }));
+    }
+    logPauseChanges(store, agentMap);
+  });
 }

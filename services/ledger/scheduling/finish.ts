@@ -1,24 +1,28 @@
 import type { AgentMap } from '../../../shared/config/agent-map.ts';
-import type { Failure } from '../../../shared/domain/failure.ts';
 import {
   hasBead,
   isLive,
   OUTPUT_FILE,
   traceEvent,
   type Ending,
-  type Outcome,
   type Run,
 } from '../../../shared/domain/run.ts';
-import { runEntry, type ChainLink, type RunEntry } from '../../../shared/store/evidence.ts';
+import type { RunEntry } from '../../../shared/domain/schemas/evidence.ts';
+import type { ChainLink } from '../../../shared/domain/schemas/runs.ts';
+import { bodyOf, openQuestions } from '../../../shared/domain/thread.ts';
+import type { Output } from '../../../shared/protocol/catalog.ts';
+import { runEntry } from '../../../shared/store/evidence.ts';
 import { unique } from '../../../shared/support/lists.ts';
-import { oneLine } from '../../../shared/support/text.ts';
+import { clip, oneLine } from '../../../shared/support/text.ts';
 import { iso } from '../../../shared/support/time.ts';
 import type { WritableStore } from '../writable-store.ts';
 import { beadAfterRun } from './bead-after-run.ts';
-import { judge } from './outcome.ts';
+import { decideOutcome, judge, UNCHANGED } from './outcome.ts';
+import { logPauseChanges } from './pause-events.ts';
 import { settle } from './settle.ts';
 
 const MAX_NOTICES = 50;
+const MAX_LOGGED_TEXT = 4000;
 
 export interface FinishRequest {
   runId: string;
@@ -28,23 +32,11 @@ export interface FinishRequest {
   silentSince?: number;
 }
 
-export interface Finished {
-  outcome?: Outcome;
-  failure?: Failure;
-  parked: boolean;
-  /** False while the outcome has not reached the ledger. The ledger service keeps trying. */
-  settled: boolean;
-}
+type Finished = Output<'finishRun'>;
 
 /** A worker that never reported never started its agent, so nothing was attempted. */
-function endingOfSilence({ ending, reports, worker = 'its worker' }: Run): Ending {
-  if (ending) return ending;
-  if (reports === 0) return { passed: false, interrupted: true };
-  return {
-    passed: false,
-    lost: true,
-    failure: { class: 'environment_blocker', message: `The run was lost: ${worker} fell silent.` },
-  };
+function endingOfSilence({ ending, reports }: Run): Ending {
+  return ending ?? { kind: reports === 0 ? 'interrupted' : 'lost' };
 }
 
 function judged(
@@ -53,16 +45,7 @@ function judged(
   run: Run,
   ending: Ending,
 ): Pick<Run, 'outcome' | 'failure' | 'step'> {
-  if (!hasBead(run)) {
-    const outcome = run.cancelledBy
-      ? 'cancelled'
-      : ending.passed
-        ? 'done'
-        : ending.failure
-          ? 'failed'
-          : 'interrupted';
-    return { outcome, failure: ending.failure };
-  }
+  if (!hasBead(run)) return decideOutcome(run, ending, UNCHANGED);
   const { progress, ...verdict } = judge(
     run,
     ending,
@@ -80,6 +63,17 @@ function judged(
   return verdict;
 }
 
+function logEnd({ eventLog, progress, view }: WritableStore, run: Run): void {
+  const { id: runId, beadId, role, outcome = 'failed', usage, step } = run;
+  eventLog.append({ type: 'run-ended', runId, beadId, role, outcome, usage });
+  if (beadId === undefined) return;
+  if (step?.action === 'park')
+    eventLog.append({ type: 'parked', beadId, reason: progress.get(beadId).reason ?? '' });
+  if (outcome !== 'waiting') return;
+  for (const question of openQuestions(view.thread(beadId)))
+    eventLog.append({ type: 'question', beadId, runId, text: clip(bodyOf(question), MAX_LOGGED_TEXT) });
+}
+
 function seal(
   store: WritableStore,
   agentMap: AgentMap | undefined,
@@ -88,7 +82,8 @@ function seal(
   append: (entry: RunEntry) => ChainLink,
 ): Run {
   const { runs, evidence } = store;
-  const run: Run = { ...live, closeReason: live.closeReason ?? ending.closeReason, ending: undefined };
+  const closeReason = live.closeReason ?? (ending.kind === 'finished' ? ending.closeReason : undefined);
+  const run: Run = { ...live, closeReason, ending: undefined };
   Object.assign(run, judged(store, agentMap, run, ending), {
     usage: ending.usage ?? run.usage,
     text: ending.text ?? run.text,
@@ -109,6 +104,7 @@ function seal(
   }
   runs.save(run);
   store.activity.add(run);
+  logEnd(store, run);
   return run;
 }
 
@@ -120,13 +116,15 @@ export async function finishBatch(store: WritableStore, requests: FinishRequest[
   await ledger.refresh(beadIds);
   await ledger.loadThreads(beadIds);
 
-  const ended = evidence.extend((append) =>
-    requests.map(({ runId, ending, silentSince }) => {
+  const ended = evidence.extend((append) => {
+    const all = requests.map(({ runId, ending, silentSince }) => {
       const run = runs.get(runId);
       if (!isLive(run) || (silentSince !== undefined && runs.renewedAt(runId) >= silentSince)) return run;
       return seal(store, agentMap, run, ending ?? endingOfSilence(run), append);
-    }),
-  );
+    });
+    if (agentMap) logPauseChanges(store, agentMap);
+    return all;
+  });
   const sealed = ended.filter((run): run is Run => run?.outcome !== undefined);
   const working = unique(sealed.filter(({ outcome }) => outcome === 'done').map(({ role }) => role));
   for (const role of working) roles.recover(role, ({ until }) => until <= Date.now());

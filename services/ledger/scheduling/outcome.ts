@@ -1,6 +1,6 @@
 // What follows from a run. Pure: the caller gathers the facts, and applies the verdict.
 import type { Failure } from '../../../shared/domain/failure.ts';
-import type { BeadRun, Ending, Outcome, Step } from '../../../shared/domain/run.ts';
+import type { BeadRun, Ending, Outcome, Run, Step } from '../../../shared/domain/run.ts';
 import type { Progress } from '../../../shared/store/progress.ts';
 import { clip, plural } from '../../../shared/support/text.ts';
 import { MINUTE, SECOND } from '../../../shared/support/time.ts';
@@ -32,10 +32,8 @@ export interface Verdict {
   progress?: Progress;
 }
 
-type Judged = Pick<
-  BeadRun,
-  'id' | 'beadId' | 'claim' | 'closeReason' | 'cancelledBy' | 'capped' | 'checkpoint'
->;
+type Ended = Pick<Run, 'closeReason' | 'cancelledBy' | 'worker'>;
+type Judged = Ended & Pick<BeadRun, 'id' | 'beadId' | 'claim' | 'capped' | 'checkpoint'>;
 
 const NO_CLOSE: Failure = {
   class: 'agent_blocker',
@@ -46,34 +44,57 @@ const UNFINISHED =
   'The run that split this bead did not end well. Its children have closed; finish what is left.';
 
 /** How the run would end if its work passes the checks, where it is one of the two ways that merge work. */
-export function pendingOutcomeOf(run: Judged, bead: BeadAfterRun): 'close' | 'split' | undefined {
+export function pendingOutcomeOf(run: Ended, bead: BeadAfterRun): 'close' | 'split' | undefined {
   if (run.cancelledBy !== undefined || !bead.ours) return undefined;
   const free = !bead.asking && !bead.blocked && bead.children !== 'open';
   return run.closeReason !== undefined && free ? 'close' : bead.children === 'none' ? undefined : 'split';
 }
 
-/** The first line that fits wins. */
-function outcomeOf(run: Judged, ending: Ending, bead: BeadAfterRun): Outcome {
-  const closing = run.closeReason !== undefined;
-  if (run.cancelledBy !== undefined || !bead.ours) return 'cancelled';
-  if (pendingOutcomeOf(run, bead) === 'close' && ending.passed) return 'done';
-  if (bead.blocked || bead.children !== 'none' || (bead.relabelled && !closing)) return 'handed-off';
-  if (bead.asking || (bead.answered && !(closing && ending.failure))) return 'waiting';
-  if (ending.failure?.pause) return 'paused';
-  if (ending.interrupted) return 'interrupted';
-  return 'failed';
+/** A session without a bead is judged as a bead that nothing has changed. */
+export const UNCHANGED: BeadAfterRun = {
+  ours: true,
+  blocked: false,
+  children: 'none',
+  asking: false,
+  answered: false,
+  relabelled: false,
+};
+
+function failureIn({ worker = 'its worker' }: Pick<Run, 'worker'>, ending: Ending): Failure | undefined {
+  if (ending.kind === 'lost')
+    return { class: 'environment_blocker', message: `The run was lost: ${worker} fell silent.` };
+  return ending.kind === 'failed' ? ending.failure : undefined;
 }
 
+/** The first line that fits wins. */
+function outcomeOf(run: Ended, ending: Ending, bead: BeadAfterRun, failure?: Failure): Outcome {
+  const closing = run.closeReason !== undefined;
+  if (run.cancelledBy !== undefined || !bead.ours) return 'cancelled';
+  if (pendingOutcomeOf(run, bead) === 'close' && ending.kind === 'finished' && ending.checked) return 'done';
+  if (bead.blocked || bead.children !== 'none' || (bead.relabelled && !closing)) return 'handed-off';
+  if (bead.asking || (bead.answered && !(closing && failure))) return 'waiting';
+  if (failure?.pause) return 'paused';
+  return ending.kind === 'interrupted' ? 'interrupted' : 'failed';
+}
+
+/** Every run's outcome is decided here, with the failure that is recorded for it. */
+export function decideOutcome(
+  run: Ended,
+  ending: Ending,
+  bead: BeadAfterRun,
+): Pick<Verdict, 'outcome' | 'failure'> {
+  const failure = failureIn(run, ending);
+  const outcome = outcomeOf(run, ending, bead, failure);
+  if (outcome === 'failed') return { outcome, failure: failure ?? NO_CLOSE };
+  return { outcome, failure: outcome === 'paused' || outcome === 'handed-off' ? failure : undefined };
+}
+
+/** The outcome, what it does to the bead, and what the fleet remembers for the bead's next run. */
 export function judge(run: Judged, ending: Ending, bead: BeadAfterRun, past: Progress, now: number): Verdict {
   const { beadId, claim } = run;
   const { maxAttempts, backoffSeconds, limits } = claim.terms;
-  const outcome = outcomeOf(run, ending, bead);
-  const failure =
-    outcome === 'failed'
-      ? (ending.failure ?? NO_CLOSE)
-      : ['paused', 'handed-off'].includes(outcome)
-        ? ending.failure
-        : undefined;
+  const { outcome, failure } = decideOutcome(run, ending, bead);
+  const lost = ending.kind === 'lost';
   const { attempts, handoffs, questions, lastFailure, filesFrom, retriedAt, unfinished } = past;
   const kept: Progress = {
     beadId,
@@ -87,10 +108,10 @@ export function judge(run: Judged, ending: Ending, bead: BeadAfterRun, past: Pro
   };
   const assignee = bead.relabelled ? undefined : claim.before.assignee;
   // Only a run that was cut short may leave its checks to the next. One that failed them goes back to the agent.
-  const checkpoint = run.checkpoint && (ending.lost ?? outcome !== 'failed') ? run.closeReason : undefined;
+  const checkpoint = run.checkpoint && (lost || outcome !== 'failed') ? run.closeReason : undefined;
 
   // The files of a lost run never arrived, so the next starts from those before.
-  const handedOn = ending.lost ? filesFrom : run.id;
+  const handedOn = lost ? filesFrom : run.id;
 
   const verdict = (step: Step, progress?: Progress): Verdict => ({ outcome, failure, step, progress });
   const release = (progress: Progress): Verdict => verdict({ action: 'release', assignee }, progress);
@@ -113,7 +134,9 @@ export function judge(run: Judged, ending: Ending, bead: BeadAfterRun, past: Pro
       const next: Progress = { ...kept, handoffs: handoffs + 1, lastFailure: undefined, filesFrom: handedOn };
       if (bead.children !== 'none') {
         const fault =
-          run.capped ?? failure?.message ?? (ending.interrupted ? 'The run was interrupted.' : undefined);
+          run.capped ??
+          failure?.message ??
+          (ending.kind === 'interrupted' ? 'The run was interrupted.' : undefined);
         if (!fault) return release({ ...next, hold: 'split', claim, unfinished: undefined });
         Object.assign(next, { unfinished: true, lastFailure: clip(`${UNFINISHED} ${fault}`, MAX_REASON) });
       }
@@ -138,7 +161,7 @@ export function judge(run: Judged, ending: Ending, bead: BeadAfterRun, past: Pro
       if (next.attempts >= maxAttempts)
         return park(`${plural(next.attempts, 'attempt')} failed. The last: ${reason}`, next);
       // A lost run has already waited out its lease.
-      const delay = ending.lost
+      const delay = lost
         ? 0
         : Math.min(
             backoffSeconds * SECOND * 2 ** attempts,

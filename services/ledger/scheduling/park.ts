@@ -18,5 +18,8 @@ export async function park(
   await commentOnce(store, request, { id: beadId, text: parkingComment(beadId, reason), actor: FLEET_ACTOR });
   const release = claim && { assignee: claim.before.assignee ?? '', unstamp: true };
   await store.ledger.update([beadId], { status: 'blocked', ...release }, claim?.actor ?? FLEET_ACTOR);
-  store.progress.set({ ...past, hold: 'parked', reason, dueAt: undefined, claim: undefined });
+  store.db.transaction(() => {
+    store.progress.set({ ...past, hold: 'parked', reason, dueAt: undefined, claim: undefined });
+    store.eventLog.append({ type: 'parked', beadId, reason });
+  });
 }

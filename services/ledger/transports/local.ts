@@ -1,47 +1,37 @@
-// Everything that can be asked of the books. Commands, the API, agents and workers all come through here.
-import type { Caller, Transport } from '../../../shared/protocol/client.ts';
-import { RouseError } from '../../../shared/support/errors.ts';
-import * as bd from '../operations/bd.ts';
-import * as beads from '../operations/beads.ts';
-import * as talk from '../operations/comments.ts';
-import * as plan from '../operations/plan.ts';
-import * as reading from '../operations/reading.ts';
-import * as runs from '../operations/runs.ts';
-import * as sessions from '../operations/sessions.ts';
-import * as simulate from '../operations/simulate.ts';
-import * as steering from '../operations/steering.ts';
-import * as transfer from '../operations/transfer.ts';
-import * as work from '../operations/work.ts';
+import { CATALOG } from '../../../shared/protocol/catalog.ts';
+import { checkRequest } from '../../../shared/protocol/check-request.ts';
+import type { Request } from '../../../shared/protocol/client.ts';
+import { codeOf, messageOf, RouseError } from '../../../shared/support/errors.ts';
+import type { Log } from '../../../shared/support/log.ts';
+import { directTransport } from '../operations/handlers.ts';
+import { keptAnswer, keepAnswer } from '../request-log.ts';
 import type { WritableStore } from '../writable-store.ts';
 
-const FOR_AGENTS = { ...reading, ...beads, ...talk, ...bd };
-const OPERATIONS = {
-  ...FOR_AGENTS,
-  ...simulate,
-  ...plan,
-  ...transfer,
-  ...runs,
-  ...sessions,
-  ...steering,
-  ...work,
-};
+/** The ledger service's entrance, within its process. Requests from Redis and from a run's socket end here too. */
+export function localTransport(store: WritableStore, log: Log): (received: unknown) => Promise<unknown> {
+  const handle = directTransport(store);
 
-export type Operations = typeof OPERATIONS;
+  const answerOnce = async (request: Request): Promise<unknown> => {
+    const id = request.caller.request;
+    const kept = keptAnswer(store.db, id);
+    if (kept) return kept.result;
+    const result = await handle(request);
+    keepAnswer(store.db, id, result);
+    return result;
+  };
 
-export function localTransport(store: WritableStore): Transport {
-  return async ({ op, input, caller }) => {
-    if (!Object.hasOwn(OPERATIONS, op))
-      throw new RouseError('invalid', `This version of Rouse has no operation '${op}'.`);
-    if (caller.run !== undefined && !Object.hasOwn(FOR_AGENTS, op)) {
+  return async (received) => {
+    const request = checkRequest(received);
+    const { op, caller } = request;
+    try {
+      return await (CATALOG[op].safeToRepeat || caller.once ? handle(request) : answerOnce(request));
+    } catch (error) {
+      if (codeOf(error) !== 'internal') throw error;
+      log.error({ err: error, op }, `A bug in Rouse failed '${op}': ${messageOf(error)}`);
       throw new RouseError(
-        'refused',
-        `An agent may work on beads, but '${op}' is for the people who run the fleet.`,
+        'internal',
+        `A bug in Rouse failed '${op}'. The ledger service's log has the details.`,
       );
     }
-    return (OPERATIONS[op] as (store: WritableStore, input: unknown, caller: Caller) => unknown)(
-      store,
-      input,
-      caller,
-    );
   };
 }

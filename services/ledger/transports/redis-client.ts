@@ -1,5 +1,12 @@
-import { resultOf, type Transport, type Reply, type Request } from '../../../shared/protocol/client.ts';
+import {
+  errorReply,
+  resultOf,
+  type Transport,
+  type Reply,
+  type Request,
+} from '../../../shared/protocol/client.ts';
 import type { RedisConnection } from '../../../shared/redis/connection.ts';
+import { RouseError } from '../../../shared/support/errors.ts';
 import { newId } from '../../../shared/support/ids.ts';
 import type { Service } from '../../../shared/support/loop.ts';
 import { MINUTE, SECOND, span } from '../../../shared/support/time.ts';
@@ -24,7 +31,7 @@ interface Pending {
   settle(reply: Reply): void;
 }
 
-const unavailable = (message: string): Reply => ({ error: { code: 'unavailable', message } });
+const unavailable = (message: string): Reply => errorReply(new RouseError('unavailable', message));
 
 /** Sends requests to the ledger service through Redis, again and again until each is answered. */
 export async function redisTransport(

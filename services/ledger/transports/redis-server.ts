@@ -1,36 +1,37 @@
-import { replyTo, type Transport } from '../../../shared/protocol/client.ts';
+import { z } from 'zod';
+import { replyOf } from '../../../shared/protocol/client.ts';
 import type { RedisConnection } from '../../../shared/redis/connection.ts';
 import { groupBy } from '../../../shared/support/lists.ts';
 import type { Service } from '../../../shared/support/loop.ts';
-import { outbox, REQUESTS, type Answers, type Calls } from './redis-messages.ts';
+import { outbox, REQUESTS, type Answers } from './redis-messages.ts';
+
+/** Each request is checked by itself later, so that a bad one is answered and spoils no other. */
+const calls = z.object({ from: z.string(), calls: z.array(z.tuple([z.number(), z.unknown()])) });
 
 /** Answers the requests of other services. What is lost on the way, they send again. */
 export function answerRequests(
   connection: RedisConnection,
-  transport: Transport,
+  answer: (received: unknown) => Promise<unknown>,
   isCurrent: () => boolean,
 ): Promise<Service> {
   const inHand = new Set<string>();
-  const answer = outbox<{ to: string; answer: Answers[number] }>((all) => {
+  const send = outbox<{ to: string; answer: Answers[number] }>((all) => {
     for (const [to, some] of groupBy(all, (item) => item.to)) {
-      connection
-        .publish(
-          to,
-          some.map((item) => item.answer),
-        )
-        .catch(() => undefined);
+      const answers = some.map((item) => item.answer);
+      connection.publish(to, answers).catch(() => undefined);
     }
   });
-  return connection.subscribe<Calls>(REQUESTS, ({ from, calls }) => {
+  return connection.subscribe(REQUESTS, (received) => {
+    const message = calls.safeParse(received).data;
     // After a freeze, another replica has long since answered these.
-    if (!isCurrent()) return;
-    for (const [id, request] of calls) {
-      const key = `${from} ${id}`;
+    if (!message || !isCurrent()) return;
+    for (const [id, request] of message.calls) {
+      const key = `${message.from} ${id}`;
       if (inHand.has(key)) continue;
       inHand.add(key);
-      void replyTo(transport, request).then((reply) => {
+      void replyOf(() => answer(request)).then((reply) => {
         inHand.delete(key);
-        answer({ to: from, answer: [id, reply] });
+        send({ to: message.from, answer: [id, reply] });
       });
     }
   });

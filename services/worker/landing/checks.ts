@@ -78,7 +78,7 @@ async function merge(checking: Checking, checkout: Checkout, target: string): Pr
       ? await verify(checking, `verify-merged-${round}.log`, `the result of merging ${target}`)
       : undefined;
     if (failure) return failure;
-    if (!(await reporter.flush({ beforeMerge: true })))
+    if (!(await client.confirmMerge({ runId: spec.runId })))
       return failed('The bead changed during its checks, so nothing was merged.');
     lease.signal.throwIfAborted();
     if ((await checkout.land()) === 'landed')

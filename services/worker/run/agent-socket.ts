@@ -3,13 +3,9 @@ import { once } from 'node:events';
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer, type Socket } from 'node:net';
 import { dirname, join } from 'node:path';
-import {
-  replyTo,
-  type Caller,
-  type Transport,
-  type Reply,
-  type Request,
-} from '../../../shared/protocol/client.ts';
+import { checkRequest } from '../../../shared/protocol/check-request.ts';
+import { replyOf, type Caller, type Transport } from '../../../shared/protocol/client.ts';
+import { RouseError } from '../../../shared/support/errors.ts';
 import { newId } from '../../../shared/support/ids.ts';
 import { retryWhileUnavailable, type Service } from '../../../shared/support/loop.ts';
 import { packagePath } from '../../../shared/support/package.ts';
@@ -38,22 +34,21 @@ function writeCommands({ path, binDir, caller }: AgentSocketOptions): void {
   }
 }
 
-const refusal = (message: string): Reply => ({ error: { code: 'invalid', message } });
-
 export async function openAgentSocket(options: AgentSocketOptions): Promise<Service> {
   const { path, transport, caller, masker } = options;
   const closed = new AbortController();
   const sockets = new Set<Socket>();
   const inHand = new Set<Promise<unknown>>();
 
-  const answer = async (text: string): Promise<Reply> => {
-    if (text.length > MAX_REQUEST_LENGTH) return refusal('The request is larger than 16 MiB.');
-    const request = masker.deep(tryJson(text)) as Request | undefined;
-    if (!request) return refusal('The request is not JSON.');
-    const deadline = Date.now() + RETRY_FOR_MS;
-    const retrying: Transport = (asked) =>
-      retryWhileUnavailable(() => transport(asked), closed.signal, deadline);
-    return replyTo(retrying, { ...request, caller: { ...caller, request: newId('req') } });
+  const forward = async (text: string): Promise<unknown> => {
+    if (text.length > MAX_REQUEST_LENGTH)
+      throw new RouseError('invalid', 'The request is larger than 16 MiB.');
+    const sent = tryJson(text);
+    if (sent === undefined) throw new RouseError('invalid', 'The request is not JSON.');
+    // Checked here as well as in the ledger service, since masking and sending on need a shape that is known.
+    const checked = checkRequest({ ...Object(sent), caller: { ...caller, request: newId('req') } });
+    const request = { ...checked, input: masker.deep(checked.input) };
+    return retryWhileUnavailable(() => transport(request), closed.signal, Date.now() + RETRY_FOR_MS);
   };
 
   const server = createServer({ allowHalfOpen: true }, (socket) => {
@@ -65,7 +60,7 @@ export async function openAgentSocket(options: AgentSocketOptions): Promise<Serv
       .on('close', () => sockets.delete(socket))
       .on('data', (chunk: string) => (text += text.length > MAX_REQUEST_LENGTH ? '' : chunk))
       .on('end', () => {
-        const answering = answer(text).then((reply) => {
+        const answering = replyOf(() => forward(text)).then((reply) => {
           inHand.delete(answering);
           socket.end(`${JSON.stringify(reply)}\n`);
         });

@@ -1,5 +1,5 @@
 import type { Agent } from '../../../shared/config/map-entry.ts';
-import type { Briefing } from '../../ledger/scheduling/briefing.ts';
+import type { Briefing } from '../../../shared/protocol/grant.ts';
 
 export interface PromptParts {
   agent: Agent;

@@ -1,8 +1,8 @@
 import { traceEvent, type TraceEvent } from '../../../shared/domain/run.ts';
+import type { Upload } from '../../../shared/domain/schemas/runs.ts';
 import type { Client } from '../../../shared/protocol/client.ts';
 import type { Lease } from '../../../shared/protocol/lease-keeper.ts';
 import { codeOf } from '../../../shared/support/errors.ts';
-import type { PendingOutcome, Report, Upload } from '../../ledger/operations/work.ts';
 import type { Masker } from '../process/mask.ts';
 import { Tail } from '../process/tail.ts';
 
@@ -10,8 +10,6 @@ import { Tail } from '../process/tail.ts';
 const HALF_OF_OUTPUT = 512 * 1024;
 const FLUSH_MS = 200;
 export const UPLOAD_BYTES = 4 * 2 ** 20;
-
-type Fields = Omit<Report, 'runId' | 'sequence' | 'events' | 'output' | 'uploads'>;
 
 /** Sends a run's trace, output and files to the ledger service, in order, with secrets masked. */
 export class Reporter {
@@ -52,30 +50,33 @@ export class Reporter {
     if (this.#uploadBytes > UPLOAD_BYTES) await this.flush();
   }
 
-  /** Resolves once the ledger service has all that was given so far. An `ending` makes it the last report. */
-  flush(fields: Fields = {}): Promise<PendingOutcome> {
+  /** Resolves once the ledger service has all that was given so far. Only a live run gets an answer, which renews its lease. */
+  flush(): Promise<void> {
     clearTimeout(this.#timer);
     this.#timer = undefined;
-    const output = this.#output + (fields.ending ? this.#endOfOutput() : '');
-    const report = {
-      ...fields,
+    const addition = {
       runId: this.runId,
       sequence: ++this.#sequence,
       events: this.#events,
-      output,
+      output: this.#output,
       uploads: this.#uploads,
     };
     [this.#events, this.#output, this.#uploads, this.#uploadBytes] = [[], '', [], 0];
     const sent = this.#last.then(async () => {
       const sentAt = performance.now();
-      const answer = await this.client.report(report);
+      await this.client.appendToRun(addition);
       this.lease.renewed(sentAt);
-      return answer;
     });
-    // After a report is lost none may follow, or the evidence would have a gap.
+    // After one addition is lost none may follow, or the evidence would have a gap.
     this.#last = sent;
     sent.catch((error: unknown) => this.lease.stop(codeOf(error) === 'superseded' ? 'superseded' : 'lapsed'));
     return sent;
+  }
+
+  /** The last flush, which also sends the end of a long output. */
+  close(): Promise<void> {
+    this.#output += this.#endOfOutput();
+    return this.flush();
   }
 
   #flushSoon(): void {

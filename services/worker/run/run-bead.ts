@@ -1,14 +1,14 @@
 // A bead's way through a worker: claim, run, finish, clean up. `rouse dispatch` takes the same way.
 import type { AgentMap } from '../../../shared/config/agent-map.ts';
-import type { Agent } from '../../../shared/config/map-entry.ts';
+import { localAgent } from '../../../shared/config/policy.ts';
 import type { Ending } from '../../../shared/domain/run.ts';
-import { startsProcess } from '../../../shared/domain/runner-kinds.ts';
+import type { Output } from '../../../shared/protocol/catalog.ts';
+import type { Grant, Refusal } from '../../../shared/protocol/grant.ts';
 import type { Lease, LeaseKeeper } from '../../../shared/protocol/lease-keeper.ts';
+import { isRefusal } from '../../../shared/protocol/refusal.ts';
 import { messageOf } from '../../../shared/support/errors.ts';
 import { newId } from '../../../shared/support/ids.ts';
 import { oneLine } from '../../../shared/support/text.ts';
-import { isRefusal, type Grant, type Refusal } from '../../ledger/scheduling/claim.ts';
-import type { Finished } from '../../ledger/scheduling/finish.ts';
 import { paused } from '../runners/failure.ts';
 import { cleanUp } from '../workspace/cleanup.ts';
 import { Workspace } from '../workspace/workspace.ts';
@@ -17,16 +17,17 @@ import { specFor } from './spec.ts';
 
 export interface RunContext {
   leases: LeaseKeeper;
+  /** This host's own map, which gives only the locations of things. */
   agentMap: AgentMap;
   /** Where workspaces are made. */
   workDir: string;
-  /** A person named the bead; see `ClaimRequest.direct`. */
+  /** A person named the bead; see the operation `startRun`. */
   direct?: boolean;
   /** Called when the agent's part is over, before the outcome has reached the ledger. */
   onEnding?(ending: Ending): void;
 }
 
-export interface RunResult extends Finished {
+export interface RunResult extends Output<'finishRun'> {
   runId: string;
   /** What the agent's program printed on stdout. */
   reply: string;
@@ -38,36 +39,22 @@ interface Worked {
   workspace?: Workspace;
 }
 
-async function work(
-  { leases, workDir }: RunContext,
-  agent: Agent | undefined,
-  grant: Grant,
-  lease: Lease,
-): Promise<Worked> {
-  const { runId, beadId, label, briefing } = grant;
-  if (agent?.runner === 'sim' && !briefing) return { ending: { passed: true, closeReason: 'Done' } };
-  if (!agent || !briefing || !startsProcess(agent)) {
-    return {
-      ending: {
-        passed: false,
-        failure: paused(`This worker's map and the ledger service's differ on '${label}'.`),
-      },
-    };
-  }
+async function work({ leases, agentMap, workDir }: RunContext, grant: Grant, lease: Lease): Promise<Worked> {
+  const { runId, beadId, task } = grant;
+  // A simulated bead.
+  if (!task) return { ending: { kind: 'finished', checked: true, closeReason: 'Done' } };
+  const agent = localAgent(task.policy, agentMap);
+  const { role, repo, merge, actor, env } = agent;
+  leases.log.info({ beadId, runId }, `${role} started ${beadId}: ${oneLine(task.briefing.bead.title, 80)}`);
   let workspace: Workspace;
   try {
-    const { role, repo, merge, actor, env } = agent;
     workspace = Workspace.create(workDir, { runId, beadId, role, repo, merge, actor, env });
   } catch (error) {
-    return {
-      ending: {
-        passed: false,
-        failure: paused(`Cannot make a workspace in ${workDir}: ${messageOf(error)}`),
-      },
-    };
+    const failure = paused(`Cannot make a workspace in ${workDir}: ${messageOf(error)}`);
+    return { ending: { kind: 'failed', failure } };
   }
-  const run = new AgentRun(leases, lease, specFor(agent, grant, workspace), briefing, workspace);
-  return { ending: await run.run(), reply: run.reply, workspace };
+  const run = new AgentRun(leases, lease, specFor(agent, grant, workspace), task.briefing, workspace);
+  return { ending: await run.run(), reply: run.process.reply, workspace };
 }
 
 export async function runBead(
@@ -75,7 +62,7 @@ export async function runBead(
   role: string,
   beadId: string,
 ): Promise<RunResult | Refusal> {
-  const { leases, agentMap, direct } = context;
+  const { leases, direct } = context;
   const { client, worker, log } = leases;
   const runId = newId('run');
   const grant = await client.startRun({
@@ -89,9 +76,7 @@ export async function runBead(
   if (isRefusal(grant)) return grant;
 
   return leases.hold(runId, async (lease) => {
-    if (grant.briefing)
-      log.info({ beadId, runId }, `${role} started ${beadId}: ${oneLine(grant.briefing.bead.title, 80)}`);
-    const { ending, reply = '', workspace } = await work(context, agentMap.agent(grant.label), grant, lease);
+    const { ending, reply = '', workspace } = await work(context, grant, lease);
     try {
       context.onEnding?.(ending);
       const finished = await client.finishRun({ runId, ending });

@@ -1,11 +1,11 @@
 // A workspace goes only once what the agent left there is safe, even if its run was cut off.
 import { WORKSPACE_FILES } from '../../../shared/domain/run.ts';
+import type { Upload } from '../../../shared/domain/schemas/runs.ts';
 import type { Client } from '../../../shared/protocol/client.ts';
 import type { LeaseKeeper } from '../../../shared/protocol/lease-keeper.ts';
 import { messageOf } from '../../../shared/support/errors.ts';
 import { throttledWarning } from '../../../shared/support/log.ts';
 import { loop, type Service } from '../../../shared/support/loop.ts';
-import type { Upload } from '../../ledger/operations/work.ts';
 import { Checkout } from '../git/checkout.ts';
 import { baseEnvironment, grantedVariables } from '../process/environment.ts';
 import { Masker } from '../process/mask.ts';

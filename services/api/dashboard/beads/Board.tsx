@@ -13,8 +13,8 @@ import {
 import { useDebouncedValue, useMediaQuery } from '@mantine/hooks';
 import { Search } from 'lucide-react';
 import type { ReactNode } from 'react';
+import type { Status } from '../../../../shared/reports/schemas.ts';
 import type { Card } from '../../schemas/beads.ts';
-import type { Status } from '../../schemas/fleet.ts';
 import { useParam } from '../client/address.ts';
 import { idOf, useList, useStatus } from '../client/queries.ts';
 import { STATES } from '../parts/badges.tsx';

@@ -8,8 +8,8 @@ import {
   type UseMutationResult,
   type UseQueryResult,
 } from '@tanstack/react-query';
+import type { Status } from '../../../../shared/reports/schemas.ts';
 import type { Page } from '../../schemas/common.ts';
-import type { Status } from '../../schemas/fleet.ts';
 import { get, post, withQuery, type Query } from './http.ts';
 
 export const STATUS = '/api/status';

@@ -1,7 +1,7 @@
 import { Divider, Group, Paper, Spoiler, Stack, Text } from '@mantine/core';
 import { Inbox } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Parked, Question } from '../../../../shared/reports/inbox.ts';
+import type { Parked, Question } from '../../../../shared/reports/schemas.ts';
 import { useList, type List } from '../client/queries.ts';
 import { Ago } from '../parts/Ago.tsx';
 import { BeadLink } from '../parts/BeadLink.tsx';

@@ -2,7 +2,7 @@ import { Alert, Paper, SimpleGrid, Skeleton, Text } from '@mantine/core';
 import { Info, Moon } from 'lucide-react';
 import { lazy, Suspense, type ReactNode } from 'react';
 import { Link } from 'wouter';
-import type { Status } from '../../schemas/fleet.ts';
+import type { Status } from '../../../../shared/reports/schemas.ts';
 import type { Run } from '../../schemas/runs.ts';
 import { NoBeads } from '../beads/NoBeads.tsx';
 import { idOf, useList, useStatus } from '../client/queries.ts';

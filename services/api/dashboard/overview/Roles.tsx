@@ -1,7 +1,8 @@
 import { Badge, Box, Divider, Grid, Group, Progress, Text } from '@mantine/core';
 import { Pause, Play } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Depths, Role } from '../../schemas/fleet.ts';
+import type { RoleStatus } from '../../../../shared/reports/schemas.ts';
+import type { Depths } from '../../schemas/fleet.ts';
 import { path } from '../client/http.ts';
 import { useApi } from '../client/queries.ts';
 import { Ago } from '../parts/Ago.tsx';
@@ -9,7 +10,7 @@ import { ActionButton } from '../parts/actions.tsx';
 import { cost, count, counted, dollars, short } from '../parts/format.ts';
 import { Section } from '../parts/layout.tsx';
 
-function conditionOf({ pause, replicas, running }: Role): [label: string, color: string] {
+function conditionOf({ pause, replicas, running }: RoleStatus): [label: string, color: string] {
   if (pause) return ['Paused', pause.kind === 'fault' ? 'red' : 'yellow'];
   if (replicas === 0) return ['No worker', 'red'];
   return running > 0 ? ['Working', 'violet'] : ['Idle', 'gray'];
@@ -34,7 +35,7 @@ function Measure({ note, width, children }: MeasureProps): ReactNode {
   );
 }
 
-function RoleRow({ role, queued }: { role: Role; queued: number | undefined }): ReactNode {
+function RoleRow({ role, queued }: { role: RoleStatus; queued: number | undefined }): ReactNode {
   const { role: name, runner, pause, running, slots, replicas, ready, today, budget } = role;
   const [condition, color] = conditionOf(role);
   const outOf = (limit: number | undefined, show: (value: number) => string): string =>
@@ -112,7 +113,7 @@ function RoleRow({ role, queued }: { role: Role; queued: number | undefined }): 
   );
 }
 
-export function Roles({ roles }: { roles: Role[] }): ReactNode {
+export function Roles({ roles }: { roles: RoleStatus[] }): ReactNode {
   const { data: depths } = useApi<Depths>('/api/queues');
   const queued = new Map(depths?.error ? [] : depths?.items.map(({ role, waiting }) => [role, waiting]));
   const allPaused = roles.every(({ pause }) => pause);

@@ -1,4 +1,4 @@
-import type { Spend } from '../../schemas/fleet.ts';
+import type { Spend } from '../../../../shared/domain/schemas/fleet.ts';
 
 const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 });
 const money = new Intl.NumberFormat('en', { style: 'currency', currency: 'USD' });

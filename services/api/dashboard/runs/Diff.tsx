@@ -2,7 +2,7 @@ import { Text } from '@mantine/core';
 import { useQuery } from '@tanstack/react-query';
 import { FileDiff } from 'lucide-react';
 import type { CSSProperties, ReactNode } from 'react';
-import type { Artifact } from '../../schemas/runs.ts';
+import type { Artifact } from '../../../../shared/domain/schemas/runs.ts';
 import { request } from '../client/http.ts';
 import { count } from '../parts/format.ts';
 import { Empty, Loaded } from '../parts/states.tsx';

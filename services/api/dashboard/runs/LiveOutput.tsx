@@ -2,7 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import { SquareTerminal } from 'lucide-react';
 import { useLayoutEffect, useRef, type ReactNode } from 'react';
 import stripAnsi from 'strip-ansi';
-import type { Output } from '../../schemas/runs.ts';
+import type { Output } from '../../../../shared/reports/schemas.ts';
 import { get, path, withQuery } from '../client/http.ts';
 import { Empty, Loaded } from '../parts/states.tsx';
 

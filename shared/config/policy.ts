@@ -1,0 +1,35 @@
+// A run follows the ledger service's map. A worker's own map says only where things are on its host.
+import { resolve } from 'node:path';
+import { isUrl } from '../support/text.ts';
+import type { AgentMap } from './agent-map.ts';
+import type { Agent, Policy } from './map-entry.ts';
+
+/** Only what starts with `./` or `../` can be told to be a path. `verify` runs from the workspace instead. */
+function resolveArgs(mapDir: string, argv: string[]): string[] {
+  return argv.map((arg, index) =>
+    /^\.\.?\//.test(arg) || (index === 0 && arg.includes('/')) ? resolve(mapDir, arg) : arg,
+  );
+}
+
+export function resolvePaths(policy: Policy, mapDir: string): Agent {
+  const { soul, repo, command, role } = policy;
+  return {
+    ...policy,
+    mapDir,
+    written: { soul, repo, command },
+    soul: resolve(mapDir, soul ?? `${role}/SOUL.md`),
+    repo: repo && !isUrl(repo) ? resolve(mapDir, repo) : repo,
+    command: command && resolveArgs(mapDir, command),
+  };
+}
+
+export function policyOf({ mapDir: _mapDir, written, ...agent }: Agent): Policy {
+  return { ...agent, ...written };
+}
+
+/** The agent for a granted policy on this host, which may know the repository by another path or by a URL. */
+export function localAgent(policy: Policy, ownMap: AgentMap): Agent {
+  const own = ownMap.agent(policy.label) ?? ownMap.firstAgent(policy.role);
+  const repo = policy.repo && (own?.written.repo ?? policy.repo);
+  return resolvePaths({ ...policy, repo }, ownMap.dir);
+}

@@ -1,0 +1,25 @@
+import { z } from 'zod';
+import { count, time } from './common.ts';
+import { pause } from './fleet.ts';
+import { outcome, usage } from './runs.ts';
+
+const header = z.object({ seq: count.describe('Rises with each event, and is never used twice'), at: time });
+const onBead = header.extend({ beadId: z.string() });
+
+/** One entry of the event log. */
+export const fleetEvent = z.discriminatedUnion('type', [
+  header.extend({
+    type: z.literal('run-ended'),
+    runId: z.string(),
+    beadId: z.string().optional(),
+    role: z.string(),
+    outcome,
+    usage: usage.optional(),
+  }),
+  onBead.extend({ type: z.literal('question'), runId: z.string(), text: z.string() }),
+  onBead.extend({ type: z.literal('parked'), reason: z.string() }),
+  onBead.extend({ type: z.literal('retried'), by: z.string() }),
+  header.extend({ type: z.literal('paused'), role: z.string(), pause }),
+  header.extend({ type: z.literal('resumed'), role: z.string() }),
+]);
+export type FleetEvent = z.infer<typeof fleetEvent>;

@@ -1,0 +1,19 @@
+// Everything that can be asked of the ledger service. Commands, the API, agents and workers all go through these.
+import type { z } from 'zod';
+import { BEAD_OPERATIONS } from './operations/beads.ts';
+import { RUN_OPERATIONS } from './operations/runs.ts';
+import { SESSION_OPERATIONS } from './operations/sessions.ts';
+import { STEERING_OPERATIONS } from './operations/steering.ts';
+import { WORK_OPERATIONS } from './operations/work.ts';
+
+export const CATALOG = {
+  ...BEAD_OPERATIONS,
+  ...RUN_OPERATIONS,
+  ...STEERING_OPERATIONS,
+  ...WORK_OPERATIONS,
+  ...SESSION_OPERATIONS,
+};
+
+export type OperationName = keyof typeof CATALOG;
+export type Input<Op extends OperationName> = z.infer<(typeof CATALOG)[Op]['input']>;
+export type Output<Op extends OperationName> = z.infer<(typeof CATALOG)[Op]['output']>;

@@ -1,0 +1,46 @@
+// What a worker gets when it asks to start a run. It needs nothing else of the ledger, and no policy from its own map.
+import { z } from 'zod';
+import { policySchema } from '../config/map-entry.ts';
+import { bead, comment } from '../domain/schemas/beads.ts';
+import { count } from '../domain/schemas/common.ts';
+import { artifact } from '../domain/schemas/runs.ts';
+
+/** Another bead that bears on this one, with its close reason or, for a parent, its description. */
+const related = z.object({
+  id: z.string(),
+  title: z.string(),
+  relation: z.enum(['blocker', 'parent', 'origin']),
+  text: z.string(),
+});
+export type Related = z.infer<typeof related>;
+
+/** All that an agent is told of its bead. */
+const briefing = z.object({
+  bead,
+  thread: z.array(comment),
+  related: z.array(related),
+  prime: z.string(),
+  ledgerDir: z.string(),
+  attempt: count,
+  lastFailure: z.string().optional(),
+  /** Files that an earlier run left, to start from. */
+  files: z.array(artifact),
+  /** The agent has already finished; only the checks and the merge remain. */
+  checkpoint: z.boolean(),
+});
+export type Briefing = z.infer<typeof briefing>;
+
+export const grant = z.object({
+  runId: z.string(),
+  beadId: z.string(),
+  /** Left out for a runner that starts no process. */
+  task: z.object({ policy: policySchema, briefing }).optional(),
+});
+export type Grant = z.infer<typeof grant>;
+
+export const refusal = z.object({
+  refused: z.string(),
+  /** There is no such bead. */
+  unknown: z.literal(true).optional(),
+});
+export type Refusal = z.infer<typeof refusal>;

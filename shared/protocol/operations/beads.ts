@@ -1,0 +1,110 @@
+// Reading and changing the ledger.
+import { z } from 'zod';
+import { MAX_REASON_BYTES, MAX_TEXT_BYTES } from '../../domain/limits.ts';
+import {
+  bead,
+  beadFilter,
+  beadState,
+  comment,
+  label,
+  memory,
+  newBead,
+  planItem,
+  planned,
+  snapshot,
+  standing,
+  title,
+} from '../../domain/schemas/beads.ts';
+import { count, listOf, name, text } from '../../domain/schemas/common.ts';
+import { question, status, why } from '../../reports/schemas.ts';
+import { ANYONE, byId, nothing, PEOPLE, type Operation } from '../operation.ts';
+
+const read = { callers: ANYONE, safeToRepeat: true };
+const write = { callers: ANYONE, safeToRepeat: false };
+const bulkWrite = { callers: PEOPLE, safeToRepeat: false };
+
+const ids = z.strictObject({ ids: listOf(name, 10_000) });
+const whose = z.strictObject({ mine: z.boolean().optional() });
+
+export const BEAD_OPERATIONS = {
+  list: { ...read, input: beadFilter, output: z.array(standing) },
+  show: { ...read, input: ids, output: z.array(standing) },
+  status: { ...read, input: whose, output: status },
+  /** The status, with the first beads of each state. */
+  overview: {
+    ...read,
+    input: whose,
+    output: z.object({ status, groups: z.array(z.object({ state: beadState, beads: z.array(standing) })) }),
+  },
+  why: { ...read, input: byId, output: why },
+  questions: { ...read, input: nothing, output: z.array(question) },
+  prime: {
+    ...read,
+    input: z.strictObject({ size: count.optional() }),
+    output: z.object({ text: z.string(), omitted: count }),
+  },
+  memories: { ...read, input: nothing, output: z.array(memory) },
+  commentsOnClaims: { ...read, input: nothing, output: z.array(comment) },
+
+  add: { ...write, input: newBead, output: bead },
+  claim: { ...write, input: byId, output: bead },
+  claimNext: { ...write, input: z.strictObject({ label: name.optional() }), output: bead.nullable() },
+  close: {
+    ...write,
+    input: byId.extend({ reason: text(MAX_REASON_BYTES).optional() }),
+    output: z.object({ bead, effect: z.enum(['closed', 'requested', 'none']) }),
+  },
+  comment: {
+    ...write,
+    input: byId.extend({
+      text: text(MAX_TEXT_BYTES),
+      kind: z.enum(['QUESTION', 'ANSWER', 'NOTE']).optional(),
+    }),
+    output: comment,
+  },
+  note: {
+    ...write,
+    input: z.strictObject({ id: name.optional(), text: text(MAX_TEXT_BYTES) }),
+    output: comment,
+  },
+  delegate: { ...write, input: byId.extend({ label, title }), output: bead },
+  /** A command line of bd's. Each write within it is made once, so a repeat only reads again. */
+  bd: {
+    callers: ANYONE,
+    safeToRepeat: true,
+    input: z.strictObject({
+      args: listOf(z.string(), 10_000),
+      /** The path and the text of each file that an earlier answer asked for. */
+      files: listOf(z.tuple([z.string(), z.string()]), 10).optional(),
+    }),
+    output: z.union([
+      z.object({ status: z.int(), stdout: z.string(), stderr: z.string() }),
+      // The caller's files may be on another host, so the answer can be a request for them.
+      z.object({ needs: z.array(z.string()) }),
+    ]),
+  },
+
+  /** Gives the ids that are unknown. */
+  simulate: { ...bulkWrite, input: ids, output: z.array(z.string()) },
+  plan: {
+    ...bulkWrite,
+    input: z.strictObject({
+      /** Tells this plan from others, and is the same on every run. */
+      name: z.string(),
+      items: z.array(planItem),
+      dryRun: z.boolean().optional(),
+    }),
+    output: z.array(planned),
+  },
+  importAll: {
+    ...bulkWrite,
+    input: snapshot.extend({ replace: z.boolean().optional() }),
+    output: z.object({ beads: count, memories: count, kept: count }),
+  },
+  merge: {
+    ...bulkWrite,
+    input: snapshot,
+    output: z.object({ added: z.array(z.string()), changed: z.array(z.string()) }),
+  },
+  exportAll: { callers: PEOPLE, safeToRepeat: true, input: nothing, output: snapshot },
+} satisfies Record<string, Operation>;

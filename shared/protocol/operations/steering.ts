@@ -1,0 +1,23 @@
+// What a person does to a fleet.
+import { z } from 'zod';
+import { name } from '../../domain/schemas/common.ts';
+import { parked } from '../../reports/schemas.ts';
+import { byId, nothing, PEOPLE, type Operation } from '../operation.ts';
+
+const steer = { callers: PEOPLE, safeToRepeat: false };
+
+/** Without a role, it is for all of them. */
+const onRoles = {
+  ...steer,
+  input: z.strictObject({ role: name.optional() }),
+  output: z.object({ roles: z.array(z.string()) }),
+};
+
+export const STEERING_OPERATIONS = {
+  parked: { callers: PEOPLE, safeToRepeat: true, input: nothing, output: z.array(parked) },
+  retry: { ...steer, input: byId, output: z.object({ beadId: z.string() }) },
+  /** Takes the id of a bead or of a run. */
+  cancel: { ...steer, input: byId, output: z.object({ beadId: z.string(), runId: z.string() }).partial() },
+  pause: onRoles,
+  resume: onRoles,
+} satisfies Record<string, Operation>;
