@@ -76,7 +76,7 @@ test('of dry runs at once one wins, each session has its own workspace, and no s
     skills,
     note: expect.stringContaining('local-only'),
   });
-  expect((await manager('trace')).trace[2].message).toContain(join(project.stateDir, 'workspaces/agt_one/'));
+  expect((await manager('trace')).trace[2].message).toContain(join(project.stateDir, 'workspaces/agt_one'));
   for (const file of readdirSync(project.stateDir, { withFileTypes: true }).filter((entry) => entry.isFile()))
     expect(readFileSync(join(project.stateDir, file.name), 'latin1')).not.toContain('canary');
 });
