@@ -1,7 +1,8 @@
 // Checks all that a fleet needs, and changes nothing.
 import { hasLedger } from '../services/ledger/backends/choose.ts';
 import { noLedger, openWritableStore } from '../services/ledger/writable-store.ts';
-import { Origin } from '../services/worker/git/origin.ts';
+import { findLocalRepo } from '../services/worker/git/local-repo.ts';
+import { localPathOf } from '../services/worker/git/repository.ts';
 import { missingProgram } from '../services/worker/process/environment.ts';
 import { specFor } from '../services/worker/run/spec.ts';
 import { runnerOf } from '../services/worker/runners/index.ts';
@@ -52,7 +53,8 @@ async function agentProgram(agent: Agent): Promise<string> {
   const { command } = runnerOf(agent).launch(spec);
   const fault = missingProgram(spec, command);
   if (fault) throw new Error(fault);
-  if (agent.repo) await Origin.locate(agent.repo, spec.env);
+  const path = agent.repo && localPathOf(agent.repo);
+  if (path) await findLocalRepo(path, process.env);
   return `runs ${command[0] ?? ''}${agent.repo ? ` in a checkout of ${withoutCredentials(agent.repo)}` : ''}`;
 }
 

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { startsProcess } from '../domain/runner-kinds.ts';
 import { allowance, retryFields } from '../domain/schemas/policy.ts';
 import { argv, checkRunnerFields, runnerFields, type Check } from './runner-fields.ts';
+import { checkWorkspaceFields, workspaceFields } from './workspace-fields.ts';
 
 const name = z.string().trim().min(1);
 
@@ -26,6 +27,7 @@ export const entryFields = z.strictObject({
   repo: name.optional().describe('A git repository, as a path or a URL'),
   merge: name.optional().describe('The branch on which finished work lands'),
   verify: argv.optional().describe('A program and its arguments, which must pass before a bead closes'),
+  ...workspaceFields.shape,
   ...retryFields.shape,
   budget: z
     .strictObject({ perDay: allowance.default({}), perBead: allowance.default({}) })
@@ -41,6 +43,7 @@ export const entrySchema = entryFields.check(({ value, issues }) => {
   };
   const { runner } = value;
   checkRunnerFields(value, check);
+  checkWorkspaceFields(value, check);
   check(value.repo ?? !value.merge, 'merge', 'it needs "repo"');
   check(startsProcess(value) || !value.repo, 'repo', `the ${runner} runner has no checkout`);
   check(startsProcess(value) || !value.verify, 'verify', `the ${runner} runner runs no check`);

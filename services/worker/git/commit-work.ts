@@ -1,67 +1,24 @@
-import { existsSync } from 'node:fs';
-import { mkdtemp, readFile, rename, rm } from 'node:fs/promises';
-import { join } from 'node:path';
-import type { Clone, CloneState } from './clone.ts';
+import { unique } from '../../../shared/support/lists.ts';
+import type { AgentRefs } from './agent-git.ts';
 import type { Git } from './git.ts';
-import { contains, mergeRegardless } from './merge.ts';
+import { commitTree, contains, mergeRegardless } from './merge.ts';
+import { resolveAll } from './origin.ts';
 
-const HALF_DONE = [
-  'MERGE_HEAD',
-  'MERGE_MSG',
-  'MERGE_MODE',
-  'CHERRY_PICK_HEAD',
-  'REVERT_HEAD',
-  'rebase-merge',
-  'rebase-apply',
-  'sequencer',
-];
-
-/**
- * git would record a nested repository as a pointer to a commit that exists nowhere else. Setting
- * its `.git` aside makes its files ordinary work. Declared submodules stay as they are.
- */
-async function flattenNestedRepos(git: Git, clone: Clone): Promise<void> {
-  const { dir, gitDir } = clone;
-  const records = await git.list(['ls-files', '-z', '--stage', '--others', '--exclude-standard']);
-  const untracked = records.filter((record) => record.endsWith('/'));
-  let pointers = records
-    .filter((record) => record.startsWith('160000 '))
-    .map((record) => record.slice(record.indexOf('\t') + 1))
-    .filter((path) => existsSync(join(dir, path, '.git')));
-  if (pointers.length > 0) {
-    const { stdout } = await git.attempt([
-      'config',
-      '-z',
-      '--file',
-      '.gitmodules',
-      '--get-regexp',
-      '\\.path$',
-    ]);
-    pointers = pointers.filter((path) => !stdout.includes(`\n${path}\0`));
-  }
-  if (untracked.length + pointers.length === 0) return;
-  await git.text(['update-index', '--force-remove', '--', ...pointers]);
-  for (const path of [...untracked, ...pointers]) {
-    await rename(join(dir, path, '.git'), join(await mkdtemp(join(gitDir, 'nested-')), '.git'));
-  }
-  await flattenNestedRepos(git, clone);
+/** Where a run's work began. It is kept on disk, so that another worker can save the work. */
+export interface Start {
+  branch: string;
+  /** The commit that the bead's change is measured against. */
+  base: string;
+  /** The commit that the agent found checked out. */
+  head: string;
+  /** The bead's branch in the user's repository, as last seen. */
+  pushed?: string;
 }
 
-function commitTree(git: Git, tree: string, parents: string[], message: string): Promise<string> {
-  const args = ['commit-tree', tree, ...parents.flatMap((parent) => ['-p', parent])];
-  return git.text(args, `${message.replaceAll('\0', '').trim()}\n`);
-}
-
-/** Commits the tree as it stands, concluding any merge. */
-async function commitFiles(git: Git, clone: Clone, message: string): Promise<string> {
-  await flattenNestedRepos(git, clone);
-  await git.text(['add', '-A']);
-  const tree = await git.text(['write-tree']);
-  const current = await git.attempt(['rev-parse', 'HEAD', 'HEAD^{tree}']);
-  const [head, headTree] = current.ok ? current.stdout.split('\n') : [];
-  const merging = await readFile(join(clone.gitDir, 'MERGE_HEAD'), 'utf8').catch(() => '');
-  if (head && tree === headTree && merging === '') return head;
-  return commitTree(git, tree, `${head ?? ''} ${merging}`.trim().split(/\s+/).filter(Boolean), message);
+/** Merges `other` into `tip` in the work tree. Conflicts are committed, and their markers keep the result from landing. */
+export async function mergeInto(git: Git, tip: string, other: string, message: string): Promise<string> {
+  await git.text(['reset', '-q', '--hard', tip]);
+  return mergeRegardless(git, other, message);
 }
 
 /**
@@ -72,52 +29,28 @@ async function commitFiles(git: Git, clone: Clone, message: string): Promise<str
 async function keep(git: Git, tip: string, stray: string, base: string): Promise<string> {
   if (await contains(git, tip, stray)) return tip;
   const shared = await git.attempt(['merge-base', stray, base]);
-  if (shared.ok && !(await contains(git, tip, shared.stdout)))
-    return mergeRegardless(git, stray, 'Merge earlier work');
-  const kept = await commitTree(
-    git,
-    `${tip}^{tree}`,
-    [tip, stray],
-    'Keep work that was set aside, without applying it',
-  );
-  await git.text(['update-ref', 'HEAD', kept]);
-  return kept;
+  if (shared.ok && !(await contains(git, tip, shared.stdout))) return mergeInto(git, tip, stray, 'Merge earlier work');
+  return commitTree(git, `${tip}^{tree}`, [tip, stray], 'Keep work that was set aside, without applying it');
+}
+
+/** Commits `tree` on top of the parents, unless it is the only parent's own. */
+export async function commitIfChanged(git: Git, tree: string, parents: string[], message: string): Promise<string> {
+  const [only] = parents;
+  const unchanged = only && parents.length === 1 && (await resolveAll(git, [`${only}^{tree}`]))[0] === tree;
+  return unchanged ? only : commitTree(git, tree, parents, message);
 }
 
 /**
- * Leaves the clone clean, on `branch`, at a commit that holds the files as the agent left them and
- * descends from every commit that it made and from what was pushed before.
+ * Returns a commit that holds `tree`, the files as the agent left them, and that descends from every
+ * commit that the agent made and from what was pushed before.
  */
-export async function commitWork(
-  clone: Clone,
-  branch: string,
-  state: CloneState,
-  message: string,
-): Promise<string> {
-  const git = clone.git();
-  const ref = `refs/heads/${branch}`;
-  let tip = await commitFiles(git, clone, message);
-
-  const format = '--format=%(refname) %(objectname)';
-  const unmerged = await git.text(['for-each-ref', format, `--no-merged=${tip}`, 'refs/heads', 'refs/stash']);
-  const strays = new Map(
-    unmerged
-      .split('\n')
-      .filter(Boolean)
-      .map((row) => row.split(' ') as [string, string]),
-  );
-  // Detached until all is gathered, so that a crash never leaves the branch without its own commits.
-  await git.text(['update-ref', '--no-deref', 'HEAD', tip]);
-  await Promise.all(HALF_DONE.map((name) => rm(join(clone.gitDir, name), { recursive: true, force: true })));
-
-  const leftOnBranch = strays.get(ref);
-  if (leftOnBranch) tip = await mergeRegardless(git, leftOnBranch, `Merge what was left on ${branch}`);
-  const stashes = strays.has('refs/stash')
-    ? (await git.text(['rev-list', '-g', 'refs/stash'])).split('\n')
-    : [];
-  for (const stray of new Set([...strays.values(), ...stashes, ...(state.pushed ? [state.pushed] : [])])) {
-    tip = await keep(git, tip, stray, state.base);
-  }
-  await git.text(['checkout', '-q', '-B', branch]);
+export async function commitWork(git: Git, tree: string, refs: AgentRefs, start: Start, message: string): Promise<string> {
+  const parents = unique([refs.head ?? start.head, ...refs.merging]);
+  let tip = await commitIfChanged(git, tree, parents, message);
+  const leftOnBranch = refs.branches.get(start.branch);
+  if (leftOnBranch && !parents.includes(leftOnBranch) && !(await contains(git, tip, leftOnBranch)))
+    tip = await mergeInto(git, tip, leftOnBranch, `Merge what was left on ${start.branch}`);
+  const others = [...refs.branches.values(), ...refs.stashes, start.head, start.pushed ?? start.head];
+  for (const stray of unique(others)) if (!parents.includes(stray)) tip = await keep(git, tip, stray, start.base);
   return tip;
 }

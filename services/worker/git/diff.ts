@@ -19,10 +19,8 @@ async function readCapped(stdout: Readable, masker: Masker): Promise<string> {
   return text.slice(0, read) + CUT;
 }
 
-/** What `commit` changed since it parted from `base`. */
-export async function diffOfWork(git: Git, base: string, commit: string, masker: Masker): Promise<string> {
-  const fork = await git.attempt(['merge-base', base, commit]);
-  const from = fork.ok ? fork.stdout : await git.text(['mktree']);
+/** The change from `base` to `commit`. Files that git encrypts or keeps in LFS show as git stores them. */
+export function diffOfWork(git: Git, base: string, commit: string, masker: Masker): Promise<string> {
   // Plumbing, so that nobody's diff settings shape the evidence.
-  return git.read(['diff-tree', '-p', '-M', from, commit], (stdout) => readCapped(stdout, masker));
+  return git.read(['diff-tree', '-p', '-M', base, commit], (stdout) => readCapped(stdout, masker));
 }

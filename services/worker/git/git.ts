@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process';
-import type { Readable } from 'node:stream';
+import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { RouseError } from '../../../shared/support/errors.ts';
 import { signalGroup } from '../../../shared/support/signals.ts';
@@ -9,11 +9,17 @@ const DEADLINE_MINUTES = 10;
 
 export type Environment = Record<string, string | undefined>;
 
-/** For every git that Rouse starts, on both ends of a local push. */
-export const SETTINGS = [
+export type Input = string | Buffer | Readable;
+
+/** For every git that Rouse starts. They win over the user's settings. */
+const SETTINGS = [
   'core.hooksPath=/dev/null',
   'core.fsmonitor=false',
   'core.quotePath=false',
+  // Larger files are streamed, so that git's memory does not grow with them.
+  'core.bigFileThreshold=32m',
+  // Two writers of one branch hold its lock in turn; the default gives up after 0.1 seconds.
+  'core.filesRefLockTimeout=3000',
   'commit.gpgSign=false',
   'rerere.enabled=false',
   'submodule.recurse=false',
@@ -46,26 +52,46 @@ export function gitFailure(args: string[], detail: string): RouseError {
   return new RouseError('unavailable', `git ${args[0]} failed: ${withoutCredentials(detail.trim())}`);
 }
 
+/** The variables that make `actor` the author and the committer. */
+export function identityOf(actor: string): Record<`GIT_${'AUTHOR' | 'COMMITTER'}_${'NAME' | 'EMAIL'}`, string> {
+  const plain = actor.replace(/[<>\p{Cc}]/gu, '').trim();
+  const name = /[\p{L}\p{N}]/u.test(plain) ? plain : 'rouse';
+  const email = `${name.replace(/[^\w.-]/g, '-')}@rouse.invalid`;
+  return { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, GIT_COMMITTER_NAME: name, GIT_COMMITTER_EMAIL: email };
+}
+
 /** Runs git in one folder: with no hooks, no prompts, and a deadline. */
 export class Git {
-  private readonly env: Environment;
-
-  constructor(
+  private constructor(
     readonly cwd: string,
-    env: Environment,
-    private readonly options: { signal?: AbortSignal; extraEnv?: Environment } = {},
-  ) {
+    private readonly env: Environment,
+    private readonly signal?: AbortSignal,
+  ) {}
+
+  /** A git with the user's whole environment, and so with their proxies, SSH agent and credential helpers. */
+  static in(cwd: string, env: Environment = process.env): Git {
     const inherited = Object.entries(env).filter(([name]) => !REDIRECTS.test(name));
-    this.env = {
-      PATH: process.env.PATH,
-      ...Object.fromEntries(inherited),
-      ...NO_PROMPTS,
-      ...options.extraEnv,
-    };
+    return new Git(cwd, { PATH: process.env.PATH, ...Object.fromEntries(inherited), ...NO_PROMPTS });
+  }
+
+  /** The same git in another folder, with more variables, or stopped by a signal. */
+  with({ cwd, env, signal }: { cwd?: string; env?: Environment; signal?: AbortSignal }): Git {
+    return new Git(cwd ?? this.cwd, { ...this.env, ...env }, signal ?? this.signal);
+  }
+
+  /** The same git with more settings, which win over the earlier ones. */
+  configured(settings: readonly (readonly [key: string, value: string])[]): Git {
+    const first = Number(this.env.GIT_CONFIG_COUNT ?? 0);
+    const env: Environment = { GIT_CONFIG_COUNT: String(first + settings.length) };
+    for (const [index, [key, value]] of settings.entries()) {
+      env[`GIT_CONFIG_KEY_${first + index}`] = key;
+      env[`GIT_CONFIG_VALUE_${first + index}`] = value;
+    }
+    return this.with({ env });
   }
 
   /** The output, without its last line break. Throws if git fails. */
-  async text(args: string[], input?: string | Buffer): Promise<string> {
+  async text(args: string[], input?: Input): Promise<string> {
     return (await this.read(args, buffer, input)).toString().replace(/\n$/, '');
   }
 
@@ -74,9 +100,14 @@ export class Git {
     return (await this.text(args)).split('\0').filter((record) => record !== '');
   }
 
+  /** Like `list`, with one character for each byte, since a file's name need not be UTF-8. See raw-path.ts. */
+  async rawList(args: string[], input?: Input): Promise<string[]> {
+    return (await this.read(args, buffer, input)).toString('latin1').split('\0').slice(0, -1);
+  }
+
   /** For commands whose failure is an answer. */
-  async attempt(args: string[]): Promise<GitResult> {
-    const { ok, output, stderr } = await this.start(args, buffer);
+  async attempt(args: string[], input?: Input): Promise<GitResult> {
+    const { ok, output, stderr } = await this.start(args, buffer, input);
     return { ok, stdout: output.toString().replace(/\n$/, ''), stderr };
   }
 
@@ -84,7 +115,7 @@ export class Git {
   async read<T>(
     args: string[],
     consume: (stdout: Readable) => Promise<T>,
-    input?: string | Buffer,
+    input?: Input,
   ): Promise<T> {
     const { ok, output, stderr } = await this.start(args, consume, input);
     if (!ok) throw gitFailure(args, stderr);
@@ -94,9 +125,9 @@ export class Git {
   private async start<T>(
     args: string[],
     consume: (stdout: Readable) => Promise<T>,
-    input?: string | Buffer,
+    input?: Input,
   ): Promise<{ ok: boolean; output: T; stderr: string }> {
-    const { signal } = this.options;
+    const { signal } = this;
     signal?.throwIfAborted();
     // Its own session leaves ssh no terminal to prompt on, and lets one signal reach git's children.
     const child = spawn('git', [...SETTINGS.flatMap((setting) => ['-c', setting]), ...args], {
@@ -107,7 +138,9 @@ export class Git {
     let stderr = '';
     child.stderr.setEncoding('utf8').on('data', (chunk: string) => (stderr = (stderr + chunk).slice(-4000)));
     // If git stops reading, its exit status says why.
-    child.stdin.on('error', () => {}).end(input);
+    child.stdin.on('error', () => {});
+    if (input instanceof Readable) input.pipe(child.stdin);
+    else child.stdin.end(input);
 
     // Not SIGKILL: git must remove the lock files that it holds in the user's repository.
     const stop = (): void => signalGroup(child, 'SIGTERM');
@@ -129,6 +162,9 @@ export class Git {
     try {
       const [code, output] = await Promise.all([exit, consume(child.stdout)]);
       return { ok: code === 0, output, stderr };
+    } catch (error) {
+      stop();
+      throw error;
     } finally {
       clearTimeout(timer);
       signal?.removeEventListener('abort', stop);

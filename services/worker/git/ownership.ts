@@ -1,20 +1,19 @@
 import { lchown, readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
+import { parentsOf } from './raw-path.ts';
 
 /**
- * What root pushes into another user's repository belongs to root, and would stop that user's next
- * commit or `git gc`. Such a push writes only a pack, a ref and its log, which this hands to the owner.
+ * What root writes into another user's repository belongs to root, and would stop that user's next
+ * commit or `git gc`. This hands the packs, the `written` paths and their folders to the owner.
  */
-export async function handToOwner(gitDir: string, ref: string): Promise<void> {
+export async function handToOwner(gitDir: string, written: string[]): Promise<void> {
   if (process.getuid?.() !== 0) return;
   const { uid, gid } = await stat(gitDir);
-  const withParents = (path: string): string[] =>
-    path.split('/').map((_, end, parts) => join(...parts.slice(0, end + 1)));
   const packs = await readdir(join(gitDir, 'objects/pack')).catch(() => []);
-  const paths = [...withParents(ref), ...withParents(`logs/${ref}`), ...withParents('objects/pack')];
+  const paths = [...written, ...packs.map((name) => `objects/pack/${name}`)];
   // A path may not exist, and some mounts have no owners to change.
   await Promise.allSettled(
-    [...paths, ...packs.map((name) => `objects/pack/${name}`)].map((path) =>
+    [...new Set(paths.flatMap((path) => [...parentsOf(path), path]))].map((path) =>
       lchown(join(gitDir, path), uid, gid),
     ),
   );

@@ -1,124 +1,130 @@
-import type { Readable } from 'node:stream';
+// Keeps secrets and copied files out of every commit that Rouse publishes, the agent's own included.
+import { createReadStream } from 'node:fs';
+import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import type { Masker } from '../process/mask.ts';
 import type { Git } from './git.ts';
+import { findContent, pointerReader } from './lfs.ts';
+import { objectsIn, readObjects } from './objects.ts';
+import type { Source } from './origin.ts';
+import { fromRaw } from './raw-path.ts';
 
-interface GitObject {
-  id: string;
-  type: string;
-  body: Buffer;
+export interface Scrubbing extends Source {
+  base: string;
+  masker: Masker;
+  /** Raw paths that no commit may hold. */
+  forbidden: ReadonlySet<string>;
 }
 
-/** Parses `git cat-file --batch`, holding one object at a time. */
-async function* objectsIn(stdout: Readable): AsyncGenerator<GitObject> {
-  let chunks: Buffer[] = [];
-  let size = 0;
-  let needed = 0;
-  for await (const chunk of stdout as AsyncIterable<Buffer>) {
-    chunks.push(chunk);
-    size += chunk.length;
-    if (size < needed) continue;
-    let bytes = Buffer.concat(chunks);
-    for (needed = 0; bytes.includes('\n'); needed = 0) {
-      const start = bytes.indexOf('\n') + 1;
-      const [id = '', type = '', length = '0'] = bytes.toString('latin1', 0, start - 1).split(' ');
-      needed = start + Number(length) + 1;
-      if (bytes.length < needed) break;
-      yield { id, type, body: bytes.subarray(start, needed - 1) };
-      bytes = bytes.subarray(needed);
-    }
-    chunks = [bytes];
-    size = bytes.length;
-  }
-}
+/** The new objects that hold a secret. An LFS pointer does if its content does, whose file is then given. */
+type Tainted = Map<string, string | undefined>;
 
 /** Copies new objects with their secrets masked. What does not change keeps its id. */
 class Rewriter {
-  private readonly copies = new Map<string, string>();
+  readonly #copies = new Map<string, string>();
+  readonly #git: Git;
 
   constructor(
-    private readonly git: Git,
-    private readonly masker: Masker,
-    private readonly base: string,
-    /** Each new object's id, with a path at which it appears. */
-    private readonly paths: Map<string, string>,
-    private readonly tainted: Set<string>,
-  ) {}
+    private readonly scrubbing: Scrubbing,
+    private readonly fresh: ReadonlyMap<string, string>,
+    private readonly tainted: Tainted,
+  ) {
+    this.#git = scrubbing.git;
+  }
 
   /** Its parents must have been rewritten first. */
   async commit(id: string): Promise<string> {
-    const text = (await this.git.read(['cat-file', 'commit', id], buffer)).toString('latin1');
+    const text = (await this.#git.read(['cat-file', 'commit', id], buffer)).toString('latin1');
     const end = text.indexOf('\n\n');
-    await this.tree(text.slice('tree '.length, text.indexOf('\n')));
+    const tree = await this.#tree(text.slice('tree '.length, text.indexOf('\n')), '');
     const header = text
       .slice(0, end)
-      .replace(/(?<=^(?:tree|parent) )\w+$/gm, (old) => this.copies.get(old) ?? old);
-    return this.store(id, 'commit', this.masker.bytes(Buffer.from(header + text.slice(end), 'latin1')));
+      .replace(/^tree \w+/, `tree ${tree}`)
+      .replace(/(?<=^parent )\w+$/gm, (old) => this.#copies.get(old) ?? old);
+    const body = this.scrubbing.masker.bytes(Buffer.from(header + text.slice(end), 'latin1'));
+    const copy = await this.#git.text(['hash-object', '-w', '--stdin', '-t', 'commit'], body);
+    this.#copies.set(id, copy);
+    return copy;
   }
 
-  private async tree(id: string): Promise<string> {
-    if (this.copies.has(id) || !this.paths.has(id)) return this.copies.get(id) ?? id;
-    const listing = (await this.git.read(['ls-tree', '-z', id], buffer)).toString('latin1');
-    const masker = this.tainted.has(id) ? await this.maskerFor(id, 'tree') : undefined;
+  async #tree(id: string, folder: string): Promise<string> {
+    const known = this.#copies.get(`${id} ${folder}`);
+    if (known ?? !this.fresh.has(id)) return known ?? id;
+    const masker = this.tainted.has(id) ? await this.#maskerFor(folder, 'tree') : undefined;
     const entries: Buffer[] = [];
-    for (const [, mode, type, child = '', name] of listing.matchAll(/(\d+) (\w+) (\w+)\t([^\0]+)\0/g)) {
-      const copy = type === 'tree' ? await this.tree(child) : await this.blob(child);
+    for (const record of await this.#git.rawList(['ls-tree', '-z', id])) {
+      const [, mode, type, child = '', name = ''] = /^(\d+) (\w+) (\w+)\t([^]+)$/.exec(record) ?? [];
+      if (this.scrubbing.forbidden.has(folder + name)) continue;
+      const copy = await (type === 'tree' ? this.#tree(child, `${folder}${name}/`) : this.#blob(child, folder + name));
       const ending = Buffer.from(`${name}\0`, 'latin1');
       entries.push(Buffer.from(`${mode} ${type} ${copy}\t`), masker?.bytes(ending) ?? ending);
     }
-    const copy = await this.git.text(['mktree', '-z'], Buffer.concat(entries));
-    this.copies.set(id, copy);
+    // A partial clone may lack the files that did not change.
+    const copy = await this.#git.text(['mktree', '-z', '--missing'], Buffer.concat(entries));
+    this.#copies.set(`${id} ${folder}`, copy);
     return copy;
   }
 
-  private async blob(id: string): Promise<string> {
-    if (this.copies.has(id) || !this.tainted.has(id)) return this.copies.get(id) ?? id;
-    const masker = await this.maskerFor(id, 'blob');
-    return this.store(id, 'blob', masker.bytes(await this.git.read(['cat-file', 'blob', id], buffer)));
+  async #blob(id: string, path: string): Promise<string> {
+    if (this.#copies.has(id) || !this.tainted.has(id)) return this.#copies.get(id) ?? id;
+    const content = this.tainted.get(id);
+    const masker = await this.#maskerFor(path, content ? '--filters' : 'blob');
+    const maskedCopy = (args: string[], bytes: Readable): Promise<string> =>
+      this.#git.text(args, Readable.from(masker.pieces(bytes)));
+    const store = ['hash-object', '-w', '--stdin'];
+    const copy = await (content
+      ? this.#git.text(store, `${await maskedCopy(['lfs', 'clean'], createReadStream(content))}\n`)
+      : this.#git.read(['cat-file', 'blob', id], (bytes) => maskedCopy(store, bytes)));
+    this.#copies.set(id, copy);
+    return copy;
   }
 
   /** A value that the file held before the run is the user's own text, which masking would break. */
-  private async maskerFor(id: string, type: string): Promise<Masker> {
-    const { stdout } = await this.git.attempt(['cat-file', type, `${this.base}:${this.paths.get(id)}`]);
-    return this.masker.except(Buffer.from(stdout));
-  }
-
-  private async store(id: string, type: string, body: Buffer): Promise<string> {
-    const copy = await this.git.text(['hash-object', '-w', '--stdin', '-t', type], body);
-    this.copies.set(id, copy);
-    return copy;
+  #maskerFor(path: string, form: string): Promise<Masker> {
+    const { masker, base } = this.scrubbing;
+    const before = ['cat-file', form, `${base}:${fromRaw(path)}`];
+    return this.#git.read(before, (bytes) => masker.except(bytes)).catch(() => masker);
   }
 }
 
+async function findTainted({ git, masker, lfsDirs }: Scrubbing, ids: Iterable<string>): Promise<Tainted> {
+  const tainted: Tainted = new Map();
+  if (masker.isEmpty) return tainted;
+  const pointers = new Map<string, string | undefined>();
+  await readObjects(git, ids, (object) => {
+    const search = masker.search();
+    const readPointer = pointerReader(object, (oid) => pointers.set(object.id, findContent(lfsDirs, oid)));
+    return (piece) => {
+      readPointer(piece);
+      if (piece && search(piece).size > 0) tainted.set(object.id, undefined);
+    };
+  });
+  for (const [id, content] of pointers)
+    if (content && (await masker.namesIn(createReadStream(content))).size > 0) tainted.set(id, content);
+  return tainted;
+}
+
+async function touchesForbidden({ git, forbidden }: Scrubbing, range: string[]): Promise<boolean> {
+  if (forbidden.size === 0) return false;
+  const commits = await git.text(['rev-list', ...range]);
+  const changes = ['diff-tree', '--stdin', '-z', '-r', '-m', '--root', '--name-only', '--no-commit-id'];
+  return (await git.rawList(changes, `${commits}\n`)).some((path) => forbidden.has(path));
+}
+
 /**
- * Masks secrets in the files, file names and messages of the commits in `range`, which has the tip
- * first. Returns the tip that results; the work tree follows it, so that a check sees what will land.
+ * Masks secrets in the files, file names and messages of the commits in `range`, which has the tip first,
+ * and takes the forbidden paths out of them. Returns the tip that results.
  */
-export async function scrub(
-  git: Git,
-  masker: Masker,
-  base: string,
-  range: [string, ...string[]],
-): Promise<string> {
+export async function scrub(scrubbing: Scrubbing, range: [string, ...string[]]): Promise<string> {
+  const { git, masker, forbidden } = scrubbing;
   let [tip] = range;
-  if (masker.isEmpty) return tip;
-  const paths = new Map<string, string>();
-  for (const [, id = '', path = ''] of (await git.text(['rev-list', '--objects', ...range])).matchAll(
-    /(\w+) ?([^\n]*)/g,
-  )) {
-    paths.set(id, path);
-  }
+  if (masker.isEmpty && forbidden.size === 0) return tip;
+  const fresh = await objectsIn(git, range);
+  const [tainted, trespasses] = await Promise.all([findTainted(scrubbing, fresh.keys()), touchesForbidden(scrubbing, range)]);
+  if (tainted.size === 0 && !trespasses) return tip;
 
-  const tainted = new Set<string>();
-  const scan = async (stdout: Readable): Promise<void> => {
-    for await (const { id, body } of objectsIn(stdout)) if (masker.finds(body)) tainted.add(id);
-  };
-  await git.read(['cat-file', '--batch', '--buffer'], scan, [...paths.keys()].join('\n'));
-  if (tainted.size === 0) return tip;
-
-  const rewriter = new Rewriter(git, masker, base, paths, tainted);
+  const rewriter = new Rewriter(scrubbing, fresh, tainted);
   const commits = await git.text(['rev-list', '--reverse', '--topo-order', ...range]);
   for (const commit of commits.split('\n')) tip = await rewriter.commit(commit);
-  await git.text(['reset', '-q', '--hard', tip]);
   return tip;
 }

@@ -3,65 +3,71 @@ import { basename } from 'node:path';
 import type { Agent } from '../../../shared/config/map-entry.ts';
 import type { Failure } from '../../../shared/domain/failure.ts';
 import type { Client } from '../../../shared/protocol/client.ts';
-import { oneLine } from '../../../shared/support/text.ts';
+import type { Lease } from '../../../shared/protocol/lease-keeper.ts';
 import { sleep } from '../../../shared/support/time.ts';
-import type { Checkout } from '../git/checkout.ts';
-import { runProgram, type ProgramOptions } from '../process/program.ts';
-import { Tail } from '../process/tail.ts';
+import { contains, merge } from '../git/merge.ts';
+import type { Repository } from '../git/repository.ts';
+import type { Masker } from '../process/mask.ts';
 import type { Reporter } from '../run/reporter.ts';
 import { failed } from '../runners/failure.ts';
 import type { RunSpec } from '../runners/runner.ts';
+import type { Committed } from '../workspace/bead-work.ts';
+import { Checkout } from '../workspace/checkout.ts';
+import { describeVerdict, type Place } from '../workspace/exec.ts';
+import { execInRun } from '../workspace/run-checkout.ts';
 
-const KEPT_OF_CHECK = 2 ** 20;
-const QUOTED_OF_CHECK = 3000;
 const LOCK_POLL_MS = 100;
 const MAX_MERGES = 5;
 
-export interface Checking extends Pick<ProgramOptions, 'lease' | 'masker'> {
+type Work = Committed & { repository: Repository; branch: string };
+
+export interface Checking {
   client: Client;
   spec: RunSpec<Agent>;
+  lease: Lease;
+  masker: Masker;
   reporter: Reporter;
-  checkout?: Checkout;
-  /** See `Saved`. */
-  unseen?: string[];
+  work?: Work;
 }
 
 async function verify(
-  { spec, lease, masker, reporter, unseen = [] }: Checking,
+  checking: Checking,
+  place: Place,
   logName: string,
   subject: string,
 ): Promise<Failure | undefined> {
+  const { spec, reporter } = checking;
   const command = spec.agent.verify;
   if (!command) return undefined;
-  const log = new Tail(KEPT_OF_CHECK);
-  const onOutput = (text: string): void => {
-    log.add(text);
-    reporter.output(text);
-  };
-  const { status, timedOut } = await runProgram({
-    command,
-    spec,
-    lease,
-    masker,
-    stdinFile: '/dev/null',
-    onOutput,
-  });
-  await reporter.upload(logName, Buffer.from(log.text()));
-  lease.signal.throwIfAborted();
-  const passed = status === 0 && !timedOut;
-  const how = passed
-    ? 'passed'
-    : timedOut
-      ? `timed out after ${spec.timeoutSeconds} s`
-      : `failed with status ${status}`;
-  const verdict = `The check '${command.join(' ')}' ${how} on ${subject}`;
-  reporter.trace(verdict);
-  const without = unseen.length > 0 ? `, without what git ignores (${oneLine(unseen.join(', '))})` : '';
-  return passed ? undefined : failed(`${verdict}${without}:\n${log.text().slice(-QUOTED_OF_CHECK).trim()}`);
+  const verdict = await execInRun(checking)(command, place);
+  await reporter.upload(logName, Buffer.from(verdict.output));
+  const check = `The check '${command.join(' ')}'`;
+  const how = `${verdict.how} on ${subject}`;
+  reporter.trace(`${check} ${how}`);
+  return verdict.passed ? undefined : failed(describeVerdict(check, { ...verdict, how }));
 }
 
-async function merge(checking: Checking, checkout: Checkout, target: string): Promise<Failure | undefined> {
+async function verifyAt(
+  checking: Checking,
+  checkout: Checkout,
+  commit: string,
+  logName: string,
+  subject: string,
+): Promise<Failure | undefined> {
+  if (!checking.spec.agent.verify) return undefined;
+  const { setup } = await checkout.moveTo(commit);
+  if (setup?.passed === false) return failed(describeVerdict(`On ${subject}, the setup`, setup));
+  return verify(checking, checkout, logName, subject);
+}
+
+async function land(
+  checking: Checking,
+  checkout: Checkout,
+  work: Work,
+  target: string,
+): Promise<Failure | undefined> {
   const { client, spec, lease, reporter } = checking;
+  const { repository } = work;
   // Hosts may know one repository by different paths.
   const mergeLock = { runId: spec.runId, branch: `${target} of ${basename(spec.agent.repo ?? '', '.git')}` };
   while (!(await client.takeMergeLock(mergeLock))) {
@@ -69,27 +75,53 @@ async function merge(checking: Checking, checkout: Checkout, target: string): Pr
     lease.signal.throwIfAborted();
   }
   for (let round = 1; round <= MAX_MERGES; round++) {
-    const { conflicts, changed } = await checkout.mergeLatest();
+    const tip = (await repository.tips([target]))[0]?.commit;
+    if (await contains(repository.git, tip ?? work.base, work.commit)) return undefined;
+    let { commit, markers: conflicts } = work;
+    if (tip && conflicts.length === 0 && !(await contains(repository.git, commit, tip))) {
+      await checkout.putBack(commit);
+      conflicts = await merge(checkout.git, tip, `Merge ${target} into ${work.branch}`);
+      commit = await checkout.git.text(['rev-parse', 'HEAD']);
+    }
     if (conflicts.length > 0)
       return failed(
         `Your work conflicts with newer work on ${target}, in: ${conflicts.join(', ')}. Resolve the conflicts, then close again.`,
       );
-    const failure = changed
-      ? await verify(checking, `verify-merged-${round}.log`, `the result of merging ${target}`)
-      : undefined;
+    const failure =
+      commit !== work.commit &&
+      (await verifyAt(
+        checking,
+        checkout,
+        commit,
+        `verify-merged-${round}.log`,
+        `the result of merging ${target}`,
+      ));
     if (failure) return failure;
     if (!(await client.confirmMerge({ runId: spec.runId })))
       return failed('The bead changed during its checks, so nothing was merged.');
     lease.signal.throwIfAborted();
-    if ((await checkout.land()) === 'landed')
-      return void reporter.trace(`Merged ${checkout.branch} into ${target}`);
+    if ((await repository.advance(target, tip, commit)) === commit)
+      return void reporter.trace(`Merged ${work.branch} into ${target}`);
   }
   return failed(`Someone else kept moving ${target} during the merge.`);
 }
 
 /** Returns the failure, if there is one. */
 export async function runChecks(checking: Checking): Promise<Failure | undefined> {
-  const { checkout, spec } = checking;
-  const failure = await verify(checking, 'verify.log', `the agent's work`);
-  return failure ?? (checkout && spec.agent.merge ? merge(checking, checkout, spec.agent.merge) : undefined);
+  const { work, spec, masker, lease } = checking;
+  const { agent, workspace: dir } = spec;
+  if (!work) return verify(checking, { dir, cwd: dir }, 'verify.log', `the agent's work`);
+  const checkout = Checkout.forCheck({
+    repository: work.repository,
+    entry: agent,
+    exec: execInRun(checking),
+    masker,
+    signal: lease.signal,
+  });
+  try {
+    const failure = await verifyAt(checking, checkout, work.commit, 'verify.log', `the agent's work`);
+    return failure ?? (agent.merge ? await land(checking, checkout, work, agent.merge) : undefined);
+  } finally {
+    await checkout.release();
+  }
 }

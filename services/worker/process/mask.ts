@@ -1,4 +1,4 @@
-const SECRET_NAME = /key|token|secret|pass|pwd|credential|auth/i;
+export const SECRET_NAME = /key|token|secret|pass|pwd|credential|auth/i;
 const SETTING = /^(?:true|false|null|none|enabled|disabled|production|development|localhost)$/i;
 /** A path, or a server's address with nothing after it but a version. */
 const PLACE = /^(?:\/[\w./-]*|https?:\/\/[\w.:-]+(?:\/(?:api|v\d+))*\/?)$/;
@@ -22,6 +22,8 @@ function formsOf(value: string): Set<string> {
   );
   return new Set([value, value.replace(/\r?\n/g, '\r\n'), escape(value), escape(escape(value)), asciiOnly]);
 }
+
+export type Secret = readonly [name: string, value: string];
 
 interface Needle<Data> {
   name: string;
@@ -55,15 +57,19 @@ function* occurrences<Data extends Searchable<Data>>(
 /** Replaces the values of granted secrets with `[masked NAME]`. */
 export class Masker {
   // Really private, so that logging a masker cannot print what it hides.
-  readonly #secrets: Record<string, string>;
+  readonly #secrets: Secret[] = [];
   /** Longest first, so that a secret which begins with another is masked whole. */
-  readonly #texts: Needle<string>[];
-  readonly #bytes: Needle<Buffer>[];
+  #texts: Needle<string>[] = [];
+  #bytes: Needle<Buffer>[] = [];
 
   constructor(secrets: Record<string, string>) {
-    this.#secrets = { ...secrets };
-    this.#texts = Object.entries(secrets)
-      .filter(([name, value]) => couldBeSecret(name, value.trim()))
+    this.add(Object.entries(secrets));
+  }
+
+  /** From now on these are masked too. */
+  add(secrets: readonly Secret[]): void {
+    this.#secrets.push(...secrets.filter(([name, value]) => couldBeSecret(name, value.trim())));
+    this.#texts = this.#secrets
       .flatMap(([name, value]) =>
         [...formsOf(value.trim())].map((form) => ({ name, form, mask: `[masked ${name}]` })),
       )
@@ -110,10 +116,50 @@ export class Masker {
     return this.#bytes.find(({ form }) => bytes.includes(form))?.name;
   }
 
+  /** Returns a function that takes bytes piece by piece, and answers with the names of the secrets so far. */
+  search(): (piece: Buffer) => ReadonlySet<string> {
+    const names = new Set<string>();
+    const overlap = this.#longestForm - 1;
+    let held = Buffer.alloc(0);
+    return (piece) => {
+      const bytes = Buffer.concat([held, piece]);
+      for (const { name, form } of this.#bytes) if (bytes.includes(form)) names.add(name);
+      held = bytes.subarray(Math.max(0, bytes.length - overlap));
+      return names;
+    };
+  }
+
+  async namesIn(source: AsyncIterable<Buffer>): Promise<ReadonlySet<string>> {
+    const search = this.search();
+    for await (const piece of source) search(piece);
+    return search(Buffer.alloc(0));
+  }
+
   /** A masker that leaves alone the values which `known` holds already. */
-  except(known: Buffer): Masker {
-    const held = new Set(this.#bytes.filter(({ form }) => known.includes(form)).map(({ name }) => name));
-    return new Masker(Object.fromEntries(Object.entries(this.#secrets).filter(([name]) => !held.has(name))));
+  async except(known: AsyncIterable<Buffer>): Promise<Masker> {
+    const held = await this.namesIn(known);
+    const masker = new Masker({});
+    masker.add(this.#secrets.filter(([name]) => !held.has(name)));
+    return masker;
+  }
+
+  /** Like `bytes`, for more than fits in memory. */
+  async *pieces(source: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+    let held = Buffer.alloc(0);
+    for await (const piece of source) {
+      const bytes = Buffer.concat([held, piece]);
+      // A secret that starts before this point ends within the bytes in hand.
+      let sure = Math.max(0, bytes.length - this.#longestForm + 1);
+      const limit = sure;
+      for (const { start, end } of occurrences(bytes, this.#bytes)) if (start < limit) sure = Math.max(sure, end);
+      yield this.bytes(bytes.subarray(0, sure));
+      held = bytes.subarray(sure);
+    }
+    yield this.bytes(held);
+  }
+
+  get #longestForm(): number {
+    return Math.max(1, ...this.#bytes.map(({ form }) => form.length));
   }
 
   /** What `write` and `end` return, joined, equals `text` of the joined chunks. */

@@ -1,20 +1,20 @@
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import type { Agent } from '../../../shared/config/map-entry.ts';
 import type { Failure } from '../../../shared/domain/failure.ts';
-import { IGNORED_FILES, WORKSPACE_FILES, type Ending } from '../../../shared/domain/run.ts';
+import type { Ending } from '../../../shared/domain/run.ts';
 import type { Briefing } from '../../../shared/protocol/grant.ts';
 import type { Lease, LeaseKeeper } from '../../../shared/protocol/lease-keeper.ts';
-import { codeOf, messageOf } from '../../../shared/support/errors.ts';
-import { Checkout } from '../git/checkout.ts';
+import { messageOf } from '../../../shared/support/errors.ts';
 import { CheckedOut } from '../git/origin.ts';
+import { Repository } from '../git/repository.ts';
 import { runChecks } from '../landing/checks.ts';
-import { baseEnvironment, grantedVariables } from '../process/environment.ts';
+import { chooseTip } from '../landing/tip.ts';
+import { grantedVariables } from '../process/environment.ts';
 import { Masker } from '../process/mask.ts';
 import { paused } from '../runners/failure.ts';
 import type { RunSpec } from '../runners/runner.ts';
-import { restoreFile } from '../workspace/files.ts';
-import { saveCheckout, saveFiles } from '../workspace/save.ts';
+import { RunCheckout } from '../workspace/run-checkout.ts';
+import { restoreFiles, saveFiles } from '../workspace/run-files.ts';
+import { BeadFault } from '../workspace/start-work.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { AgentProcess } from './agent-process.ts';
 import { Reporter } from './reporter.ts';
@@ -23,7 +23,7 @@ import { Reporter } from './reporter.ts';
 export class AgentRun {
   readonly process: AgentProcess;
   readonly #reporter: Reporter;
-  #checkout: Checkout | undefined;
+  #checkout: RunCheckout | undefined;
 
   constructor(
     private readonly leases: LeaseKeeper,
@@ -92,15 +92,14 @@ export class AgentRun {
     // Only the bead's live run may move its branch, and this is refused for any other.
     const pending = await client.recordAgentExit({ runId, closeReason, ...this.process.lastWords });
     const checkout = this.#checkout;
-    const saved = await (checkout
-      ? saveCheckout(checkout, workspace, briefing.bead, reporter)
-      : saveFiles(workspace, reporter));
-    const fault = saved.failure ?? failure;
+    const hooks = pending !== null && !failure && !lease.reason;
+    const saved = checkout && (await checkout.push(await checkout.commit(briefing.bead, { hooks })));
+    const fault = (saved ? saved.failure : await saveFiles(workspace, reporter)) ?? failure;
     if (fault) return this.#failed(fault);
     if (!agent.verify && !agent.merge) return { kind: 'finished', checked: true };
 
     // The children of a split start from the merge branch, so the work that led up to it goes there.
-    if (pending !== 'close' && !(pending === 'split' && saved.changed))
+    if (pending !== 'close' && !(pending === 'split' && saved?.changed))
       return { kind: 'finished', checked: false };
     if (checkout) await client.setCheckpoint({ runId, reached: true });
     const { masker } = reporter;
@@ -110,8 +109,7 @@ export class AgentRun {
       lease,
       masker,
       reporter,
-      checkout,
-      unseen: saved.unseen,
+      work: checkout && saved && { repository: checkout.repository, branch: checkout.branch, ...saved },
     });
     return refused ? this.#failed(refused) : { kind: 'finished', checked: true };
   }
@@ -120,42 +118,25 @@ export class AgentRun {
     return { kind: 'failed', failure: { ...failure, message: this.#reporter.masker.text(failure.message) } };
   }
 
-  /** The role pauses for what would stop any bead alike. A bead's own branch stops only that bead. */
+  /** The role pauses for what would stop any bead alike. A bead's own files and branch stop only that bead. */
   #obstacle(error: unknown, stopsAnyBead: boolean): Failure {
     const message = messageOf(error);
-    const general = error instanceof CheckedOut ? error.branch === this.spec.agent.merge : stopsAnyBead;
+    const general =
+      error instanceof CheckedOut
+        ? error.branch === this.spec.agent.merge
+        : stopsAnyBead && !(error instanceof BeadFault);
     return general ? paused(message) : { class: 'environment_blocker', message };
   }
 
   async #fillWorkspace(): Promise<void> {
-    const { agent, beadId, workspace: dir } = this.spec;
+    const { spec, lease, workspace, briefing } = this;
+    const { agent } = spec;
+    const reporter = this.#reporter;
     if (agent.repo) {
-      const { repo, merge, actor } = agent;
-      this.#checkout = await Checkout.create({
-        repo,
-        merge,
-        beadId,
-        dir,
-        actor,
-        env: baseEnvironment(agent),
-        signal: this.lease.signal,
-      });
+      const repository = await Repository.open({ workDir: workspace.workDir, repo: agent.repo });
+      const tip = await chooseTip(repository, agent.merge);
+      this.#checkout = await RunCheckout.start({ repository, workspace, spec, lease, reporter, tip });
     }
-    const folder = agent.repo ? IGNORED_FILES : WORKSPACE_FILES;
-    for (const { name, sha256, executable = false } of this.briefing.files) {
-      const path = name.slice(folder.length);
-      if (!name.startsWith(folder) || existsSync(join(dir, path))) continue;
-      try {
-        await restoreFile(
-          dir,
-          path,
-          Buffer.from(await this.leases.client.evidenceBytes({ sha256 }), 'base64'),
-          executable,
-        );
-      } catch (error) {
-        if (codeOf(error) !== 'not_found') throw error;
-        this.#reporter.trace(`Could not restore ${name}: ${messageOf(error)}`);
-      }
-    }
+    await restoreFiles(this.leases.client, workspace, briefing.files, reporter);
   }
 }

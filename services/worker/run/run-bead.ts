@@ -44,11 +44,11 @@ async function work({ leases, agentMap, workDir }: RunContext, grant: Grant, lea
   // A simulated bead.
   if (!task) return { ending: { kind: 'finished', checked: true, closeReason: 'Done' } };
   const agent = localAgent(task.policy, agentMap);
-  const { role, repo, merge, actor, env } = agent;
+  const { role } = agent;
   leases.log.info({ beadId, runId }, `${role} started ${beadId}: ${oneLine(task.briefing.bead.title, 80)}`);
   let workspace: Workspace;
   try {
-    workspace = Workspace.create(workDir, { runId, beadId, role, repo, merge, actor, env });
+    workspace = Workspace.create(workDir, agent, { runId, beadId });
   } catch (error) {
     const failure = paused(`Cannot make a workspace in ${workDir}: ${messageOf(error)}`);
     return { ending: { kind: 'failed', failure } };

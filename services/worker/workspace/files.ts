@@ -2,6 +2,7 @@ import { constants } from 'node:fs';
 import { chmod, lstat, mkdir, open, readdir, readlink, rm, writeFile } from 'node:fs/promises';
 import { isAbsolute, join } from 'node:path';
 import { messageOf, RouseError } from '../../../shared/support/errors.ts';
+import { makeRealParents, toRaw } from '../git/raw-path.ts';
 
 const MIB = 1024 * 1024;
 const MAX_FILE_BYTES = 16 * MIB;
@@ -18,7 +19,7 @@ export interface Collection {
   complete: boolean;
 }
 
-async function readRegularFile(file: string, room: number): Promise<{ bytes: Buffer; executable: boolean }> {
+export async function readRegularFile(file: string | Buffer, room: number): Promise<{ bytes: Buffer; executable: boolean }> {
   // The flags hold even if a link or a FIFO took the file's place after it was listed.
   const handle = await open(file, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
   try {
@@ -36,7 +37,6 @@ async function readRegularFile(file: string, room: number): Promise<{ bytes: Buf
 export async function collectFiles(
   dir: string,
   each: (path: string, bytes: Buffer, executable: boolean) => Promise<void>,
-  { skipRebuildable = false } = {},
 ): Promise<Collection> {
   const result: Collection = { skipped: [], complete: true };
   const leaveBehind = (path: string, cause: unknown): undefined => {
@@ -55,7 +55,6 @@ export async function collectFiles(
       const stats = await lstat(full);
       if (stats.isDirectory()) {
         for (const name of (await readdir(full)).sort().reverse()) {
-          if (skipRebuildable && REBUILDABLE.has(name)) continue;
           // Taken last, so that they do not crowd out the work.
           pending[REBUILDABLE.has(name) || name === '.git' ? 'unshift' : 'push'](join(parent, name));
         }
@@ -94,15 +93,9 @@ export async function restoreFile(
   }
 
   await mkdir(dir, { recursive: true });
-  let parent = dir;
-  for (const folder of folders) {
-    parent = join(parent, folder);
-    const stats = await lstat(parent).catch(() => undefined);
-    if (!stats) await mkdir(parent, { recursive: true });
-    else if (!stats.isDirectory()) throw refusal(`${folder} is a link or a file, not a folder`);
-  }
+  makeRealParents(dir, toRaw([...folders, name].join('/')));
   // Replaced rather than overwritten, since what is there may be a link to a file elsewhere.
-  const file = join(parent, name);
+  const file = join(dir, ...folders, name);
   await rm(file, { force: true });
   await writeFile(file, bytes, { flag: 'wx', mode: executable ? 0o755 : 0o644 });
 }
@@ -117,7 +110,7 @@ async function unlockFolders(path: Buffer): Promise<void> {
 }
 
 /** Removes a folder that may be absent or hold read-only folders, as Go's module cache does. */
-export async function removeTree(dir: string): Promise<void> {
+export async function removeTree(dir: string | Buffer): Promise<void> {
   const options = { recursive: true, force: true, maxRetries: 2 };
   try {
     await rm(dir, options);

@@ -1,19 +1,32 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, renameSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { Agent } from '../../../shared/config/map-entry.ts';
 import { FileLock } from '../../../shared/support/file-lock.ts';
+import { statsOf } from '../git/raw-path.ts';
+import { repositoryDirOf, shortHash } from '../git/repository.ts';
+import { removeCopies } from './copies.ts';
 import { removeTree } from './files.ts';
+import { poolOf, Slot } from './pool.ts';
+import { readRecord, writeRecord } from './record.ts';
 
-const FORMAT = 1;
+const FORMAT = 2;
+/** Format 1 had neither `slot` nor `dir`: its files, with or without a `.git`, are in the run's own folder. */
+const READABLE_FORMATS = [1, FORMAT];
 const TAG_FILE = 'run.json';
+/** macOS allows 104 bytes, and Linux 108. */
+const MAX_SOCKET_PATH = 103;
 
 /** What another worker needs to know to save the work, should this one die. */
-export interface Tag extends Partial<Pick<Agent, 'repo' | 'merge' | 'actor' | 'env'>> {
+export interface Tag extends Partial<Pick<Agent, 'repo' | 'merge' | 'actor' | 'env' | 'runner' | 'command'>> {
   runId: string;
   role: string;
   beadId?: string;
-  /** `saved`: it may go. `kept`: it holds files too large for evidence, and is left for a person. */
+  /** With `repo`: its place in a pool. */
+  slot?: string;
+  /** Without `repo`: its files, if they are not in the run's own folder. */
+  dir?: string;
+  /** `saved`: it may go. `kept`: it holds work that could not be saved, and is left for a person. */
   work?: 'saved' | 'kept';
 }
 
@@ -21,32 +34,57 @@ export function foldersOf(root: string): Pick<Workspace, 'dir' | 'scratch' | 'bi
   return { dir: join(root, 'work'), scratch: join(root, 'scratch'), binDir: join(root, 'bin') };
 }
 
+function socketOf(runId: string): string {
+  const inside = (dir: string): string => join(dir, `rouse-${runId}`, 'socket');
+  return inside(Buffer.byteLength(inside(tmpdir())) <= MAX_SOCKET_PATH ? tmpdir() : '/tmp');
+}
+
+/** The same path for each run of a bead, if it is free, since agent programs tie a conversation to its folder. */
+function reserveBeadFolder(workDir: string, beadId: string): string | undefined {
+  const dir = join(workDir, `bead-${shortHash(beadId)}`);
+  return mkdirSync(dir, { recursive: true }) === undefined ? undefined : dir;
+}
+
+const readTag = (root: string): Tag | undefined => readRecord<Tag>(join(root, TAG_FILE), READABLE_FORMATS);
+
 /** A run's own folder. Its worker holds a kernel lock on it, so a free lock marks one that a crash has left. */
 export class Workspace {
-  /** The agent's working directory. */
-  readonly dir: string;
   readonly scratch: string;
   readonly binDir: string;
+  /** Where the files of a workspace that is kept are. */
+  readonly keptDir: string;
   /** Elsewhere, because a socket's path must be short. */
   readonly socket: string;
+  /** With `repo`: the warm workspace that holds its files. */
+  slot?: Slot;
 
   private constructor(
     readonly root: string,
     readonly tag: Tag,
     private readonly lock: FileLock,
   ) {
-    ({ dir: this.dir, scratch: this.scratch, binDir: this.binDir } = foldersOf(root));
-    this.socket = join(tmpdir(), `rouse-${tag.runId}`, 'socket');
+    ({ dir: this.keptDir, scratch: this.scratch, binDir: this.binDir } = foldersOf(root));
+    this.socket = socketOf(tag.runId);
   }
 
-  static create(workDir: string, tag: Tag): Workspace {
-    const root = join(workDir, tag.runId);
+  static create(
+    workDir: string,
+    agent: Agent,
+    { runId, beadId }: { runId: string; beadId: string },
+  ): Workspace {
+    const { role, repo, merge, actor, env, runner, command } = agent;
+    const root = join(workDir, runId);
     mkdirSync(root, { recursive: true, mode: 0o700 });
+    const tag: Tag = { runId, beadId, role, repo, merge, actor, env, runner, command };
     const workspace = new Workspace(root, tag, new FileLock(join(root, 'lock')));
     try {
       workspace.lock.tryTake();
+      if (repo) workspace.slot = Slot.acquire(poolOf(repositoryDirOf(workDir, repo), 'runs', agent), beadId);
+      else tag.dir = reserveBeadFolder(workDir, beadId);
+      tag.slot = workspace.slot?.root;
       workspace.writeTag();
-      for (const dir of [workspace.dir, workspace.scratch, workspace.binDir]) mkdirSync(dir);
+      for (const dir of [workspace.scratch, workspace.binDir]) mkdirSync(dir);
+      if (!repo && !tag.dir) mkdirSync(workspace.dir);
     } catch (error) {
       workspace.leave();
       throw error;
@@ -54,12 +92,12 @@ export class Workspace {
     return workspace;
   }
 
-  /** Takes over, one at a time, the role's workspaces that no live worker holds. */
-  static *abandoned(workDir: string, role: string): Generator<Workspace> {
+  /** Takes over, one at a time, the wanted workspaces that no live worker holds. */
+  static *abandoned(workDir: string, isWanted: (tag: Tag) => boolean): Generator<Workspace> {
     for (const name of existsSync(workDir) ? readdirSync(workDir) : []) {
       const root = join(workDir, name);
       const tag = readTag(root);
-      if (tag?.role !== role || tag.work === 'kept') continue;
+      if (!tag || !isWanted(tag)) continue;
       const lock = new FileLock(join(root, 'lock'));
       const current = lock.tryTake() && readTag(root);
       if (current) yield new Workspace(root, current, lock);
@@ -67,30 +105,55 @@ export class Workspace {
     }
   }
 
+  get workDir(): string {
+    return dirname(this.root);
+  }
+
+  /** The top of the agent's files. */
+  get dir(): string {
+    return this.slot?.isHeld ? this.slot.dir : (this.tag.dir ?? this.keptDir);
+  }
+
   writeTag(): void {
-    const file = join(this.root, TAG_FILE);
-    writeFileSync(`${file}.new`, JSON.stringify({ format: FORMAT, ...this.tag }));
-    renameSync(`${file}.new`, file);
+    writeRecord(join(this.root, TAG_FILE), FORMAT, this.tag);
+  }
+
+  /** All of the work is safe elsewhere, so its place in the pool may be used again. */
+  async markSaved(): Promise<void> {
+    this.tag.work = 'saved';
+    this.writeTag();
+    await this.#removeCopies();
+    if (this.slot?.isHeld) this.slot.update({ work: undefined });
+  }
+
+  /** Moves the files into the run's own folder, without the copied ones, and leaves them for a person. */
+  async keep(): Promise<void> {
+    const { slot, tag, dir, keptDir } = this;
+    await this.#removeCopies();
+    if (!statsOf(keptDir) && statsOf(dir)) renameSync(dir, keptDir);
+    [tag.work, tag.dir] = ['kept', undefined];
+    this.writeTag();
+    if (slot?.isHeld) await slot.empty();
   }
 
   /** The tag goes last, so that a removal which is cut short is taken up again. */
   async remove(): Promise<void> {
-    await Promise.all([this.dir, this.scratch, dirname(this.socket)].map(removeTree));
+    await this.markSaved();
+    const { tag, keptDir } = this;
+    // Once the bead's folder is free, another run may take it, so the tag must stop naming it at once.
+    if (tag.dir && !statsOf(keptDir) && statsOf(tag.dir)) renameSync(tag.dir, keptDir);
+    tag.dir = undefined;
+    this.writeTag();
+    await Promise.all([keptDir, this.scratch, dirname(this.socket)].map(removeTree));
     await removeTree(this.root);
   }
 
   leave(): void {
+    this.slot?.release();
     this.lock.close();
   }
-}
 
-function readTag(root: string): Tag | undefined {
-  try {
-    const { format, ...tag } = JSON.parse(readFileSync(join(root, TAG_FILE), 'utf8')) as Tag & {
-      format: number;
-    };
-    return format === FORMAT ? tag : undefined;
-  } catch {
-    return undefined;
+  async #removeCopies(): Promise<void> {
+    if (this.slot?.isHeld) await removeCopies(this.slot.dir, this.slot.state.work?.copies ?? []);
   }
 }

@@ -1,0 +1,55 @@
+// The files that travel between a bead's runs as evidence: all of them without `repo`, and the ignored ones with it.
+import { join } from 'node:path';
+import type { Failure } from '../../../shared/domain/failure.ts';
+import { IGNORED_FILES, WORKSPACE_FILES } from '../../../shared/domain/run.ts';
+import type { Artifact } from '../../../shared/domain/schemas/runs.ts';
+import type { Client } from '../../../shared/protocol/client.ts';
+import { codeOf, messageOf } from '../../../shared/support/errors.ts';
+import { statsOf } from '../git/raw-path.ts';
+import type { Reporter } from '../run/reporter.ts';
+import { collectFiles, restoreFile } from './files.ts';
+import { BeadFault } from './start-work.ts';
+import type { Workspace } from './workspace.ts';
+
+const TRACED = 20;
+
+export const LEAK: Failure = {
+  class: 'safety_blocker',
+  message:
+    'Your files held the value of a secret, which now reads "[masked NAME]". Take it from the environment or its own file instead.',
+};
+
+/** Puts back what an earlier run of the bead left. */
+export async function restoreFiles(
+  client: Client,
+  { dir, tag }: Workspace,
+  files: Artifact[],
+  reporter: Reporter,
+): Promise<void> {
+  const folder = tag.repo ? IGNORED_FILES : WORKSPACE_FILES;
+  for (const { name, sha256, executable = false } of files) {
+    const path = name.slice(folder.length);
+    if (!name.startsWith(folder) || statsOf(join(dir, path))) continue;
+    const base64 = await client.evidenceBytes({ sha256 }).catch((error: unknown) => {
+      if (codeOf(error) !== 'not_found') throw error;
+      reporter.trace(`Could not restore ${name}: ${messageOf(error)}`);
+    });
+    if (base64 === undefined) continue;
+    await restoreFile(dir, path, Buffer.from(base64, 'base64'), executable).catch((error: unknown) => {
+      throw BeadFault.from(`Cannot restore ${name}, which an earlier run left`, error);
+    });
+  }
+}
+
+/** For a run without `repo`. Returns a failure if the files must not count as finished work. */
+export async function saveFiles(workspace: Workspace, reporter: Reporter): Promise<Failure | undefined> {
+  let failure: Failure | undefined;
+  const { skipped, complete } = await collectFiles(workspace.dir, (path, bytes, executable) => {
+    if (reporter.masker.finds(bytes)) failure = LEAK;
+    return reporter.upload(WORKSPACE_FILES + path, bytes, executable);
+  });
+  for (const { path, why } of skipped.slice(0, TRACED)) reporter.trace(`Did not collect ${path}: ${why}`);
+  // Noted in memory alone, since the files are safe only once the run is sealed.
+  workspace.tag.work = complete ? 'saved' : 'kept';
+  return failure;
+}
