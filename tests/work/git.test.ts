@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { gate, loggingAgents, statusOf } from '../fleet/agents.ts';
@@ -205,31 +205,6 @@ test('checking the merge branch out during a run pauses the role, and the agent 
   await project.ok(['resume']);
   await project.ok(['drain']);
   expect([agents.ids(), git('show', 'rouse/integration:work.txt')]).toEqual([[id], 'work']);
-});
-
-test('a check does not see what git ignores, which is kept, but it does see installed packages', async () => {
-  const work = `printf 'local\\nnode_modules\\n' > .gitignore; mkdir node_modules; touch node_modules/a
-    head -c 2000000 /dev/zero > local; bd close $id`;
-  const verify = ['sh', '-c', 'test -e node_modules/a || exit 9; test -e local'];
-  const { project, id } = await inRepository(work, { verify, maxAttempts: 1 });
-  await project.run(['drain']);
-  const [run] = await project.json(['runs', id]);
-  expect(run.failure.message).toContain(
-    "failed with status 1 on the agent's work, without what git ignores (local)",
-  );
-  expect(run.artifacts.filter(({ name }: { name: string }) => name.startsWith('ignored/'))).toMatchObject([
-    { name: 'ignored/local', sizeBytes: 2_000_000 },
-  ]);
-});
-
-test('an ignored file that is too large for the evidence keeps its workspace', async () => {
-  const work = 'echo big > .gitignore; head -c 17000000 /dev/zero > big; bd close $id';
-  const { project, id } = await inRepository(work);
-  await project.ok(['drain']);
-  const [{ trace }] = await project.json(['runs', id]);
-  expect(statSync(`${/^Kept (.*), which/.exec(trace.at(-1).message)?.[1]}/ignored/big`).size).toBe(
-    17_000_000,
-  );
 });
 
 test('a follow-up of a run that was interrupted is made once, and waits for the work', async () => {

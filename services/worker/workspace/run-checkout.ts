@@ -35,6 +35,8 @@ export interface RunCheckoutOptions extends InRun, Pick<WorkOrder, 'tip' | 'earl
 export interface Saved extends Committed {
   /** The work is safe, but must not land as it is. */
   failure?: Failure;
+  /** After `push`: some of what the agent left that git ignores, and that a check therefore does not see. */
+  ignored?: string[];
 }
 
 /** Runs programs under the run's lease, with their output in the run's. */
@@ -111,16 +113,14 @@ export class RunCheckout {
       diff ? `Saved the work as ${commit.slice(0, 12)} on ${this.branch}` : 'The checkout has no changes',
     );
 
+    const [kept, removed] = [handwritten.map(({ path }) => path), dropped.slice(0, LISTED).map(fromRaw)];
     const traceList = (what: string, paths: string[]): void => {
       if (paths.length > 0) reporter.trace(`${what}: ${oneLine(paths.slice(0, LISTED).join(', '), 1000)}`);
     };
     for (const { path, bytes, executable } of handwritten)
       await reporter.upload(IGNORED_FILES + path, bytes, executable);
-    traceList(
-      'Ignored by git, and so kept as evidence',
-      handwritten.map(({ path }) => path),
-    );
-    traceList('Ignored by git, and removed as build output', dropped.slice(0, LISTED).map(fromRaw));
+    traceList('Ignored by git, and so kept as evidence', kept);
+    traceList('Ignored by git, and removed as build output', removed);
     if (handwritten.length > 0) await reporter.flush();
 
     if (submodules.length > 0) await workspace.keep();
@@ -130,7 +130,7 @@ export class RunCheckout {
       await removeAll(this.checkout.dir, dropped).catch(() => undefined);
     }
     await this.checkout.release();
-    return { ...saved, failure: committed.failure };
+    return { ...saved, failure: committed.failure, ignored: [...kept, ...removed].slice(0, LISTED) };
   }
 
   #failureOf({ submodules, masked, hook }: Committed): Failure | undefined {
