@@ -22,7 +22,7 @@ export interface Leftovers {
 
 export interface Known {
   /** Whether a raw path is a copied file, or one that is as `setup` made it. */
-  isRouses(path: string): boolean;
+  isRouses: (path: string) => boolean;
   setupRoots: ReadonlySet<string>;
 }
 
