@@ -1,6 +1,5 @@
 import type { Caller } from '../../../shared/protocol/client.ts';
 import { RouseError } from '../../../shared/support/errors.ts';
-import type { Link } from '../backends/ledger.ts';
 import type { WritableStore } from '../writable-store.ts';
 import type { Parsed } from './grammar.ts';
 
@@ -69,21 +68,6 @@ export class Call {
   priority(): number | undefined {
     const text = this.flag('priority');
     return text === undefined ? undefined : Number(text.replace(/^p/i, '') || NaN);
-  }
-
-  /** `TYPE:ID` is an edge of that type. As in bd, `blocks:ID` is the reverse: that bead waits for this one. */
-  deps(): (Link & { reverse: boolean })[] {
-    return this.list('deps').map((dep) => {
-      const [target = '', type] = dep.split(':', 2).reverse();
-      return { target, type: type ?? 'blocks', reverse: type === 'blocks' };
-    });
-  }
-
-  /** What `dep add` names. */
-  edge(): Link & { id: string } {
-    const flagged = this.flag('blocked-by') ?? this.flag('depends-on');
-    const [id, target = flagged ?? ''] = this.requireWords(flagged ? 1 : 2, 'ID BLOCKER');
-    return { id, target, type: this.flag('type') ?? 'blocks' };
   }
 
   /** The words, of which there must be at least `count`. Without an id, bd would act on whatever it last touched. */

@@ -5,13 +5,7 @@ import { requireOwnBead } from '../operations/agent-rules.ts';
 import { claim, close } from '../operations/beads.ts';
 import { comment } from '../operations/comments.ts';
 import type { Call, Printed } from './call.ts';
-
-export function printUpdated(call: Call, beads: Bead[]): Printed {
-  return call.print(
-    beads,
-    beads.map(({ id, title }) => `✓ Updated issue: ${id} — ${title}`),
-  );
-}
+import { printUpdated } from './print.ts';
 
 /** Checked for all ids first, so that a refused call changes nothing. */
 function ownIds(call: Call, verb: string): string[] {

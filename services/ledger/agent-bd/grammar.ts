@@ -72,8 +72,8 @@ const NEVER =
   /^(?:--(?:db|directory|global|profile|output|watch|dolt-auto-commit|repo|rig|claim)(?:=|$)|-[Cow])/;
 
 export type Write = keyof typeof WRITES;
-/** The writes that each ledger makes in its own way. */
-export type Change = Exclude<Write, 'close' | 'comments add'>;
+/** The writes that each ledger carries out in its own way. */
+export type ChangeName = Exclude<Write, 'close' | 'comments add'>;
 export type Read = keyof typeof READS;
 
 /** A command line whose command is known. */

@@ -1,13 +1,12 @@
 // A `bd` that passes the one lock from anywhere: an agent's own, and `rouse bd` where there is no bd to run.
 import type { Caller } from '../../../shared/protocol/client.ts';
-import { sha256 } from '../../../shared/support/ids.ts';
 import type { WritableStore } from '../writable-store.ts';
 import { Call, type Printed } from './call.ts';
 import { claimOrClose, closeBeads, commentOn } from './claims.ts';
 import { EMBEDDED_READS } from './embedded-reads.ts';
-import { EMBEDDED_WRITES } from './embedded-writes.ts';
 import { EVERYDAY, isEmbeddedRead, parse, recognise, type BdCommand } from './grammar.ts';
-import { passRead, passWrite } from './passthrough.ts';
+import { passRead } from './passthrough.ts';
+import { write } from './write.ts';
 
 export interface BdRequest {
   args: string[];
@@ -17,12 +16,6 @@ export interface BdRequest {
 
 /** The caller's files may be on another host, so the answer can be a request for them. */
 export type BdAnswer = Printed | { needs: string[] };
-
-/** bd's own key is the first words alone, so that one note would overwrite another that begins alike. */
-function keyFor(note: string): string {
-  const words = note.toLowerCase().match(/[a-z\d]{1,20}/g) ?? [];
-  return [...words.slice(0, 5), sha256(note).slice(0, 6)].join('-');
-}
 
 function read(store: WritableStore, { name, rest }: BdCommand, caller: Caller): Promise<Printed> | Printed {
   const { upstream } = store.ledger;
@@ -46,11 +39,7 @@ export async function runBd(
   const call = new Call(store, name, parse(name, rest), caller);
   if (!files && call.paths.length > 0) return { needs: call.paths };
   call.inline(new Map(files));
-  if (name === 'remember' && !call.flags.has('key')) call.flags.set('key', [keyFor(call.words.join(' '))]);
   if (name === 'close') return closeBeads(call);
   if (name === 'comments add') return commentOn(call);
-  const { ledger } = store;
-  const write = (): Promise<Printed> =>
-    ledger.upstream ? passWrite(ledger.upstream, name, call) : EMBEDDED_WRITES[name](call, ledger);
-  return name === 'update' ? claimOrClose(call, write) : write();
+  return name === 'update' ? claimOrClose(call, () => write(name, call)) : write(name, call);
 }

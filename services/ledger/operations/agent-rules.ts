@@ -34,16 +34,20 @@ function madeBefore({ runs, view }: WritableStore, run: BeadRun, title: string):
   return twin && view.bead(twin.id);
 }
 
-/**
- * Returns the bead if an earlier try or attempt has made it, and otherwise the stamps for a new one.
- * A refusal is noted on the run, so that a person is told.
- */
+export interface Admission {
+  /** The bead, if an earlier try or attempt has made it. */
+  earlier?: Bead;
+  /** The metadata for a new one. */
+  stamps: Record<string, string>;
+}
+
+/** Applies the limits on new beads. A refusal is noted on the run, so that a person is told. */
 export async function admitBead(
   store: WritableStore,
   { request }: Caller,
   { run, repeat }: WriteContext,
   title: string,
-): Promise<{ earlier?: Bead; stamps: Record<string, string> }> {
+): Promise<Admission> {
   if (repeat) await store.ledger.refreshMadeBy(request);
   const earlier = store.view.madeByRequest(request) ?? (run && madeBefore(store, run, title));
   const capped = run && !earlier && creationLimit(store, run.claim);

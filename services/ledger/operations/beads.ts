@@ -4,12 +4,13 @@ import { MAX_REASON_BYTES } from '../../../shared/domain/limits.ts';
 import type { Caller } from '../../../shared/protocol/client.ts';
 import { requireBead, requireStanding } from '../../../shared/store/view/view.ts';
 import { RouseError } from '../../../shared/support/errors.ts';
-import { unique } from '../../../shared/support/lists.ts';
 import type { Link } from '../backends/ledger.ts';
 import type { WritableStore } from '../writable-store.ts';
 import { admitBead, requireOwnBead } from './agent-rules.ts';
+import { protectQuestionBeads } from './answer-rules.ts';
+import { draftOf } from './draft.ts';
 import { lockedWrite } from './locked-write.ts';
-import { checkDraftLinks, checkFields, checkLink, checkText, claimRefusal, closeObstacle } from './rules.ts';
+import { checkLink, checkText, claimRefusal, closeObstacle } from './rules.ts';
 
 export interface NewBead {
   title: string;
@@ -25,31 +26,16 @@ export interface NewBead {
 }
 
 export function add(store: WritableStore, input: NewBead, caller: Caller): Promise<Bead> {
-  const { description, priority = 2, type = 'task', assignee, parent } = input;
-  const title = input.title.trim();
-  const labels = unique(input.labels?.map((label) => label.trim()) ?? []);
-  checkFields({ title, description, priority, labels });
-  const links: Link[] = [
-    ...unique(input.dependsOn ?? []).map((target) => ({ target, type: 'blocks' })),
-    ...(parent ? [{ target: parent, type: 'parent-child' }] : []),
-    ...(input.links ?? []),
-  ];
-  checkDraftLinks(links);
-  return lockedWrite(
-    store,
-    caller,
-    links.map(({ target }) => target),
-    async (context) => {
-      const { earlier, stamps: metadata } = await admitBead(store, caller, context, title);
-      // One that this very request began may still lack its links, which `create` adds.
-      if (earlier && stampOf(earlier, 'request') !== caller.request) return earlier;
-      for (const link of links) checkLink(store.view, { issue_type: type }, link);
-      return store.ledger.create(
-        { title, description, labels, priority, type, assignee, links, metadata },
-        caller.actor,
-      );
-    },
-  );
+  const draft = draftOf(input);
+  const ids = draft.links.map(({ target }) => target);
+  return lockedWrite(store, caller, ids, async (context) => {
+    if (context.run) await protectQuestionBeads(store, context.run, ids);
+    const { earlier, stamps: metadata } = await admitBead(store, caller, context, draft.title);
+    // A bead that this very request began may still lack its links, which `create` adds.
+    if (earlier && stampOf(earlier, 'request') !== caller.request) return earlier;
+    for (const link of draft.links) checkLink(store.view, { issue_type: draft.type }, link);
+    return store.ledger.create({ ...draft, metadata }, caller.actor);
+  });
 }
 
 async function take(store: WritableStore, id: string, actor: string): Promise<Bead> {
@@ -96,6 +82,7 @@ export function close(
   return lockedWrite(store, caller, caller.run ? [] : [id], async ({ run }) => {
     if (run) {
       requireOwnBead(run, id, 'close');
+      await protectQuestionBeads(store, run, [id]);
       store.runs.amend(run.id, { closeReason: reason });
       return { bead: requireBead(store.view, id), effect: 'requested' };
     }

@@ -1,11 +1,12 @@
 // Comments, questions, notes and delegation.
 import type { Bead, Comment } from '../../../shared/domain/bead.ts';
-import { tagged, type CommentKind } from '../../../shared/domain/thread.ts';
+import { kindOf, tagged, type CommentKind } from '../../../shared/domain/thread.ts';
 import type { Caller } from '../../../shared/protocol/client.ts';
 import { requireStanding } from '../../../shared/store/view/view.ts';
 import { RouseError } from '../../../shared/support/errors.ts';
 import { commentOnce } from '../request-log.ts';
 import type { WritableStore } from '../writable-store.ts';
+import { requireMayAnswer } from './answer-rules.ts';
 import { add } from './beads.ts';
 import { refreshView, lockedWrite } from './locked-write.ts';
 import { checkText } from './rules.ts';
@@ -16,13 +17,11 @@ export function comment(
   caller: Caller,
 ): Promise<Comment> {
   checkText(kind?.toLowerCase() ?? 'comment', text);
-  return lockedWrite(store, caller, [id], async () => {
+  const full = kind ? tagged(kind, text) : text;
+  return lockedWrite(store, caller, [id], async (context) => {
     requireStanding(store.view, id);
-    await commentOnce(store, caller.request, {
-      id,
-      text: kind ? tagged(kind, text) : text,
-      actor: caller.actor,
-    });
+    if (kindOf({ text: full }) === 'ANSWER') await requireMayAnswer(store, context, id);
+    await commentOnce(store, caller.request, { id, text: full, actor: caller.actor });
     return store.view.thread(id).at(-1) as Comment;
   });
 }

@@ -92,7 +92,7 @@ export function reaches(
   return false;
 }
 
-function isOrdering(type: string): boolean {
+export function isOrdering(type: string): boolean {
   return type === 'blocks' || type === 'conditional-blocks' || type === 'parent-child';
 }
 
