@@ -28,6 +28,7 @@ export default defineConfig(
         'error',
         { considerDefaultExhaustiveForUnions: true },
       ],
+      '@typescript-eslint/no-import-type-side-effects': 'error',
       // An async function with no await is how a synchronous backend turns a throw into a rejection.
       '@typescript-eslint/require-await': 'off',
       'import-x/no-duplicates': ['error', { 'prefer-inline': true }],

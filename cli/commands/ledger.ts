@@ -1,7 +1,7 @@
 // Adding beads, and looking at them.
 import { Option, type Command } from 'commander';
-import type { NewBead } from '../../services/ledger/operations/beads.ts';
 import { BEAD_STATES } from '../../shared/domain/bead.ts';
+import type { NewBead } from '../../shared/domain/schemas/beads.ts';
 import type { Filter } from '../../shared/store/view/view.ts';
 import { headline } from '../../shared/support/text.ts';
 import type { CommandContext } from '../connect.ts';

@@ -1,6 +1,7 @@
 import type { AgentMap } from '../../shared/config/agent-map.ts';
+import type { Candidate, Changes } from '../../shared/domain/schemas/fleet.ts';
 import type { Queues } from '../../shared/redis/queues.ts';
-import { agentsToWake, type Candidate, type Changes } from '../../shared/store/startable.ts';
+import { agentsToWake } from '../../shared/store/startable.ts';
 import { chunks, groupBy } from '../../shared/support/lists.ts';
 import type { Log } from '../../shared/support/log.ts';
 

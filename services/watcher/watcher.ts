@@ -1,10 +1,10 @@
+import type { Candidate } from '../../shared/domain/schemas/fleet.ts';
 import type { Output } from '../../shared/protocol/catalog.ts';
 import { createClient, SERVICE_CALLER } from '../../shared/protocol/client.ts';
 import { CHANGED } from '../../shared/redis/connection.ts';
 import { runAsLeader } from '../../shared/redis/leader.ts';
 import { Queues } from '../../shared/redis/queues.ts';
 import type { ServiceContext } from '../../shared/service-context.ts';
-import type { Candidate } from '../../shared/store/startable.ts';
 import { messageOf } from '../../shared/support/errors.ts';
 import { serviceId } from '../../shared/support/identity.ts';
 import { throttledWarning } from '../../shared/support/log.ts';

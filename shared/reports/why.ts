@@ -4,8 +4,11 @@ import { obstacleToFleet } from '../store/obstacles.ts';
 import type { Store } from '../store/store.ts';
 import { requireStanding, type View } from '../store/view/view.ts';
 import { plural } from '../support/text.ts';
+import type { Why } from './schemas.ts';
 import { explainObstacle } from './why-obstacle.ts';
 import { explainQueue } from './why-queue.ts';
+
+export type { Why };
 
 export const WHY_CODES = [
   'closed',
@@ -27,15 +30,6 @@ export const WHY_CODES = [
   'slots-full',
   'starting',
 ] as const;
-
-export interface Why {
-  code: (typeof WHY_CODES)[number];
-  summary: string;
-  /** What a person can do about it, if anything is called for. */
-  next?: string;
-  /** For a blocked bead: the beads between it and the one at the root, that one last. */
-  chain?: string[];
-}
 
 /** The beads that hold this one back, each held back by the next. */
 function chainOfBlockers(view: View, id: string): string[] {

@@ -1,27 +1,9 @@
 // The beads that the fleet may start: those with no obstacle.
-import type { Routable, AgentMap } from '../config/agent-map.ts';
+import type { AgentMap } from '../config/agent-map.ts';
 import type { Agent } from '../config/map-entry.ts';
+import type { Candidate, Changes } from '../domain/schemas/fleet.ts';
 import { BEAD_AND_PROGRESS, firstObstacleSql } from './obstacles.ts';
 import type { Store } from './store.ts';
-
-export interface Candidate extends Routable {
-  id: string;
-  /** Rises with each change of the bead. */
-  seq: number;
-  priority: number;
-  createdAt: number;
-  /** Rises with each new bead. */
-  ordinal: number;
-  /** For a bead whose question has been answered: the label of the agent that asked. */
-  asker: string | null;
-}
-
-export interface Changes {
-  /** In the order of work. */
-  candidates: Candidate[];
-  /** Changed beads that may not start, each with whether the fleet has ever run it. */
-  others: [id: string, ran: 0 | 1][];
-}
 
 const STARTABLE = `(${firstObstacleSql('fleet')} IS NULL)`;
 

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import Sqlite from 'libsql';
 import { expect, test, vi } from 'vitest';
-import { isRefusal, startRun } from '../../services/ledger/scheduling/claim.ts';
+import { startRun } from '../../services/ledger/scheduling/claim.ts';
 import { loadAgentMap } from '../../shared/config/map-file.ts';
 import { STAMP } from '../../shared/domain/bead.ts';
 import { whyOf } from '../../shared/reports/why.ts';
@@ -84,7 +84,7 @@ test.each([1, 2, 3])("`why`, the watcher's feed and the fleet's claim agree (see
     expect(woken.map(({ id }) => id).sort()).toEqual(next);
   }
   const answers = await Promise.all(ids.map((id) => start(id, `next-${id}`)));
-  expect(ids.filter((_, index) => !isRefusal(answers[index]!)).sort()).toEqual(next);
+  expect(ids.filter((_, index) => !('refused' in answers[index]!)).sort()).toEqual(next);
 
   const all = `assigned backoff blocked children claimed closed deferred held no-worker not-work parked running
     set-aside unrouted waiting`;

@@ -1,4 +1,5 @@
 // A `bd` that passes the one lock from anywhere: an agent's own, and `rouse bd` where there is no bd to run.
+import type { Input, Output } from '../../../shared/protocol/catalog.ts';
 import type { Caller } from '../../../shared/protocol/client.ts';
 import type { WritableStore } from '../writable-store.ts';
 import { Call, type Printed } from './call.ts';
@@ -7,15 +8,6 @@ import { EMBEDDED_READS } from './embedded-reads.ts';
 import { EVERYDAY, isEmbeddedRead, parse, recognise, type BdCommand } from './grammar.ts';
 import { passRead } from './passthrough.ts';
 import { write } from './write.ts';
-
-export interface BdRequest {
-  args: string[];
-  /** The text of the files that an earlier answer asked for. */
-  files?: [path: string, text: string][];
-}
-
-/** The caller's files may be on another host, so the answer can be a request for them. */
-export type BdAnswer = Printed | { needs: string[] };
 
 function read(store: WritableStore, { name, rest }: BdCommand, caller: Caller): Promise<Printed> | Printed {
   const { upstream } = store.ledger;
@@ -29,9 +21,9 @@ function read(store: WritableStore, { name, rest }: BdCommand, caller: Caller): 
 
 export async function runBd(
   store: WritableStore,
-  { args, files }: BdRequest,
+  { args, files }: Input<'bd'>,
   caller: Caller,
-): Promise<BdAnswer> {
+): Promise<Output<'bd'>> {
   const command = recognise(args);
   if (!command.writes) return read(store, command, caller);
 

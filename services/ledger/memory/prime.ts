@@ -1,5 +1,6 @@
 import type { Bead } from '../../../shared/domain/bead.ts';
 import { bodyOf } from '../../../shared/domain/thread.ts';
+import type { Output } from '../../../shared/protocol/catalog.ts';
 import type { Store } from '../../../shared/store/store.ts';
 import { groupBy } from '../../../shared/support/lists.ts';
 import { clip, oneLine } from '../../../shared/support/text.ts';
@@ -16,11 +17,7 @@ export interface PrimeOptions {
   except?: string;
 }
 
-export interface Primer {
-  text: string;
-  /** Entries that did not fit. */
-  omitted: number;
-}
+export type Primer = Output<'prime'>;
 
 /** The actor's own claims come first, then memories, others' claims, and closed beads from the latest. */
 function entries({ view }: Store, { actor, except }: PrimeOptions): string[] {

@@ -1,29 +1,16 @@
 // Changes to beads, under the same rules on both ledgers.
 import { stampOf, type Bead } from '../../../shared/domain/bead.ts';
 import { MAX_REASON_BYTES } from '../../../shared/domain/limits.ts';
+import type { NewBead } from '../../../shared/domain/schemas/beads.ts';
 import type { Caller } from '../../../shared/protocol/client.ts';
 import { requireBead, requireStanding } from '../../../shared/store/view/view.ts';
 import { RouseError } from '../../../shared/support/errors.ts';
-import type { Link } from '../backends/ledger.ts';
 import type { WritableStore } from '../writable-store.ts';
 import { admitBead, requireOwnBead } from './agent-rules.ts';
 import { protectQuestionBeads } from './answer-rules.ts';
 import { draftOf } from './draft.ts';
 import { lockedWrite } from './locked-write.ts';
 import { checkLink, checkText, claimRefusal, closeObstacle } from './rules.ts';
-
-export interface NewBead {
-  title: string;
-  description?: string;
-  labels?: string[];
-  priority?: number;
-  type?: string;
-  assignee?: string;
-  dependsOn?: string[];
-  parent?: string;
-  /** Edges of other types. */
-  links?: Link[];
-}
 
 export function add(store: WritableStore, input: NewBead, caller: Caller): Promise<Bead> {
   const draft = draftOf(input);

@@ -1,6 +1,6 @@
+import type { NewBead } from '../../../shared/domain/schemas/beads.ts';
 import { unique } from '../../../shared/support/lists.ts';
 import type { Draft, Link } from '../backends/ledger.ts';
-import type { NewBead } from './beads.ts';
 import { checkDraftLinks, checkFields } from './rules.ts';
 
 /** Fills in the defaults, and refuses what is wrong whatever the ledger holds. */

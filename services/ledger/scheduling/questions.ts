@@ -12,16 +12,16 @@ import { creationLimit } from './creation-limit.ts';
 
 const TITLE_LENGTH = 100;
 
-/** Past the limits on new beads, the question waits for a person instead. */
+/** Past the limits on new beads, or if the role would answer itself, the question waits for a person instead. */
 export async function forwardQuestion(
   store: WritableStore,
-  { id: runId, beadId, claim }: BeadRun,
+  { id: runId, beadId, role, claim }: BeadRun,
 ): Promise<void> {
   const { db, ledger, view, progress } = store;
   const answerer = (await store.agentMap())?.firstAgent(claim.terms.answeredBy ?? '');
   const question = openQuestions(view.thread(beadId)).map(bodyOf).join('\n\n');
   const request = `${runId}-question`;
-  if (!answerer || !question) return;
+  if (!answerer || answerer.role === role || !question) return;
   if (recall(db, request)) await ledger.refreshMadeBy(request);
   else if (creationLimit(store, claim)) return;
   memorize(db, request, true);

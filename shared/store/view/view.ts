@@ -1,40 +1,11 @@
 import type { Bead, BeadState, Comment, Memory } from '../../domain/bead.ts';
+import type { Filter, Standing } from '../../domain/schemas/beads.ts';
 import { RouseError } from '../../support/errors.ts';
 import type { Database, Param } from '../database.ts';
 import { BEAD_AND_PROGRESS, firstObstacleSql } from '../obstacles.ts';
-import { blockers, heldAncestor, type Family } from './readiness.ts';
+import { blockers, heldAncestor } from './readiness.ts';
 
-/** A bead with what follows from its neighbours and its comments. */
-export interface Standing {
-  bead: Bead;
-  state: BeadState;
-  /** Its own blockers, or a date, hold it back. */
-  held: 0 | 1;
-  family: Family;
-  /** It has an open question. */
-  asking: 0 | 1;
-  comments: number;
-  changedAt: number;
-}
-
-export interface Filter {
-  state?: BeadState;
-  status?: string;
-  statusNot?: string;
-  label?: string;
-  /** It has all of these. */
-  labels?: string[];
-  type?: string;
-  priority?: number;
-  assignee?: string;
-  /** Text that the id or the title holds, in any letter case. */
-  search?: string;
-  parent?: string;
-  /** Only the beads that this person could be given as their next. */
-  takeableBy?: string;
-  limit?: number;
-  offset?: number;
-}
+export type { Filter, Standing };
 
 /** Whose comments are meant: these beads', those of beads that are not closed, or all. */
 export type Threads = readonly string[] | 'unclosed' | 'all';
