@@ -2,7 +2,7 @@
 export const load = {
   demo: () => import('./launch/demo.ts'),
   dispatch: () => import('./dispatch.ts'),
-  doctor: () => import('./doctor.ts'),
+  doctor: () => import('./doctor/doctor.ts'),
   drain: () => import('./launch/drain.ts'),
   init: () => import('./init/init.ts'),
   serve: () => import('./launch/serve.ts'),

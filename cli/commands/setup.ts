@@ -1,11 +1,22 @@
 import { Option, type Command } from 'commander';
 import { SETUPS } from '../../shared/domain/runner-kinds.ts';
+import type { DoctorFlags } from '../doctor/doctor.ts';
 import type { InitFlags } from '../init/init.ts';
 import { define, loadLongCommand, withExamples, type Flags } from './define.ts';
 
 export function addInitCommand(program: Command): void {
-  withExamples(program.command('init'), `rouse init --runner claude --verify 'npm ci && npm test'`)
-    .option('--verify <command>', 'a shell command that must pass before a bead closes')
+  withExamples(program.command('init'), `rouse init --runner claude --verify 'npm test'`)
+    .option(
+      '--setup <command>',
+      'a shell command that prepares a workspace; by default, what the lockfile calls for',
+    )
+    .option(
+      '--verify <command>',
+      'a shell command that must pass before a bead closes; by default, the tests that are found',
+    )
+    .addOption(
+      new Option('--command <command>', 'a shell command of your own as the agent').conflicts('runner'),
+    )
     .description("write an agent map and each role's SOUL.md, and start a ledger if there is none")
     .addOption(
       new Option('--runner <name>', 'the agent program').choices(Object.keys(SETUPS)).default('openclaw'),
@@ -16,9 +27,11 @@ export function addInitCommand(program: Command): void {
 }
 
 export function addToolCommands(program: Command): void {
-  define(program, 'doctor', 'check Node, Redis, bd, the map, the agent programs and the lock').action(
-    async (_, command: Command) => (await loadLongCommand('doctor')).doctor(command.optsWithGlobals<Flags>()),
-  );
+  define(program, 'doctor', 'check Node, Redis, bd, the map, the agent programs, the repository and the lock')
+    .option('--verify', "also run each entry's setup and verify, on the commit that work starts from")
+    .action(async (_, command: Command) =>
+      (await loadLongCommand('doctor')).doctor(command.optsWithGlobals<DoctorFlags>()),
+    );
   withExamples(program.command('bd [args...]'), 'rouse bd update "$id" --priority 0')
     .description("run any bd command inside the ledger's lock")
     .helpOption(false)

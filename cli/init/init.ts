@@ -1,27 +1,35 @@
 import { relative } from 'node:path';
 import { openWritableStore } from '../../services/ledger/writable-store.ts';
-import { topLevel } from '../../services/worker/git/top-level.ts';
 import { findPaths, type PathFlags } from '../../shared/config/paths.ts';
 import type { AgentProgram } from '../../shared/domain/runner-kinds.ts';
+import { RouseError } from '../../shared/support/errors.ts';
 import { packagePath } from '../../shared/support/package.ts';
 import { print } from '../output/print.ts';
 import { scaffold } from './scaffold.ts';
+import { survey } from './survey.ts';
 
 export interface InitFlags extends PathFlags {
   runner: AgentProgram;
+  command?: string;
+  setup?: string;
   verify?: string;
 }
 
 export async function init(flags: InitFlags): Promise<void> {
   const paths = findPaths(flags);
+  const found = await survey(process.cwd());
+  if (flags.setup && !found)
+    throw new RouseError('invalid', '--setup prepares a checkout, but this is no git repository.');
   const store = await openWritableStore(paths, { create: true, agentMap: async () => undefined });
   await store.close();
   const { written, kept, advice } = await scaffold({
     mapFile: paths.mapFile,
     runner: flags.runner,
-    verify: flags.verify,
+    command: flags.command,
+    ...found,
+    setup: flags.setup ?? found?.setup,
+    verify: flags.verify ?? found?.verify,
     templatesDir: packagePath('agents'),
-    repo: await topLevel(process.cwd()),
   });
   const near = (path: string): string => relative(process.cwd(), path);
   const { kind, dir } = store.source;
@@ -32,7 +40,7 @@ export async function init(flags: InitFlags): Promise<void> {
     '',
     ...advice,
     '',
-    `Next: 'rouse doctor', then 'rouse add "A first task" -l dev' and 'rouse up'.`,
+    `Next: 'rouse doctor${found ? ' --verify' : ''}', then 'rouse add "A first task" -l dev' and 'rouse up'.`,
   ];
   print(lines.join('\n'));
 }

@@ -1,23 +1,24 @@
 import { existsSync } from 'node:fs';
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
+import which from 'which';
 import { loadAgentMap, mapJsonSchema } from '../../shared/config/map-file.ts';
 import { SETUPS, type AgentProgram } from '../../shared/domain/runner-kinds.ts';
+import { shellWord } from '../../shared/support/text.ts';
+import type { Survey } from './survey.ts';
 
 const MERGE_BRANCH = 'rouse/integration';
 const SCHEMA_FILE = 'agent-map.schema.json';
 
 const asJson = (value: object): string => `${JSON.stringify(value, null, 2)}\n`;
 
-export interface ScaffoldOptions {
+export interface ScaffoldOptions extends Partial<Survey> {
   mapFile: string;
   runner: AgentProgram;
   /** The `agents` folder that ships with Rouse. */
   templatesDir: string;
-  /** The top level of the git repository that the agents are to work in. */
-  repo?: string;
-  /** A shell command that checks an agent's work. */
-  verify?: string;
+  /** A shell command that is the agent, in place of `runner`. */
+  command?: string;
 }
 
 /** Paths are absolute if `mapFile` is. */
@@ -39,19 +40,32 @@ async function writeNew(file: string, text: string): Promise<boolean> {
   }
 }
 
-async function filesOf({
-  mapFile,
-  runner,
-  templatesDir,
-  repo,
-  verify,
-}: ScaffoldOptions): Promise<Map<string, string>> {
+/** Plain words need no shell, unless the first is no program, such as `cd` or an assignment. */
+function argumentsOf(command: string | undefined): string[] | undefined {
+  if (!command?.trim()) return undefined;
+  const words = command.trim().split(/ +/);
+  const isPlain =
+    words.every((word) => shellWord(word) === word) && which.sync(words[0] ?? '', { nothrow: true });
+  return isPlain ? words : ['sh', '-c', command];
+}
+
+async function filesOf(options: ScaffoldOptions): Promise<Map<string, string>> {
+  const { mapFile, runner, command, templatesDir, repo, cwd, setup, verify, hooks } = options;
   const mapDir = dirname(mapFile);
   const { agents } = loadAgentMap(join(templatesDir, 'agent-map.json'));
-  const git = repo && { repo: relative(mapDir, repo) || '.', merge: MERGE_BRANCH };
+  const git = repo && {
+    repo: relative(mapDir, repo) || '.',
+    merge: MERGE_BRANCH,
+    cwd,
+    setup: argumentsOf(setup),
+    hooks,
+  };
+  const program = command
+    ? { runner: 'command', command: ['sh', '-c', command] }
+    : { runner, env: SETUPS[runner].env };
   const map = {
     $schema: `./${SCHEMA_FILE}`,
-    $defaults: { runner, ...git, verify: verify && ['sh', '-c', verify], env: SETUPS[runner].env },
+    $defaults: { ...program, ...git, verify: argumentsOf(verify) },
     ...Object.fromEntries(agents.map(({ label, agentId, actor }) => [label, { agentId, actor }])),
   };
   const files = new Map([[mapFile, asJson(map)]]);
@@ -60,13 +74,27 @@ async function filesOf({
   return files;
 }
 
-function adviceFor({ runner, repo, verify }: ScaffoldOptions): string[] {
+function workspaceAdvice({ repo, cwd, setup, verify, hooks }: ScaffoldOptions): string[] {
+  if (!repo)
+    return [
+      'Each run starts in an empty folder, and its files are kept with its evidence. To work in a git repository, add "repo" to the map\'s $defaults.',
+    ];
   return [
-    ...SETUPS[runner].advice,
+    cwd && `Agents, setup and checks start in ${cwd} ("cwd").`,
+    setup && `Workspaces are prepared with: ${setup} ("setup").`,
+    verify
+      ? `Work must pass: ${verify} ("verify").`
+      : `No check was found. Add "verify": ["npm", "test"] or the like to the map's $defaults.`,
+    hooks && 'It must also pass your pre-commit hook ("hooks").',
+    `Finished work is merged into the branch ${MERGE_BRANCH}.`,
+  ].flatMap((line) => line || []);
+}
+
+function adviceFor(options: ScaffoldOptions): string[] {
+  return [
+    ...(options.command ? [] : SETUPS[options.runner].advice),
     'Agents run shell commands as you, without asking.',
-    repo
-      ? `Finished work is merged into the branch ${MERGE_BRANCH}.${verify ? '' : ` To have it checked first, add "verify": ["npm", "test"] or the like to the map's $defaults.`}`
-      : 'Each run starts in an empty folder, and its files are kept with its evidence. To work in a git repository, add "repo" to the map\'s $defaults.',
+    ...workspaceAdvice(options),
   ];
 }
 

@@ -4,7 +4,6 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { beadBranch } from '../../services/worker/git/branch-names.ts';
-import { topLevel } from '../../services/worker/git/top-level.ts';
 import { BeadFault } from '../../services/worker/workspace/start-work.ts';
 import { MERGE, project, SECRET } from './project.ts';
 
@@ -260,10 +259,4 @@ test('every id has a branch name that git accepts', () => {
     }),
     { seed: 1, numRuns: 60 },
   );
-});
-
-test('topLevel finds the root of a work tree, and nothing outside one', async () => {
-  const { root, repo, user } = project();
-  user('mkdir sub');
-  expect([await topLevel(join(repo, 'sub')), await topLevel(root)]).toEqual([repo, undefined]);
 });

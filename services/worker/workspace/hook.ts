@@ -16,18 +16,26 @@ function isExecutable(file: string): boolean {
 }
 
 /** The user's own file comes before the workspace's, which an agent can edit. */
-export function findHook({ settings, local }: Pick<Repository, 'settings' | 'local'>, workspace?: string): string | undefined {
+export function findHook(
+  { settings, local }: Pick<Repository, 'settings' | 'local'>,
+  workspace?: string,
+): string | undefined {
   const named = settings.get('core.hookspath')?.replace(/^~(?=\/)/, homedir());
   const folders = named
     ? [local?.top, workspace].flatMap((top) => (top ? resolve(top, named) : []))
-    : local ? [join(local.commonDir, 'hooks')] : [];
+    : local
+      ? [join(local.commonDir, 'hooks')]
+      : [];
   return folders.map((folder) => join(folder, 'pre-commit')).find(isExecutable);
 }
 
-export function requireHook(repository: Repository, workspace: string): string {
+export function requireHook(repository: Repository, workspace?: string): string {
   const hook = findHook(repository, workspace);
   if (hook) return hook;
-  throw new RouseError('unavailable', '"hooks" is true, but the repository has no pre-commit hook on this host.');
+  throw new RouseError(
+    'unavailable',
+    '"hooks" is true, but the repository has no pre-commit hook on this host.',
+  );
 }
 
 /** `dir` has a fresh `.git`, with the change staged. */

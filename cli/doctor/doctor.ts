@@ -1,0 +1,69 @@
+// Checks all that a fleet needs. It changes neither the ledger nor the user's repository.
+import { join } from 'node:path';
+import type { AgentMap } from '../../shared/config/agent-map.ts';
+import { loadAgentMap } from '../../shared/config/map-file.ts';
+import { findPaths, type Paths } from '../../shared/config/paths.ts';
+import { loadSettings, projectName } from '../../shared/config/settings.ts';
+import { messageOf } from '../../shared/support/errors.ts';
+import { ServiceStack } from '../../shared/support/loop.ts';
+import type { Flags } from '../commands/define.ts';
+import { inline, printLines, printResult } from '../output/print.ts';
+import { agentProgram } from './agents.ts';
+import type { Check, Finding } from './finding.ts';
+import { checkLedger } from './ledger.ts';
+import { node, redis } from './runtime.ts';
+import { checkWorkspaces } from './workspaces.ts';
+
+export interface DoctorFlags extends Flags {
+  verify?: boolean;
+}
+
+function workDirOf({ stateDir }: Paths): string {
+  const settings = loadSettings();
+  return join(settings.workDir, projectName(settings, stateDir));
+}
+
+/** A program's output follows the first line, indented. */
+function linesOf({ check, ok, detail }: Finding): string[] {
+  const [first = '', ...rest] = detail.split('\n');
+  const mark = ok ? inline('ok  ', 'green') : inline('FAIL', 'red');
+  return [
+    `${mark} ${inline(check, 'bold')}: ${inline(first)}`,
+    ...rest.map((line) => `     ${inline(line)}`),
+  ];
+}
+
+export async function doctor(flags: DoctorFlags): Promise<void> {
+  const paths = findPaths(flags);
+  const findings: Finding[] = [];
+  const check: Check = async (name, look) => {
+    let finding: Finding;
+    try {
+      finding = { check: name, ok: true, detail: await look() };
+    } catch (error) {
+      finding = { check: name, ok: false, detail: messageOf(error) };
+    }
+    findings.push(finding);
+    // As they come, since a check of the user's may take minutes.
+    if (!flags.json) await printLines(linesOf(finding));
+    return finding.ok;
+  };
+
+  const stack = new ServiceStack();
+  let agentMap: AgentMap | undefined;
+  await check('node', node);
+  await check('redis', redis);
+  await checkLedger(check, paths, stack).finally(() => stack.stop());
+  await check(
+    'map',
+    () =>
+      `${paths.mapFile} has the roles ${[...(agentMap = loadAgentMap(paths.mapFile)).roles.keys()].join(', ')}`,
+  );
+  const agents = agentMap?.agents ?? [];
+  for (const agent of agents) await check(`agent ${agent.label}`, () => agentProgram(agent));
+  await checkWorkspaces(check, agents, flags.verify ? workDirOf(paths) : undefined);
+
+  await printResult(flags, findings, () => undefined);
+  // A wait for a lock that is stuck would keep the process alive.
+  if (findings.some(({ ok }) => !ok)) process.stdout.write('', () => process.exit(1));
+}
