@@ -5,6 +5,7 @@ export const load = {
   doctor: () => import('./doctor/doctor.ts'),
   drain: () => import('./launch/drain.ts'),
   init: () => import('./init/init.ts'),
+  keptWorkspaces: () => import('../services/worker/workspace/kept.ts'),
   serve: () => import('./launch/serve.ts'),
   up: () => import('./launch/up.ts'),
 };

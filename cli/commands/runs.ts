@@ -7,9 +7,10 @@ import { headline, plural } from '../../shared/support/text.ts';
 import { DAY, sleep, span } from '../../shared/support/time.ts';
 import type { CommandContext } from '../connect.ts';
 import { ago } from '../output/beads.ts';
+import { describeKept, megabytes } from '../output/kept-workspaces.ts';
 import { escapeControls, print, printResult, printMessage } from '../output/print.ts';
 import { printTable } from '../output/table.ts';
-import { clientAction, define, wholeNumber, word, type Flags } from './define.ts';
+import { loadLongCommand, clientAction, define, wholeNumber, word, type Flags } from './define.ts';
 
 const FOLLOW_MS = 200;
 
@@ -119,7 +120,12 @@ async function prune(
 ): Promise<void> {
   const { olderThan, work, dryRun } = flags;
   const pruned = await client.prune({ before: Date.now() - olderThan * DAY, work, dryRun });
-  const amount = `${plural(pruned.files, 'file')} (${(pruned.bytes / 1e6).toFixed(1)} MB)`;
+  const { workspaces = [] } = pruned;
+  // Those on other hosts are removed by their workers.
+  if (!dryRun && workspaces.length > 0)
+    await (await loadLongCommand('keptWorkspaces')).removeKept(workspaces);
+  const kept = workspaces.length > 0 ? ` and ${describeKept(workspaces)}` : '';
+  const amount = `${plural(pruned.files, 'file')} (${megabytes(pruned.bytes)})${kept}`;
   await printResult(flags, pruned, `${dryRun ? 'Would remove' : 'Removed'} ${amount}. Every record stays.`);
 }
 
@@ -146,7 +152,10 @@ export function addRunRecordCommands(program: Command): void {
     .action(clientAction(verify));
   define(program, 'prune', "remove old runs' files, and keep their records", 'rouse prune --older-than 30')
     .requiredOption('--older-than <days>', 'only runs that ended longer ago than this', wholeNumber)
-    .option('--work', 'also the files that agents left, which exist nowhere else')
+    .option(
+      '--work',
+      'also the files that agents left and the workspaces that were kept, which exist nowhere else',
+    )
     .option('--dry-run', 'only say how much would go')
     .action(clientAction(prune));
 }

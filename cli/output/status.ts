@@ -4,6 +4,7 @@ import type { Counts, Status } from '../../shared/reports/schemas.ts';
 import type { Standing } from '../../shared/store/view/view.ts';
 import { oneLine, plural } from '../../shared/support/text.ts';
 import { ago, STATE_STYLES } from './beads.ts';
+import { printKeptWorkspaces } from './kept-workspaces.ts';
 import { inline, print, printLines } from './print.ts';
 import { printTable } from './table.ts';
 
@@ -58,6 +59,7 @@ export async function printStatus({ status, groups }: Output<'overview'>): Promi
     if (more > 0) print(`and ${more} more: rouse list --state ${state}`);
   }
   await printRoles(status);
+  await printKeptWorkspaces(status.keptWorkspaces);
   const remarks = remarksOf(status);
   if (remarks.length > 0) print(`\n${remarks.join('\n')}`);
 }

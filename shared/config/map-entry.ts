@@ -51,7 +51,12 @@ export const entrySchema = entryFields.check(({ value, issues }) => {
 export type Entry = z.infer<typeof entrySchema>;
 
 /** An entry with its key and role filled in, and its paths as they were written. It means the same on every host. */
-export const policySchema = entryFields.extend({ label: z.string(), role: z.string() });
+export const policySchema = entryFields.extend({
+  label: z.string(),
+  role: z.string(),
+  /** The label of the entry whose repository it has been given. */
+  repoFrom: z.string().optional(),
+});
 export type Policy = z.infer<typeof policySchema>;
 
 /** A policy on one host, with its paths made absolute. */

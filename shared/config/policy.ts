@@ -27,9 +27,36 @@ export function policyOf({ mapDir: _mapDir, written, ...agent }: Agent): Policy 
   return { ...agent, ...written };
 }
 
+/** The fields of an entry that describe a repository, and not an agent. */
+const REPOSITORY_FIELDS = [
+  'repo',
+  'merge',
+  'verify',
+  'cwd',
+  'setup',
+  'setupInputs',
+  'copy',
+  'hooks',
+] as const;
+
+/** The entry that a claim was made under, with the repository that its bead is worked on in. */
+export function agentOfClaim(
+  agentMap: AgentMap,
+  { label, repoFrom }: Pick<Policy, 'label' | 'repoFrom'>,
+): Agent | undefined {
+  const agent = agentMap.agent(label);
+  if (!agent || repoFrom === undefined) return agent;
+  const source = agentMap.agent(repoFrom);
+  if (!source) return undefined;
+  const borrowed = Object.fromEntries(REPOSITORY_FIELDS.map((field) => [field, source[field]]));
+  return { ...agent, ...borrowed, repoFrom, written: { ...agent.written, repo: source.written.repo } };
+}
+
 /** The agent for a granted policy on this host, which may know the repository by another path or by a URL. */
 export function localAgent(policy: Policy, ownMap: AgentMap): Agent {
-  const own = ownMap.agent(policy.label) ?? ownMap.firstAgent(policy.role);
+  const own = policy.repoFrom
+    ? ownMap.agent(policy.repoFrom)
+    : (ownMap.agent(policy.label) ?? ownMap.firstAgent(policy.role));
   const repo = policy.repo && (own?.written.repo ?? policy.repo);
   return resolvePaths({ ...policy, repo }, ownMap.dir);
 }

@@ -5,12 +5,14 @@ import { RUN_OPERATIONS } from './operations/runs.ts';
 import { SESSION_OPERATIONS } from './operations/sessions.ts';
 import { STEERING_OPERATIONS } from './operations/steering.ts';
 import { WORK_OPERATIONS } from './operations/work.ts';
+import { WORKSPACE_OPERATIONS } from './operations/workspaces.ts';
 
 export const CATALOG = {
   ...BEAD_OPERATIONS,
   ...RUN_OPERATIONS,
   ...STEERING_OPERATIONS,
   ...WORK_OPERATIONS,
+  ...WORKSPACE_OPERATIONS,
   ...SESSION_OPERATIONS,
 };
 

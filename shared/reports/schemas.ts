@@ -5,6 +5,7 @@ import { RUNNER_NAMES } from '../domain/runner-kinds.ts';
 import { count, time } from '../domain/schemas/common.ts';
 import { notice, pause, spend } from '../domain/schemas/fleet.ts';
 import { allowance } from '../domain/schemas/policy.ts';
+import { keptWorkspace } from '../domain/schemas/workspaces.ts';
 import { LEDGER_KINDS } from '../domain/source.ts';
 import { WHY_CODES } from './why.ts';
 
@@ -44,6 +45,7 @@ export const status = z.object({
   questions: count,
   parked: count,
   notices: z.array(notice),
+  keptWorkspaces: z.array(keptWorkspace).describe('Those with work that could not be saved'),
 });
 export type Status = z.infer<typeof status>;
 

@@ -1,11 +1,8 @@
 import type { AgentMap } from '../config/agent-map.ts';
 import { dailyAllowance, midnight } from '../config/budget.ts';
-import type { BeadState } from '../domain/bead.ts';
-import type { RunnerName } from '../domain/runner-kinds.ts';
-import type { Spend, Pause, Notice } from '../domain/schemas/fleet.ts';
-import type { Allowance } from '../domain/schemas/policy.ts';
 import { isMirrored } from '../domain/source.ts';
 import { NO_SPEND } from '../store/activity.ts';
+import { KeptWorkspaces } from '../store/kept-workspaces.ts';
 import type { Store } from '../store/store.ts';
 import { groupBy } from '../support/lists.ts';
 import { DAY, iso } from '../support/time.ts';
@@ -69,6 +66,7 @@ export function statusOf(store: Store, agentMap: AgentMap | undefined, assignee?
       unrouted,
       questions: store.view.asking().length,
       parked: store.progress.parked().length,
+      keptWorkspaces: new KeptWorkspaces(store.db).list(),
       notices: store.notices.get()?.filter(({ at }) => Date.now() - Date.parse(at) < NOTICE_AGE_MS) ?? [],
     };
   });

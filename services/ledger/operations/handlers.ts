@@ -12,6 +12,7 @@ import * as simulate from './simulate.ts';
 import * as steering from './steering.ts';
 import * as transfer from './transfer.ts';
 import * as work from './work.ts';
+import * as workspaces from './workspaces.ts';
 
 type Handler<In, Out> = (store: WritableStore, input: In, caller: Caller) => Out | Promise<Out>;
 
@@ -28,6 +29,7 @@ const HANDLERS: { [Op in OperationName]: Handler<Input<Op>, Output<Op>> } = {
   ...steering,
   ...transfer,
   ...work,
+  ...workspaces,
 };
 
 /**

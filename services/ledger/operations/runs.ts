@@ -6,6 +6,7 @@ import type { RunFilter } from '../../../shared/domain/schemas/runs.ts';
 import type { Input, Output } from '../../../shared/protocol/catalog.ts';
 import type { Caller } from '../../../shared/protocol/client.ts';
 import { outputOf } from '../../../shared/reports/output.ts';
+import { KeptWorkspaces } from '../../../shared/store/kept-workspaces.ts';
 import { RouseError } from '../../../shared/support/errors.ts';
 import { pruneEvidence } from '../evidence/prune.ts';
 import { verifyEvidence } from '../evidence/verify.ts';
@@ -57,5 +58,6 @@ export function verify(store: WritableStore, { anchor }: { anchor?: string }): P
 
 export function prune(store: WritableStore, pruning: Pruning, { actor }: Caller): Pruned {
   if (!pruning.dryRun) store.eventLog.dropBefore(pruning.before);
-  return pruneEvidence(store, pruning, actor);
+  const workspaces = pruning.work ? new KeptWorkspaces(store.db).discard(pruning.before, pruning.dryRun) : [];
+  return { ...pruneEvidence(store, pruning, actor), workspaces };
 }

@@ -1,7 +1,7 @@
 import type { AgentMap } from '../../../shared/config/agent-map.ts';
 import { exhausted, tighter } from '../../../shared/config/budget.ts';
 import type { Agent } from '../../../shared/config/map-entry.ts';
-import { policyOf } from '../../../shared/config/policy.ts';
+import { agentOfClaim, policyOf } from '../../../shared/config/policy.ts';
 import { stampOf } from '../../../shared/domain/bead.ts';
 import { isOurs } from '../../../shared/domain/claim.ts';
 import {
@@ -27,6 +27,7 @@ import { briefingFor } from './briefing.ts';
 import { holdNewRolesForConsent, unconfirmedRoles } from './consent.ts';
 import { park } from './park.ts';
 import { logPauseChanges } from './pause-events.ts';
+import { repositoryOf } from './repository-of.ts';
 
 type ClaimRequest = Input<'startRun'>;
 
@@ -123,6 +124,7 @@ class ClaimBatch {
     return {
       stamp: kept?.stamp ?? this.#stamp,
       label,
+      repoFrom: repositoryOf(this.store, this.agentMap, bead, agent),
       actor: kept?.actor ?? actor,
       terms: {
         maxAttempts,
@@ -158,7 +160,7 @@ class ClaimBatch {
       return { refused: `someone else took ${beadId} first` };
     }
     if (!startsProcess(run)) return { runId, beadId };
-    const agent = this.agentMap.agent(claim.label);
+    const agent = agentOfClaim(this.agentMap, claim);
     if (!agent) return { refused: `the map no longer has '${claim.label}'` };
     const briefing = briefingFor(this.store, run, standing.bead);
     return { runId, beadId, task: { policy: policyOf(agent), briefing } };

@@ -5,6 +5,7 @@ import { messageOf } from '../../../shared/support/errors.ts';
 import { throttledWarning } from '../../../shared/support/log.ts';
 import { loop, type Service } from '../../../shared/support/loop.ts';
 import { DAY } from '../../../shared/support/time.ts';
+import { measureKept, reportKept } from './kept.ts';
 import { emptyIdleSlots } from './pool.ts';
 import { salvage } from './salvage.ts';
 import { Workspace } from './workspace.ts';
@@ -18,6 +19,9 @@ export async function cleanUp(client: Client, workspace: Workspace): Promise<voi
   const { runId, work } = workspace.tag;
   await (work === 'saved' ? workspace.remove() : workspace.keep());
   await client.cleanRun({ runId, kept: work === 'saved' ? undefined : workspace.root, places });
+  if (work === 'saved') return;
+  await measureKept(workspace);
+  await reportKept(client, workspace.workDir);
 }
 
 /** Cleans up after the dead workers of this role and host, once their runs have been sealed. */
@@ -38,6 +42,7 @@ export function sweepWorkspaces(
         workspace.leave();
       }
     }
+    await reportKept(client, workDir);
     await emptyIdleSlots(workDir, Date.now() - IDLE_MS);
   };
   return loop(

@@ -122,25 +122,17 @@ export class Slot {
   }
 }
 
-/** Empties the warm workspaces that nothing has used since `before`, and returns how many there were. */
-export async function emptyIdleSlots(
-  workDir: string,
-  before: number,
-  { dryRun = false } = {},
-): Promise<number> {
+/** Empties the warm workspaces that nothing has used since `before`. */
+export async function emptyIdleSlots(workDir: string, before: number): Promise<void> {
   const pools = foldersIn(join(workDir, REPOSITORIES)).flatMap((repository) =>
     (['runs', 'checks'] satisfies PoolKind[]).flatMap((kind) => foldersIn(join(repository, kind))),
   );
-  let emptied = 0;
   for (const root of pools.flatMap(foldersIn)) {
     const slot = usedAt(root) < before && existsSync(join(root, 'work')) ? Slot.tryTake(root) : undefined;
     try {
-      if (!slot || slot.holdsWork) continue;
-      if (!dryRun) await slot.empty();
-      emptied++;
+      if (slot && !slot.holdsWork) await slot.empty();
     } finally {
       slot?.release();
     }
   }
-  return emptied;
 }

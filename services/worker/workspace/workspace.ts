@@ -28,6 +28,8 @@ export interface Tag extends Partial<Pick<Agent, 'repo' | 'merge' | 'actor' | 'e
   dir?: string;
   /** `saved`: it may go. `kept`: it holds work that could not be saved, and is left for a person. */
   work?: 'saved' | 'kept';
+  /** When it was kept, and its size then. */
+  kept?: { at: string; bytes: number };
 }
 
 export function foldersOf(root: string): Pick<Workspace, 'dir' | 'scratch' | 'binDir'> {
@@ -92,12 +94,18 @@ export class Workspace {
     return workspace;
   }
 
-  /** Takes over, one at a time, the wanted workspaces that no live worker holds. */
-  static *abandoned(workDir: string, isWanted: (tag: Tag) => boolean): Generator<Workspace> {
-    for (const name of existsSync(workDir) ? readdirSync(workDir) : []) {
+  static list(workDir: string): { root: string; tag: Tag }[] {
+    return (existsSync(workDir) ? readdirSync(workDir) : []).flatMap((name) => {
       const root = join(workDir, name);
       const tag = readTag(root);
-      if (!tag || !isWanted(tag)) continue;
+      return tag ? { root, tag } : [];
+    });
+  }
+
+  /** Takes over, one at a time, the wanted workspaces that no live worker holds. */
+  static *abandoned(workDir: string, isWanted: (tag: Tag) => boolean): Generator<Workspace> {
+    for (const { root, tag } of Workspace.list(workDir)) {
+      if (!isWanted(tag) || !existsSync(root)) continue;
       const lock = new FileLock(join(root, 'lock'));
       const current = lock.tryTake() && readTag(root);
       if (current) yield new Workspace(root, current, lock);

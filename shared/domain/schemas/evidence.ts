@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { count, digest, epochMs, time } from './common.ts';
 import { artifact, chainLink, run, skills } from './runs.ts';
+import { keptWorkspace } from './workspaces.ts';
 
 export const runEntry = z.object({
   /** `salvage` holds what was saved from a workspace after its run had been sealed. */
@@ -66,5 +67,7 @@ export const pruned = z.object({
   through: count,
   files: count,
   bytes: count,
+  /** With `work`: the kept workspaces that go too. */
+  workspaces: z.array(keptWorkspace).optional(),
 });
 export type Pruned = z.infer<typeof pruned>;

@@ -82,6 +82,8 @@ export const claim = z.object({
   /** The bead carries this in its metadata for as long as the claim is the fleet's. */
   stamp: z.string(),
   label: z.string(),
+  /** The label of the entry whose repository the run works in, if that is not its own. */
+  repoFrom: z.string().optional(),
   actor: z.string(),
   terms,
   /** The person's bead from which this one descends, and through how many agents. */
