@@ -51,7 +51,12 @@ async function listParked({ client }: CommandContext, flags: Flags): Promise<voi
 
 async function show({ client }: CommandContext, flags: Flags, ids: string[]): Promise<void> {
   const standings = await client.show({ ids });
-  await printResult(flags, standings.map(jsonOf), () => printPages(standings));
+  const spends = await client.spendOn({ ids: standings.map(({ bead }) => bead.id) });
+  const json = standings.map((standing, index) => ({
+    ...jsonOf(standing),
+    spend: spends[index]?.runs ? spends[index] : undefined,
+  }));
+  await printResult(flags, json, () => printPages(standings, spends));
 }
 
 async function status({ client }: CommandContext, { json, mine }: Flags & { mine?: boolean }): Promise<void> {

@@ -1,30 +1,23 @@
 // Runs and their evidence.
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import { type Usage, OUTCOMES, type Run } from '../../shared/domain/run.ts';
+import { OUTCOMES, type Run } from '../../shared/domain/run.ts';
 import type { RunFilter } from '../../shared/domain/schemas/runs.ts';
+import { spendOf, spendText } from '../../shared/domain/spend.ts';
 import { RouseError } from '../../shared/support/errors.ts';
 import { headline, plural } from '../../shared/support/text.ts';
-import { DAY, sleep, span } from '../../shared/support/time.ts';
+import { DAY, span } from '../../shared/support/time.ts';
 import type { CommandContext } from '../connect.ts';
 import { ago } from '../output/beads.ts';
 import { describeKept, megabytes } from '../output/kept-workspaces.ts';
-import { escapeControls, print, printResult, printMessage } from '../output/print.ts';
+import { print, printResult, printMessage } from '../output/print.ts';
 import { printTable } from '../output/table.ts';
 import { loadLongCommand, clientAction, define, wholeNumber, word, type Flags } from './define.ts';
-
-const FOLLOW_MS = 200;
+import { addLogsCommand } from './logs.ts';
 
 function digest(text: string): string {
   if (!/^[\da-f]{64}$/i.test(text))
     throw new InvalidArgumentError('Expected all 64 characters of a SHA-256.');
   return text.toLowerCase();
-}
-
-function costOf(usage: Usage | undefined): string | undefined {
-  return (
-    usage &&
-    `${usage.tokens} tokens, ${usage.dollars === undefined ? 'cost unknown' : `$${usage.dollars.toFixed(2)}`}`
-  );
 }
 
 function rowOf(run: Run): (string | undefined)[] {
@@ -37,7 +30,7 @@ function rowOf(run: Run): (string | undefined)[] {
     run.outcome ?? run.state,
     ago(run.createdAt),
     took,
-    costOf(run.usage),
+    spendText(spendOf(run)),
     said,
   ];
 }
@@ -47,31 +40,6 @@ async function runs({ client }: CommandContext, flags: Flags & RunFilter, beadId
   const found = await client.listRuns({ beadId, role, outcome, live, limit: limit || undefined });
   const heading = ['RUN', 'BEAD', 'ROLE', 'OUTCOME', 'BEGAN', 'TOOK', 'USED', 'REASON'];
   await printResult(flags, found, () => printTable(heading, found.map(rowOf)));
-}
-
-async function logs(
-  { client }: CommandContext,
-  flags: Flags & { follow?: boolean },
-  id: string,
-): Promise<void> {
-  let [run] = await client.runsOf({ id });
-  if (!run)
-    printMessage(`${(await client.why({ id })).summary} It has had no run${flags.follow ? ' yet' : ''}.`);
-  for (; !run && flags.follow; [run] = await client.runsOf({ id })) await sleep(FOLLOW_MS);
-  if (!run) return void (process.exitCode = 1);
-  for (let from = 0; process.stdout.writable; await sleep(FOLLOW_MS)) {
-    const output = await client.output({ runId: run.id, from });
-    const last = output.done || !flags.follow;
-    // A terminal would act on an agent's escapes. A file or a pipe gets the text as it was.
-    if (output.text || last)
-      await printResult(
-        flags,
-        { runId: run.id, ...output },
-        () => void process.stdout.write(process.stdout.isTTY ? escapeControls(output.text) : output.text),
-      );
-    if (last) return;
-    from = output.next;
-  }
 }
 
 async function evidence(
@@ -136,9 +104,7 @@ export function addRunRecordCommands(program: Command): void {
     .option('--live', 'only those that have not ended')
     .option('-n, --limit <count>', 'at most this many; 0, the default, is all', wholeNumber)
     .action(clientAction(runs));
-  define(program, 'logs <id>', "print a run's output, or that of a bead's last run", 'rouse logs -f "$id"')
-    .option('-f, --follow', 'go on until the run ends')
-    .action(clientAction(logs));
+  addLogsCommand(program);
   define(
     program,
     'evidence <id>',

@@ -29,6 +29,7 @@ export function addInitCommand(program: Command): void {
 export function addToolCommands(program: Command): void {
   define(program, 'doctor', 'check Node, Redis, bd, the map, the agent programs, the repository and the lock')
     .option('--verify', "also run each entry's setup and verify, on the commit that work starts from")
+    .option('--no-model', "do not put one short question to each agent's model, which costs a few cents")
     .action(async (_, command: Command) =>
       (await loadLongCommand('doctor')).doctor(command.optsWithGlobals<DoctorFlags>()),
     );

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import type { CommentKind } from '../../shared/domain/thread.ts';
 import type { CommandContext } from '../connect.ts';
 import { ago } from '../output/beads.ts';
-import { printResult, printMessage } from '../output/print.ts';
+import { print, printResult, printMessage } from '../output/print.ts';
 import { printTable } from '../output/table.ts';
 import { clientAction, define, type Flags } from './define.ts';
 
@@ -16,6 +16,15 @@ async function answer(context: CommandContext, flags: Flags, id: string, text: s
   await say('ANSWER')(context, flags, id, text);
   if (!standing?.asking || standing.state === 'done')
     printMessage(`No question waits on ${id}, so this wakes nobody.`);
+}
+
+async function tell({ client }: CommandContext, flags: Flags, id: string, text: string): Promise<void> {
+  const told = await client.tell({ id, text });
+  await printResult(flags, told, async () => {
+    if (told.runId)
+      return print(`The agent of ${id} gets this as soon as its program allows, and before its work lands.`);
+    print(`The next run of ${id} starts with this. ${(await client.why({ id })).summary}`);
+  });
 }
 
 export async function delegate(
@@ -54,6 +63,12 @@ export function addTalkCommands(program: Command): void {
     "answer a bead's questions, which wakes its agent",
     'rouse answer "$id" "8080"',
   ).action(clientAction(answer));
+  define(
+    program,
+    'tell <id> <text>',
+    "give a bead's agent a note, which it sees before its work lands",
+    'rouse tell "$id" "Keep the old flag working"',
+  ).action(clientAction(tell));
   define(
     program,
     'delegate <id> <label> <title>',

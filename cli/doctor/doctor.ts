@@ -16,6 +16,7 @@ import { checkWorkspaces } from './workspaces.ts';
 
 export interface DoctorFlags extends Flags {
   verify?: boolean;
+  model?: boolean;
 }
 
 function workDirOf({ stateDir }: Paths): string {
@@ -60,7 +61,7 @@ export async function doctor(flags: DoctorFlags): Promise<void> {
       `${paths.mapFile} has the roles ${[...(agentMap = loadAgentMap(paths.mapFile)).roles.keys()].join(', ')}`,
   );
   const agents = agentMap?.agents ?? [];
-  for (const agent of agents) await check(`agent ${agent.label}`, () => agentProgram(agent));
+  for (const agent of agents) await check(`agent ${agent.label}`, () => agentProgram(agent, flags));
   await checkWorkspaces(check, agents, flags.verify ? workDirOf(paths) : undefined);
 
   await printResult(flags, findings, () => undefined);

@@ -60,9 +60,7 @@ async function filesOf(options: ScaffoldOptions): Promise<Map<string, string>> {
     setup: argumentsOf(setup),
     hooks,
   };
-  const program = command
-    ? { runner: 'command', command: ['sh', '-c', command] }
-    : { runner, env: SETUPS[runner].env };
+  const program = command ? { runner: 'command', command: ['sh', '-c', command] } : SETUPS[runner].fields;
   const map = {
     $schema: `./${SCHEMA_FILE}`,
     $defaults: { ...program, ...git, verify: argumentsOf(verify) },

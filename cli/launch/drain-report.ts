@@ -1,5 +1,7 @@
 import type { LiveAgentMap } from '../../shared/config/live-agent-map.ts';
 import type { Outcome } from '../../shared/domain/run.ts';
+import type { Spend } from '../../shared/domain/schemas/fleet.ts';
+import { spendText, sumOf, without } from '../../shared/domain/spend.ts';
 import { parkedOf } from '../../shared/reports/inbox.ts';
 import { statusOf } from '../../shared/reports/status.ts';
 import type { Store } from '../../shared/store/store.ts';
@@ -13,6 +15,7 @@ const LISTED = 20;
 export class DrainReport {
   readonly #startedAt = Date.now();
   readonly #outcomesBefore: Map<Outcome, number>;
+  readonly #spentBefore: Spend;
   readonly #parkedBefore: Set<string>;
   #shown = { at: performance.now(), line: '' };
 
@@ -21,6 +24,7 @@ export class DrainReport {
     private readonly liveMap: LiveAgentMap,
   ) {
     this.#outcomesBefore = this.#outcomes();
+    this.#spentBefore = this.#spent();
     this.#parkedBefore = new Set(parkedOf(store).map(({ beadId }) => beadId));
   }
 
@@ -37,6 +41,8 @@ export class DrainReport {
   print({ json, still }: { json?: boolean; still: boolean }): void {
     const { counts, roles, unrouted, questions, notices } = statusOf(this.store, this.liveMap.current);
     const runs = this.#runs();
+    const spend = without(this.#spent(), this.#spentBefore);
+    const used = spendText(spend);
     const parked = parkedOf(this.store).filter(({ beadId }) => !this.#parkedBefore.has(beadId));
     const paused = roles.flatMap(({ role, pause }) => (pause ? [{ role, ...pause }] : []));
     const seconds = (Date.now() - this.#startedAt) / SECOND;
@@ -45,12 +51,24 @@ export class DrainReport {
     if (!ok) process.exitCode = 1;
     if (json)
       return console.log(
-        JSON.stringify({ ok, seconds, runs, counts, parked, paused, unrouted, questions, notices: news }),
+        JSON.stringify({
+          ok,
+          seconds,
+          runs,
+          spend,
+          counts,
+          parked,
+          paused,
+          unrouted,
+          questions,
+          notices: news,
+        }),
       );
 
     const outcomes = Object.entries(runs).map(([outcome, count]) => `${count} ${outcome}`);
     const lines = [
       `${still ? 'Drained in' : 'Stopped after'} ${seconds.toFixed(1)} s. Runs: ${outcomes.join(', ') || 'none'}.`,
+      used && `Used: ${used}.`,
       `Left: ${counts.ready} ready, ${counts.claimed} claimed, ${counts.blocked} blocked.`,
       ...parked.slice(0, LISTED).map(({ beadId, reason }) => `Parked ${beadId}: ${headline(reason)}`),
       parked.length > LISTED && `${parked.length - LISTED} more are parked.`,
@@ -67,6 +85,10 @@ export class DrainReport {
       ([outcome, count]) => [outcome, count - (this.#outcomesBefore.get(outcome) ?? 0)] as const,
     );
     return Object.fromEntries(added.filter(([, count]) => count > 0));
+  }
+
+  #spent(): Spend {
+    return sumOf(this.store.activity.series(this.#startedAt, 60));
   }
 
   #outcomes(): Map<Outcome, number> {

@@ -1,5 +1,8 @@
 import { parentOf, type Bead, type BeadState, claimedSince } from '../../shared/domain/bead.ts';
+import type { Spend } from '../../shared/domain/schemas/fleet.ts';
+import { spendText } from '../../shared/domain/spend.ts';
 import type { Standing } from '../../shared/store/view/view.ts';
+import { plural } from '../../shared/support/text.ts';
 import { span } from '../../shared/support/time.ts';
 import { escapeControls, inline, printLines, type Style } from './print.ts';
 import { printTable } from './table.ts';
@@ -35,8 +38,9 @@ export function printBeads(standings: Standing[]): Promise<void> {
   );
 }
 
-function factsOf({ bead, state }: Standing): [string, string | undefined][] {
+function factsOf({ bead, state }: Standing, spend?: Spend): [string, string | undefined][] {
   const claimed = state === 'claimed' ? `, since ${ago(claimedSince(bead))}` : '';
+  const used = spend && spendText(spend);
   return [
     ['State', `${state} (${bead.status} ${bead.issue_type}, P${bead.priority})`],
     ['Labels', bead.labels?.join(', ')],
@@ -44,6 +48,7 @@ function factsOf({ bead, state }: Standing): [string, string | undefined][] {
     ['Created', [bead.created_at, bead.created_by].filter(Boolean).join(' by ')],
     ['Deferred', bead.defer_until],
     ['Closed', bead.closed_at],
+    ['Used', used && `${used}, in ${plural(spend.runs, 'run')}`],
     ['Links', bead.dependencies?.map((edge) => `${edge.depends_on_id} (${edge.type})`).join(', ')],
   ];
 }
@@ -63,11 +68,11 @@ function passagesOf(bead: Bead): [string, unknown][] {
 }
 
 /** Passages are indented, so that no text can pass for another bead or comment. */
-function pageOf(standing: Standing): string {
+function pageOf(standing: Standing, spend?: Spend): string {
   const { bead } = standing;
   return [
     `${inline(bead.id, 'cyan')} ${inline(bead.title, 'bold')}`,
-    ...factsOf(standing).flatMap(([name, value]) =>
+    ...factsOf(standing, spend).flatMap(([name, value]) =>
       value ? `${inline(name.padEnd(9), 'dim')} ${inline(value)}` : [],
     ),
     ...passagesOf(bead).flatMap(([name, text]) =>
@@ -78,6 +83,6 @@ function pageOf(standing: Standing): string {
   ].join('\n');
 }
 
-export function printPages(standings: Standing[]): Promise<void> {
-  return printLines([standings.map(pageOf).join('\n\n')]);
+export function printPages(standings: Standing[], spends: Spend[] = []): Promise<void> {
+  return printLines([standings.map((standing, index) => pageOf(standing, spends[index])).join('\n\n')]);
 }

@@ -1,6 +1,7 @@
 import { claimedSince } from '../../shared/domain/bead.ts';
+import { dollarsText, spendText } from '../../shared/domain/spend.ts';
 import type { Output } from '../../shared/protocol/catalog.ts';
-import type { Counts, Status } from '../../shared/reports/schemas.ts';
+import type { Counts, RoleStatus, Status } from '../../shared/reports/schemas.ts';
 import type { Standing } from '../../shared/store/view/view.ts';
 import { oneLine, plural } from '../../shared/support/text.ts';
 import { ago, STATE_STYLES } from './beads.ts';
@@ -19,15 +20,21 @@ function detailOf({ bead, state }: Standing): string {
     : `P${bead.priority}`;
 }
 
+function spentToday(today: RoleStatus['today'], { dollars }: RoleStatus['budget']): string | undefined {
+  const used = spendText(today);
+  return used && `today ${used}${dollars && today.dollars > 0 ? ` of ${dollarsText(dollars)}` : ''}`;
+}
+
 async function printRoles({ roles }: Status): Promise<void> {
   if (roles.length === 0) return;
   await printLines(['', inline('Roles', 'bold')]);
   await printTable(
     [],
-    roles.map(({ role, ready, running, slots, pause }) => [
+    roles.map(({ role, ready, running, slots, pause, today, budget }) => [
       role,
       `${ready} ready`,
       slots > 0 ? `${running} of ${plural(slots, 'slot')} busy` : 'no worker',
+      spentToday(today, budget),
       pause && { text: `paused: ${oneLine(pause.reason)}`, style: 'yellow' },
     ]),
   );

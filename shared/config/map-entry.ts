@@ -30,7 +30,11 @@ export const entryFields = z.strictObject({
   ...workspaceFields.shape,
   ...retryFields.shape,
   budget: z
-    .strictObject({ perDay: allowance.default({}), perBead: allowance.default({}) })
+    .strictObject({
+      perRun: allowance.omit({ runs: true }).default({}),
+      perDay: allowance.default({}),
+      perBead: allowance.default({}),
+    })
     .prefault({})
     .describe('Limits in runs, tokens and dollars'),
 });

@@ -7,11 +7,16 @@ export const argv = z
 
 /** The fields of an entry in the agent map that choose its runner and set it up. */
 export const runnerFields = z.object({
-  runner: z.string().toLowerCase().pipe(z.enum(RUNNER_NAMES)).default('openclaw'),
-  gateway: z.boolean().default(false),
-  command: argv.optional(),
-  args: z.array(z.string()).default([]),
-  closeOnSuccess: z.boolean().default(false),
+  runner: z
+    .string()
+    .toLowerCase()
+    .pipe(z.enum(RUNNER_NAMES))
+    .default('openclaw')
+    .describe('The kind of program that runs'),
+  gateway: z.boolean().default(false).describe("Use OpenClaw's gateway"),
+  command: argv.optional().describe('The program and its arguments, for the command and acp runners'),
+  args: z.array(z.string()).default([]).describe('More arguments for the program'),
+  closeOnSuccess: z.boolean().default(false).describe('Exit status 0 closes the bead'),
   vars: z
     .record(
       z.string().regex(/^[A-Za-z_]\w*$/, 'expected the name of a variable'),
@@ -20,7 +25,8 @@ export const runnerFields = z.object({
         .transform(String)
         .refine((value) => !value.includes('\0'), 'a variable cannot hold a NUL character'),
     )
-    .default({}),
+    .default({})
+    .describe('Plain settings, as names and values. Never masked'),
 });
 export type RunnerFields = z.infer<typeof runnerFields>;
 
@@ -28,8 +34,9 @@ export type Check = (holds: unknown, field: string, message: string) => void;
 
 export function checkRunnerFields(fields: RunnerFields, check: Check): void {
   const { runner, command, closeOnSuccess, gateway } = fields;
-  check(runner !== 'command' || command, 'command', 'the command runner needs it');
-  check(runner === 'command' || !command, 'command', 'it needs "runner": "command"');
+  const takesCommand = runner === 'command' || runner === 'acp';
+  check(!takesCommand || command, 'command', `the ${runner} runner needs it`);
+  check(takesCommand || !command, 'command', 'it needs "runner": "command" or "acp"');
   check(runner === 'command' || !closeOnSuccess, 'closeOnSuccess', 'it needs "runner": "command"');
   check(runner === 'openclaw' || !gateway, 'gateway', 'it needs "runner": "openclaw"');
 }

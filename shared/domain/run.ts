@@ -42,4 +42,3 @@ export const WORKSPACE_FILES = 'files/';
 export const IGNORED_FILES = 'ignored/';
 /** The folders of evidence that hold the only copy of what an agent left. */
 export const WORK_FOLDERS = [WORKSPACE_FILES, IGNORED_FILES];
-export const OUTPUT_FILE = 'output.log';

@@ -1,15 +1,15 @@
 import type { Comment } from './bead.ts';
 
 /** What a comment is, told by its first word in any letter case. */
-export type CommentKind = 'QUESTION' | 'ANSWER' | 'NOTE';
+export type CommentKind = 'QUESTION' | 'ANSWER' | 'NOTE' | 'TELL';
 
-const KIND = /^\s*(QUESTION|ANSWER|NOTE):\s*/i;
+const KIND = /^\s*(QUESTION|ANSWER|NOTE|TELL):\s*/i;
 
 export function kindOf({ text }: Pick<Comment, 'text'>): CommentKind | undefined {
   return KIND.exec(text)?.[1]?.toUpperCase() as CommentKind | undefined;
 }
 
-export function bodyOf({ text }: Comment): string {
+export function bodyOf({ text }: Pick<Comment, 'text'>): string {
   return text.replace(KIND, '');
 }
 

@@ -1,6 +1,7 @@
 // Everything that can be asked of the ledger service. Commands, the API, agents and workers all go through these.
 import type { z } from 'zod';
 import { BEAD_OPERATIONS } from './operations/beads.ts';
+import { CONVERSATION_OPERATIONS } from './operations/conversation.ts';
 import { RUN_OPERATIONS } from './operations/runs.ts';
 import { SESSION_OPERATIONS } from './operations/sessions.ts';
 import { STEERING_OPERATIONS } from './operations/steering.ts';
@@ -10,6 +11,7 @@ import { WORKSPACE_OPERATIONS } from './operations/workspaces.ts';
 export const CATALOG = {
   ...BEAD_OPERATIONS,
   ...RUN_OPERATIONS,
+  ...CONVERSATION_OPERATIONS,
   ...STEERING_OPERATIONS,
   ...WORK_OPERATIONS,
   ...WORKSPACE_OPERATIONS,

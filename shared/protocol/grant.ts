@@ -3,7 +3,8 @@ import { z } from 'zod';
 import { policySchema } from '../config/map-entry.ts';
 import { bead, comment } from '../domain/schemas/beads.ts';
 import { count } from '../domain/schemas/common.ts';
-import { artifact } from '../domain/schemas/runs.ts';
+import { savedConversation } from '../domain/schemas/conversation.ts';
+import { artifact, run } from '../domain/schemas/runs.ts';
 
 /** Another bead that bears on this one, with its close reason or, for a parent, its description. */
 const related = z.object({
@@ -17,7 +18,18 @@ export type Related = z.infer<typeof related>;
 /** All that an agent is told of its bead. */
 const briefing = z.object({
   bead,
+  /** As much as fits in a prompt. */
   thread: z.array(comment),
+  commentsLeftOut: count,
+  /** The latest, oldest first. */
+  earlierRuns: z.array(
+    run
+      .pick({ id: true, role: true, outcome: true, closeReason: true, text: true })
+      .extend({ failure: z.string().optional() }),
+  ),
+  /** The end of the latest transcript that has a tool call. */
+  recap: z.object({ runId: z.string(), text: z.string() }).optional(),
+  conversation: savedConversation.optional(),
   related: z.array(related),
   prime: z.string(),
   ledgerDir: z.string(),

@@ -8,7 +8,7 @@ import type { Output } from './catalog.ts';
 import { createClient, type Client, type Transport, SERVICE_CALLER } from './client.ts';
 
 /** Why a run was stopped from outside. `lapsed`: its lease could not be renewed. */
-export type StopReason = Output<'heartbeat'>[number]['why'] | 'lapsed' | 'shutdown';
+export type StopReason = Output<'heartbeat'>[number]['why'] | 'lapsed' | 'shutdown' | 'budget';
 
 /** An agent is told to stop at this share of its lease and killed soon after, before another may start. */
 const SAFE_SHARE = 0.7;

@@ -5,6 +5,7 @@ import { RUNNER_NAMES } from '../domain/runner-kinds.ts';
 import { count, time } from '../domain/schemas/common.ts';
 import { notice, pause, spend } from '../domain/schemas/fleet.ts';
 import { allowance } from '../domain/schemas/policy.ts';
+import { logPage } from '../domain/schemas/transcript.ts';
 import { keptWorkspace } from '../domain/schemas/workspaces.ts';
 import { LEDGER_KINDS } from '../domain/source.ts';
 import { WHY_CODES } from './why.ts';
@@ -75,9 +76,5 @@ export const parked = z.object({
 });
 export type Parked = z.infer<typeof parked>;
 
-export const output = z.object({
-  text: z.string(),
-  next: count.describe('What to give as `from` next time'),
-  done: z.boolean().describe('The run has ended, so no more will come'),
-});
+export const output = logPage.extend({ text: z.string() });
 export type Output = z.infer<typeof output>;

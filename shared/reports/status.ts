@@ -1,7 +1,7 @@
 import type { AgentMap } from '../config/agent-map.ts';
-import { dailyAllowance, midnight } from '../config/budget.ts';
+import { dailyAllowance } from '../config/budget.ts';
 import { isMirrored } from '../domain/source.ts';
-import { NO_SPEND } from '../store/activity.ts';
+import { NO_SPEND } from '../domain/spend.ts';
 import { KeptWorkspaces } from '../store/kept-workspaces.ts';
 import type { Store } from '../store/store.ts';
 import { groupBy } from '../support/lists.ts';
@@ -23,7 +23,7 @@ export function ledgerStatus({ source, health }: Store): LedgerStatus {
 function roleStatuses(store: Store, agentMap: AgentMap, ready: ReadonlyMap<string, number>): RoleStatus[] {
   const pauses = store.roles.pauses(agentMap);
   const running = store.runs.liveByRole();
-  const spend = store.activity.spendByRole(midnight());
+  const spend = store.roles.spentToday();
   const workers = groupBy(store.workers.alive(), ({ role }) => role);
   return [...agentMap.roles].map(([role, agents]) => ({
     role,

@@ -1,21 +1,19 @@
 import type { Run } from '../domain/run.ts';
-import { isModel } from '../domain/runner-kinds.ts';
 import type { Spend, ActivityRow } from '../domain/schemas/fleet.ts';
+import { spendOf } from '../domain/spend.ts';
 import { MINUTE } from '../support/time.ts';
 import type { Database } from './database.ts';
 
-export const NO_SPEND: Spend = { runs: 0, tokens: 0, dollars: 0, unpriced: 0 };
-
 const ADD = `
-  INSERT INTO activity VALUES (?1, ?2, ?3, 1, ?4, ?5, ?6, ?7, ?8) ON CONFLICT DO UPDATE SET runs = runs + 1,
-    tokens = tokens + ?4, dollars = dollars + ?5, unpriced = unpriced + ?6, run_ms = run_ms + ?7, wait_ms = wait_ms + ?8`;
-const SUMS = `'runs', sum(runs), 'tokens', sum(tokens), 'dollars', sum(dollars), 'unpriced', sum(unpriced)`;
+  INSERT INTO activity VALUES (?1, ?2, ?3, 1, ?4, ?5, ?6, ?7, ?8, ?9, ?10) ON CONFLICT DO UPDATE SET runs = runs + 1,
+    tokens = tokens + ?4, dollars = dollars + ?5, unpriced = unpriced + ?6, run_ms = run_ms + ?7, wait_ms = wait_ms + ?8,
+    unpriced_tokens = unpriced_tokens + ?9, estimated = estimated + ?10`;
+const SUMS = `'runs', sum(runs), 'tokens', sum(tokens), 'dollars', sum(dollars), 'unpriced', sum(unpriced),
+  'unpricedTokens', sum(unpriced_tokens), 'estimated', sum(estimated)`;
 
 /** A model that was killed before it reported has spent something too. */
-function isUnpriced(run: Run): boolean {
-  const { usage, outcome, reports, checkpoint } = run;
-  if (usage) return usage.tokens > 0 && usage.dollars === undefined;
-  return isModel(run) && reports > 0 && !checkpoint && outcome !== 'paused';
+function isUnreported({ usage, toolCalls, outcome }: Run): boolean {
+  return !usage && toolCalls !== undefined && outcome !== 'paused';
 }
 
 /** Finished runs summed by minute, so that budgets and charts cost the same however many there are. */
@@ -23,20 +21,22 @@ export class Activity {
   constructor(private readonly db: Database) {}
 
   add(run: Run): void {
-    const { role, outcome, usage, waitMs, createdAt, startedAt = createdAt } = run;
+    const { role, outcome, waitMs, createdAt, startedAt = createdAt } = run;
     const now = Date.now();
-    const unpriced = Number(isUnpriced(run));
+    const { tokens, dollars, unpriced, unpricedTokens, estimated } = spendOf(run);
     const runMs = now - Date.parse(startedAt);
     this.db.run(
       ADD,
       Math.floor(now / MINUTE),
       role,
       outcome,
-      usage?.tokens ?? 0,
-      usage?.dollars ?? 0,
-      unpriced,
+      tokens,
+      dollars,
+      unpriced || Number(isUnreported(run)),
       runMs,
       waitMs,
+      unpricedTokens,
+      estimated,
     );
   }
 

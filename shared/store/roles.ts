@@ -1,9 +1,10 @@
 import type { AgentMap } from '../config/agent-map.ts';
-import { dailyAllowance, exhausted, midnight, type Measures } from '../config/budget.ts';
+import { dailyAllowance, exhausted, midnight } from '../config/budget.ts';
 import type { Failure } from '../domain/failure.ts';
-import type { Pause } from '../domain/schemas/fleet.ts';
+import type { Pause, Spend } from '../domain/schemas/fleet.ts';
+import { NO_SPEND, spendOf, sumOf, without } from '../domain/spend.ts';
 import { MINUTE, SECOND } from '../support/time.ts';
-import { NO_SPEND, type Activity } from './activity.ts';
+import type { Activity } from './activity.ts';
 import type { RunStore } from './runs.ts';
 import type { StoredValue } from './stored-value.ts';
 
@@ -17,7 +18,7 @@ export interface RoleState {
   held?: Pause;
   fault?: Pause & { strikes: number; until: number; guessed: boolean };
   /** What it had spent when a person gave it a fresh allowance for the day. */
-  forgiven?: Measures & { day: number };
+  forgiven?: Partial<Spend> & { day: number };
 }
 
 /** Which roles may start runs. */
@@ -57,11 +58,11 @@ export class Roles {
 
   /** Tells whether a role has used up today's budget, counting its live runs and `starting` more. */
   overspent(agentMap: AgentMap): (role: string, starting?: number) => Pause | undefined {
-    let today: ((role: string) => Measures) | undefined;
+    let today: ((role: string) => Spend) | undefined;
     return (role, starting = 0) => {
       const allowance = dailyAllowance(agentMap.roles.get(role) ?? []);
       if (Object.keys(allowance).length === 0) return undefined;
-      const spent = (today ??= this.#countedToday())(role);
+      const spent = (today ??= this.countedToday())(role);
       const limit = exhausted(allowance, { ...spent, runs: spent.runs + starting });
       return limit
         ? { kind: 'budget', reason: `It has used its budget for today: ${limit}`, until: midnight(1) }
@@ -100,17 +101,20 @@ export class Roles {
     }));
   }
 
-  #countedToday(): (role: string) => Measures {
-    const [spend, live, states] = [this.activity.spendByRole(midnight()), this.runs.liveByRole(), this.all()];
+  /** What each role has used today, in finished runs and so far in live ones. */
+  spentToday(): Map<string, Spend> {
+    const spent = this.activity.spendByRole(midnight());
+    for (const [role, run] of this.runs.liveUsage())
+      spent.set(role, sumOf([spent.get(role) ?? NO_SPEND, spendOf(run)]));
+    return spent;
+  }
+
+  /** The part of that which counts against a role's budget. */
+  countedToday(): (role: string) => Spend {
+    const [spent, states] = [this.spentToday(), this.all()];
     return (role) => {
-      const spent = spend.get(role) ?? NO_SPEND;
       const { forgiven } = states.get(role) ?? {};
-      const base = forgiven?.day === midnight() ? forgiven : NO_SPEND;
-      return {
-        runs: spent.runs + (live.get(role) ?? 0) - base.runs,
-        tokens: spent.tokens - base.tokens,
-        dollars: spent.dollars - base.dollars,
-      };
+      return without(spent.get(role) ?? NO_SPEND, forgiven?.day === midnight() ? forgiven : {});
     };
   }
 }

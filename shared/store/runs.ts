@@ -1,5 +1,6 @@
-import { type Usage, isLive, type Run } from '../domain/run.ts';
+import { isLive, type Run } from '../domain/run.ts';
 import type { RunFilter } from '../domain/schemas/runs.ts';
+import type { Spender } from '../domain/spend.ts';
 import { RouseError } from '../support/errors.ts';
 import type { Database, Param } from './database.ts';
 
@@ -9,12 +10,13 @@ const CONDITIONS = {
   outcome: `doc ->> 'outcome' = ?`,
 } as const;
 const IN_LIST = 'IN (SELECT value FROM json_each(?))';
+const SPENDER = `json_patch(json_object('runner', doc ->> 'runner'), json_object('usage', doc -> 'usage'))`;
 const FAMILY = '(bead = ?1 OR root = ?1)';
 
 /** Whether the run `r` ended before its work was done, so that another attempt takes its place. */
 export const CUT_SHORT = `r.doc ->> 'outcome' IN ('failed', 'paused', 'interrupted', 'cancelled')`;
 
-/** Runs, and the output of those that are live. A run is open until its outcome has reached the ledger. */
+/** A run is open until its outcome has reached the ledger. */
 export class RunStore {
   constructor(private readonly db: Database) {}
 
@@ -102,11 +104,29 @@ export class RunStore {
   }
 
   /** What each run under an original bead has used, of those that began after `since`. */
-  usageUnder(root: string, since: string): Partial<Usage>[] {
-    const sql = `SELECT coalesce(doc -> 'usage', '{}') FROM runs
+  usageUnder(root: string, since: string): Spender[] {
+    const sql = `SELECT ${SPENDER} FROM runs
       WHERE ${FAMILY} AND doc ->> 'createdAt' >= ?2 
         AND (doc ->> 'outcome' IS NOT 'paused' OR doc ->> 'usage' IS NOT NULL)`;
     return this.db.all(sql, root, since);
+  }
+
+  usageOn(beadId: string): Spender[] {
+    return this.db.all(`SELECT ${SPENDER} FROM runs WHERE bead = ?`, beadId);
+  }
+
+  /** The role of each live run, and what it has used so far. */
+  liveUsage(): [role: string, run: Spender][] {
+    return this.db.all(
+      `SELECT json_array(doc ->> 'role', ${SPENDER}) FROM runs WHERE open = 1 AND doc ->> 'outcome' IS NULL`,
+    );
+  }
+
+  /** A bead's runs since `since` and since it was last done, but for those that met an outage. */
+  countOn(beadId: string, since: string): number {
+    const sql = `SELECT count(*) FROM runs WHERE bead = ?1 AND doc ->> 'createdAt' >= ?2 AND doc ->> '$.failure.outage' IS NULL
+      AND ordinal > (SELECT coalesce(max(ordinal), 0) FROM runs WHERE bead = ?1 AND doc ->> 'outcome' = 'done')`;
+    return this.db.value<number>(sql, beadId, since) ?? 0;
   }
 
   /** The unclosed beads that the runs on a bead have made, each with whether its run was cut short. */
@@ -154,17 +174,5 @@ export class RunStore {
   /** For an intent to claim that came to nothing. */
   forget(id: string): void {
     this.db.run('DELETE FROM runs WHERE id = ?', id);
-  }
-
-  addOutput(id: string, part: number, text: string): void {
-    this.db.run('REPLACE INTO output VALUES (?, ?, ?)', id, part, JSON.stringify(text));
-  }
-
-  output(id: string): string {
-    return this.db.all<string>('SELECT doc FROM output WHERE run = ? ORDER BY part', id).join('');
-  }
-
-  dropOutput(id: string): void {
-    this.db.run('DELETE FROM output WHERE run = ?', id);
   }
 }

@@ -44,5 +44,17 @@ export const STATE_SCHEMA = [
       ELSE 'finished' END,
     '$.ending.checked', json(doc -> '$.ending.passed'))
   WHERE open = 1 AND doc ->> 'ending' IS NOT NULL;
+
+  -- What live runs have added to their logs since the last finished segment. The start is in bytes.
+  CREATE TABLE logs (
+    run TEXT NOT NULL, log TEXT NOT NULL, start INTEGER NOT NULL, bytes BLOB NOT NULL, PRIMARY KEY (run, log, start)
+  );
+  INSERT INTO logs
+    SELECT run, 'output', sum(length(bytes)) OVER (PARTITION BY run ORDER BY part) - length(bytes), bytes
+    FROM (SELECT run, part, CAST(doc ->> '$' AS BLOB) AS bytes FROM output) WHERE length(bytes) > 0;
+  DROP TABLE output;
+
+  ALTER TABLE activity ADD COLUMN unpriced_tokens INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE activity ADD COLUMN estimated INTEGER NOT NULL DEFAULT 0;
   `,
 ];

@@ -6,6 +6,7 @@ import { Activity } from './activity.ts';
 import { Database } from './database.ts';
 import { EventLog } from './event-log.ts';
 import { EvidenceChain } from './evidence.ts';
+import { LogStore } from './logs.ts';
 import { ProgressStore } from './progress.ts';
 import { Roles } from './roles.ts';
 import { RunStore } from './runs.ts';
@@ -38,6 +39,7 @@ export interface Store {
   view: View;
   runs: RunStore;
   evidence: EvidenceChain;
+  logs: LogStore;
   progress: ProgressStore;
   roles: Roles;
   workers: WorkerRegistry;
@@ -59,13 +61,15 @@ function attach(db: Database, source: Source, path: string): Store {
   db.migrate('ledger', path, VIEW_SCHEMA);
   db.exec(`PRAGMA ledger.synchronous = ${isMirrored(source) ? 'NORMAL' : 'FULL'}`);
   const runs = new RunStore(db);
+  const evidence = new EvidenceChain(db);
   const activity = new Activity(db);
   return {
     source,
     db,
     view: new View(db),
     runs,
-    evidence: new EvidenceChain(db),
+    evidence,
+    logs: new LogStore(db, evidence),
     progress: new ProgressStore(db),
     roles: new Roles(new StoredValue(db, `roles of ${source.file}`), activity, runs),
     workers: new WorkerRegistry(db),

@@ -3,6 +3,11 @@ export function clip(text: string, length: number): string {
   return text.length <= length ? text : `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, '')}…`;
 }
 
+/** The first `length` characters, and a mark that says how many more there were. */
+export function withCutMarked(text: string, length: number, total = text.length): string {
+  return total <= length ? text : `${clip(text, length)}\n[Cut here, from ${total} characters.]`;
+}
+
 export function oneLine(text: string, length = 200): string {
   return clip(
     text

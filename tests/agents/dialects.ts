@@ -1,13 +1,16 @@
 import { randomUUID } from 'node:crypto';
 
 /** What the model does with its turn. */
-export type Move = { shell: string } | { say: string };
+export type Move = ({ shell: string } | { tool: string; input: object } | { say: string }) & {
+  /** How many output tokens the turn is billed, if not `TURN.output`. */
+  output?: number;
+};
 
 interface Dialect {
   path: string;
   /** Occurs in a request once for each tool call that has been answered. */
   toolResult: string;
-  events(move: Move): ({ type?: string } & Record<string, unknown>)[];
+  events(move: Move, body: string): ({ type?: string } & Record<string, unknown>)[];
   ending?: string;
 }
 
@@ -16,18 +19,31 @@ export const TURN = { fresh: 100, cached: 40, output: 10, total: 150 };
 
 const newId = (prefix: string): string => `${prefix}_${randomUUID().replaceAll('-', '')}`;
 
-const openclaw: Dialect = {
+const outputOf = (move: Move): number => move.output ?? TURN.output;
+const totalOf = (move: Move): number => TURN.fresh + TURN.cached + outputOf(move);
+
+/** The call that a move makes, in a dialect whose shell tool has this name and takes this input. */
+function callOf(move: Exclude<Move, { say: string }>, shell: string, input: (command: string) => object) {
+  return 'tool' in move ? { name: move.tool, input: move.input } : { name: shell, input: input(move.shell) };
+}
+
+/** OpenClaw's and OpenCode's. */
+const chat: Dialect = {
   path: '/chat/completions',
   toolResult: '"role":"tool"',
   ending: 'data: [DONE]\n\n',
-  events(move) {
-    const call = (command: string): object => ({
+  events(move, body) {
+    const shell = body.includes('"name":"bash"') ? 'bash' : 'exec';
+    const call = ({ name, input }: ReturnType<typeof callOf>): object => ({
       index: 0,
       id: newId('call'),
       type: 'function',
-      function: { name: 'exec', arguments: JSON.stringify({ command }) },
+      function: { name, arguments: JSON.stringify(input) },
     });
-    const delta = 'say' in move ? { content: move.say } : { tool_calls: [call(move.shell)] };
+    const delta =
+      'say' in move
+        ? { content: move.say }
+        : { tool_calls: [call(callOf(move, shell, (command) => ({ command })))] };
     return [
       { choices: [{ index: 0, delta: { role: 'assistant', ...delta } }] },
       {
@@ -35,8 +51,8 @@ const openclaw: Dialect = {
         usage: {
           prompt_tokens: TURN.fresh + TURN.cached,
           prompt_tokens_details: { cached_tokens: TURN.cached },
-          completion_tokens: TURN.output,
-          total_tokens: TURN.total,
+          completion_tokens: outputOf(move),
+          total_tokens: totalOf(move),
         },
       },
     ];
@@ -47,6 +63,7 @@ const claude: Dialect = {
   path: '/messages',
   toolResult: '"type":"tool_result"',
   events(move) {
+    const call = 'say' in move ? undefined : callOf(move, 'Bash', (command) => ({ command }));
     const [block, delta] =
       'say' in move
         ? [
@@ -54,8 +71,8 @@ const claude: Dialect = {
             { type: 'text_delta', text: move.say },
           ]
         : [
-            { type: 'tool_use', id: newId('toolu'), name: 'Bash', input: {} },
-            { type: 'input_json_delta', partial_json: JSON.stringify({ command: move.shell }) },
+            { type: 'tool_use', id: newId('toolu'), name: call?.name, input: {} },
+            { type: 'input_json_delta', partial_json: JSON.stringify(call?.input) },
           ];
     const usage = { input_tokens: TURN.fresh, cache_read_input_tokens: TURN.cached, output_tokens: 0 };
     return [
@@ -69,7 +86,7 @@ const claude: Dialect = {
       {
         type: 'message_delta',
         delta: { stop_reason: 'say' in move ? 'end_turn' : 'tool_use' },
-        usage: { output_tokens: TURN.output },
+        usage: { output_tokens: outputOf(move) },
       },
       { type: 'message_stop' },
     ];
@@ -81,20 +98,22 @@ const codex: Dialect = {
   toolResult: '"type":"function_call_output"',
   events(move) {
     const id = newId('resp');
+    const call =
+      'say' in move ? undefined : callOf(move, 'exec_command', (cmd) => ({ cmd, yield_time_ms: 30_000 }));
     const item =
       'say' in move
         ? { type: 'message', role: 'assistant', content: [{ type: 'output_text', text: move.say }] }
         : {
             type: 'function_call',
             call_id: newId('call'),
-            name: 'exec_command',
-            arguments: JSON.stringify({ cmd: move.shell, yield_time_ms: 30_000 }),
+            name: call?.name,
+            arguments: JSON.stringify(call?.input),
           };
     const usage = {
       input_tokens: TURN.fresh + TURN.cached,
       input_tokens_details: { cached_tokens: TURN.cached },
-      output_tokens: TURN.output,
-      total_tokens: TURN.total,
+      output_tokens: outputOf(move),
+      total_tokens: totalOf(move),
     };
     return [
       { type: 'response.created', response: { id } },
@@ -104,4 +123,23 @@ const codex: Dialect = {
   },
 };
 
-export const DIALECTS = [openclaw, claude, codex];
+const gemini: Dialect = {
+  path: ':streamGenerateContent',
+  toolResult: '"functionResponse"',
+  events(move) {
+    const call = 'say' in move ? undefined : callOf(move, 'run_shell_command', (command) => ({ command }));
+    const part =
+      'say' in move ? { text: move.say } : { functionCall: { name: call?.name, args: call?.input } };
+    const usageMetadata = {
+      promptTokenCount: TURN.fresh + TURN.cached,
+      cachedContentTokenCount: TURN.cached,
+      candidatesTokenCount: outputOf(move),
+      totalTokenCount: totalOf(move),
+    };
+    return [
+      { candidates: [{ content: { role: 'model', parts: [part] }, finishReason: 'STOP' }], usageMetadata },
+    ];
+  },
+};
+
+export const DIALECTS = [chat, claude, codex, gemini];

@@ -49,7 +49,7 @@ export const HOMES = {
 
   codex(home: string, url: string): Record<string, string> {
     const config = [
-      'model = "m1"',
+      'model = "gpt-5.3-codex"',
       'model_provider = "scripted"',
       'analytics.enabled = false',
       '[model_providers.scripted]',
@@ -61,5 +61,32 @@ export const HOMES = {
     ];
     write(join(home, '.codex/config.toml'), config.join('\n'));
     return { CODEX_API_KEY: DUMMY_KEY };
+  },
+
+  gemini(home: string, url: string): Record<string, string> {
+    const settings = {
+      security: { auth: { selectedType: 'gemini-api-key' } },
+      model: { name: 'gemini-3.1-pro-preview' },
+      general: { enableAutoUpdate: false, maxAttempts: 1 },
+      privacy: { usageStatisticsEnabled: false },
+    };
+    write(join(home, '.gemini/settings.json'), JSON.stringify(settings));
+    return { GOOGLE_GEMINI_BASE_URL: url, GEMINI_API_KEY: DUMMY_KEY };
+  },
+
+  opencode(home: string, url: string): Record<string, string> {
+    const m1 = {
+      cost: { input: 3, output: 15, cache_read: 0.3 },
+      limit: { context: 20_000_000, output: 4096 },
+    };
+    const options = { baseURL: `${url}/v1`, apiKey: DUMMY_KEY };
+    const config = {
+      model: 'scripted/m1',
+      autoupdate: false,
+      enabled_providers: ['scripted'],
+      provider: { scripted: { npm: '@ai-sdk/openai-compatible', options, models: { m1 } } },
+    };
+    write(join(home, '.config/opencode/opencode.json'), JSON.stringify(config));
+    return { OPENCODE_DISABLE_MODELS_FETCH: '1', OPENCODE_DISABLE_DEFAULT_PLUGINS: '1' };
   },
 };

@@ -27,10 +27,12 @@ test('the shipped map has the three roles, each with a soul that covers the whol
 });
 
 test.each([
-  ['openclaw', 'OPENCLAW_CONFIG_PATH'],
-  ['claude', 'ANTHROPIC_API_KEY'],
-  ['codex', 'CODEX_API_KEY'],
-] as const)('writes a working map for %s, and only into its folder', async (runner, variable) => {
+  ['openclaw', { runner: 'openclaw' }],
+  ['claude', { runner: 'claude' }],
+  ['codex', { runner: 'codex' }],
+  ['gemini', { runner: 'acp', command: ['gemini', '--acp', '--skip-trust'] }],
+  ['opencode', { runner: 'acp', command: ['opencode', 'acp'] }],
+] as const)('writes a working map for %s, and only into its folder', async (runner, fields) => {
   const repo = tempDir();
   const mapFile = join(repo, 'agents/agent-map.json');
   const { written, kept } = await scaffold({ mapFile, runner, templatesDir, repo });
@@ -44,10 +46,9 @@ test.each([
   expect(readFileSync(mapFile, 'utf8')).not.toContain(repo);
   for (const agent of agents) {
     expect(agent).toMatchObject({
-      runner,
+      ...fields,
       repo,
       merge: 'rouse/integration',
-      env: expect.arrayContaining([variable]),
     });
   }
 });

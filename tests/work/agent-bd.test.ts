@@ -79,7 +79,7 @@ onBothLedgers("an agent's bd", (kind) => {
       'bd init',
       'bd config set a b',
       'bd sql "select 1"',
-      'bd dolt push',
+      'bd dolt stop',
       'bd list --db other.db',
       'rouse resume',
       'rouse bd delete beads-other',

@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { loadSkills } from '../../../shared/config/skills.ts';
 import { digest } from '../../../shared/domain/schemas/common.ts';
-import { outputOf } from '../../../shared/reports/output.ts';
+import { transcriptPage } from '../../../shared/domain/schemas/transcript.ts';
+import { outputOf, transcriptOf } from '../../../shared/reports/output.ts';
 import { output } from '../../../shared/reports/schemas.ts';
 import { RouseError } from '../../../shared/support/errors.ts';
 import { page } from '../paging.ts';
@@ -47,13 +48,27 @@ export const runRoutes: Routes = async (app, { reader, liveMap, settings, client
     {
       schema: {
         tags,
-        summary: `A run's output, live or sealed`,
+        summary: `A page of a run's raw output, live or sealed`,
         params: byId,
         querystring: outputQuery,
         response: answers(output),
       },
     },
-    ({ params, query }) => outputOf(reader.store, params.id, query.from),
+    ({ params, query }) => outputOf(reader.store, params.id, query),
+  );
+
+  app.get(
+    '/api/runs/:id/transcript',
+    {
+      schema: {
+        tags,
+        summary: `A page of a run's messages, tool calls and usage, live or sealed`,
+        params: byId,
+        querystring: outputQuery,
+        response: answers(transcriptPage),
+      },
+    },
+    ({ params, query }) => transcriptOf(reader.store, params.id, query),
   );
 
   app.get(

@@ -44,6 +44,20 @@ export const steeringRoutes: Routes = async (app, { reader, client }) => {
   );
 
   app.post(
+    '/api/beads/:id/tell',
+    {
+      schema: {
+        tags,
+        summary: `Give a bead's agent a note, which it sees before its work lands`,
+        params: byId,
+        body: CATALOG.tell.input.omit({ id: true }),
+        response: answers(CATALOG.tell.output),
+      },
+    },
+    ({ params: { id }, body: { text } }) => client().tell({ id, text }),
+  );
+
+  app.post(
     '/api/beads/:id/retry',
     {
       schema: {

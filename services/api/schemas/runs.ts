@@ -14,6 +14,8 @@ export const run = domain.run
     reports: true,
     checkpoint: true,
     capped: true,
+    seen: true,
+    conversation: true,
     ending: true,
     text: true,
     step: true,
@@ -34,7 +36,11 @@ export const runQuery = CATALOG.listRuns.input.extend({
 export const trace = z.object({ items: z.array(domain.traceEntry) });
 export type Trace = z.infer<typeof trace>;
 
-export const outputQuery = z.strictObject({ from: z.coerce.number().int().min(0).default(0) });
+const position = z.coerce.number().int().min(0).optional();
+export const outputQuery = z.strictObject({
+  from: position.describe('The `next` of the page before'),
+  before: position.describe('The `start` of the page after. A number past the end gives the last page'),
+});
 
 export const evidence = z.object({
   records: z.array(domain.chainLink).describe('Empty until the run is sealed'),

@@ -7,6 +7,7 @@ import { claimOrClose, closeBeads, commentOn } from './claims.ts';
 import { EMBEDDED_READS } from './embedded-reads.ts';
 import { EVERYDAY, isEmbeddedRead, parse, recognise, type BdCommand } from './grammar.ts';
 import { passRead } from './passthrough.ts';
+import { answerSessionHook } from './session-hooks.ts';
 import { write } from './write.ts';
 
 function read(store: WritableStore, { name, rest }: BdCommand, caller: Caller): Promise<Printed> | Printed {
@@ -24,6 +25,8 @@ export async function runBd(
   { args, files }: Input<'bd'>,
   caller: Caller,
 ): Promise<Output<'bd'>> {
+  const hooked = caller.run === undefined ? undefined : await answerSessionHook(store, args, caller);
+  if (hooked) return hooked;
   const command = recognise(args);
   if (!command.writes) return read(store, command, caller);
 

@@ -4,6 +4,7 @@ import type { WritableStore } from '../writable-store.ts';
 import * as bd from './bd.ts';
 import * as beads from './beads.ts';
 import * as comments from './comments.ts';
+import * as conversation from './conversation.ts';
 import * as plan from './plan.ts';
 import * as reading from './reading.ts';
 import * as runs from './runs.ts';
@@ -21,6 +22,7 @@ const HANDLERS: { [Op in OperationName]: Handler<Input<Op>, Output<Op>> } = {
   ...bd,
   ...beads,
   ...comments,
+  ...conversation,
   ...plan,
   ...reading,
   ...runs,

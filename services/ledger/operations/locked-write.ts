@@ -4,6 +4,7 @@ import type { Caller } from '../../../shared/protocol/client.ts';
 import type { Threads } from '../../../shared/store/view/view.ts';
 import { RouseError } from '../../../shared/support/errors.ts';
 import { keepAnswer, keptAnswer, memorize, recall } from '../request-log.ts';
+import { asOwnWrite } from '../scheduling/news.ts';
 import type { WritableStore } from '../writable-store.ts';
 
 export interface WriteContext {
@@ -42,9 +43,11 @@ export function lockedWrite<T>(
     const repeat = recall(store.db, caller.request) !== undefined;
     await store.ledger.refresh(ids);
     const run = callingRun(store, caller);
-    if (caller.once) return work({ run, repeat: false });
+    const write = (context: WriteContext): Promise<T> =>
+      run ? asOwnWrite(store, run, () => work(context)) : work(context);
+    if (caller.once) return write({ run, repeat: false });
     memorize(store.db, caller.request, {});
-    const result = await work({ run, repeat });
+    const result = await write({ run, repeat });
     keepAnswer(store.db, caller.request, result);
     return result;
   });

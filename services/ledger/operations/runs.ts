@@ -25,7 +25,7 @@ export function output(
   store: WritableStore,
   { runId, from }: { runId: string; from?: number },
 ): Output<'output'> {
-  return outputOf(store, runId, from);
+  return outputOf(store, runId, { from });
 }
 
 export function evidenceBytes({ evidence }: WritableStore, { sha256 }: { sha256: string }): string {

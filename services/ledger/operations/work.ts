@@ -55,16 +55,20 @@ function keepUploads({ evidence }: WritableStore, uploads: Upload[]): Artifact[]
 
 export function appendToRun(
   store: WritableStore,
-  { runId, sequence, events, output, uploads }: Input<'appendToRun'>,
+  { runId, sequence, events, output, transcript = '', agent, uploads }: Input<'appendToRun'>,
 ): void {
-  const { db, runs } = store;
+  const { db, runs, logs } = store;
   db.transaction(() => {
     const run = runs.requireLive(runId);
     runs.renew([runId]);
     if (sequence <= run.reports) return;
-    const artifacts = [...run.artifacts, ...keepUploads(store, uploads)];
-    runs.save({ ...run, artifacts, reports: sequence, trace: [...run.trace, ...events] });
-    if (output) runs.addOutput(runId, sequence, output);
+    const artifacts = [
+      ...run.artifacts,
+      ...keepUploads(store, uploads),
+      ...logs.append(run, 'output', output),
+      ...logs.append(run, 'transcript', transcript),
+    ];
+    runs.save({ ...run, ...agent, artifacts, reports: sequence, trace: [...run.trace, ...events] });
   });
 }
 

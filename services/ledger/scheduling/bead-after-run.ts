@@ -3,6 +3,7 @@ import { isOurs } from '../../../shared/domain/claim.ts';
 import type { BeadRun } from '../../../shared/domain/run.ts';
 import { answeredSince } from '../../../shared/domain/thread.ts';
 import type { Store } from '../../../shared/store/store.ts';
+import { unseenNews } from './news.ts';
 import { UNCHANGED, type BeadAfterRun } from './outcome.ts';
 
 function callsForAnotherRole(agentMap: AgentMap, { role, claim }: BeadRun, labels: string[]): boolean {
@@ -16,7 +17,8 @@ function callsForAnotherRole(agentMap: AgentMap, { role, claim }: BeadRun, label
   );
 }
 
-export function beadAfterRun({ view }: Store, agentMap: AgentMap | undefined, run: BeadRun): BeadAfterRun {
+export function beadAfterRun(store: Store, agentMap: AgentMap | undefined, run: BeadRun): BeadAfterRun {
+  const { view } = store;
   const standing = view.standing(run.beadId);
   if (!standing) return { ...UNCHANGED, ours: false };
   const { bead, held, family, asking, comments } = standing;
@@ -28,5 +30,6 @@ export function beadAfterRun({ view }: Store, agentMap: AgentMap | undefined, ru
     asking: Boolean(asking),
     answered: comments > seen && answeredSince(view.thread(bead.id), seen),
     relabelled: agentMap !== undefined && callsForAnotherRole(agentMap, run, bead.labels ?? []),
+    unseen: unseenNews(store, run) !== undefined,
   };
 }

@@ -1,14 +1,18 @@
 import { parentOf, prerequisitesOf, stampOf, type Bead, type Comment } from '../../../shared/domain/bead.ts';
 import { WORK_FOLDERS, type Artifact, type BeadRun } from '../../../shared/domain/run.ts';
+import { isModel } from '../../../shared/domain/runner-kinds.ts';
 import type { Briefing, Related } from '../../../shared/protocol/grant.ts';
 import type { Store } from '../../../shared/store/store.ts';
 import { unique } from '../../../shared/support/lists.ts';
 import { clip } from '../../../shared/support/text.ts';
 import { prime } from '../memory/prime.ts';
+import { boundedThread, historyFor } from './history.ts';
+import { digestsOf } from './news.ts';
 
 const MAX_RELATED = 50;
 const MAX_RELATED_TEXT = 4000;
 
+/** Also notes on the run that its agent has seen the bead as it is now. */
 export function briefingFor(store: Store, run: BeadRun, bead: Bead): Briefing {
   const { view, runs, progress } = store;
   const { lastFailure, filesFrom } = progress.get(bead.id);
@@ -21,9 +25,14 @@ export function briefingFor(store: Store, run: BeadRun, bead: Bead): Briefing {
   };
   const isWork = ({ name }: Artifact): boolean => WORK_FOLDERS.some((folder) => name.startsWith(folder));
   const maker = runs.get(stampOf(bead, 'origin') ?? '')?.beadId;
+  const comments = view.standing(bead.id)?.comments ?? 0;
+  const thread = boundedThread(store, bead.id, comments);
+  runs.amend(run.id, { seen: { comments, texts: isModel(run) ? digestsOf(bead) : {} } });
   return {
     bead,
-    thread: view.thread(bead.id),
+    thread,
+    commentsLeftOut: Math.max(0, comments - thread.length),
+    ...historyFor(store, run),
     related: [
       ...relate('parent', parentOf(bead)),
       ...relate('origin', maker === parentOf(bead) ? undefined : maker),

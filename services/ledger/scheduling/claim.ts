@@ -1,5 +1,5 @@
 import type { AgentMap } from '../../../shared/config/agent-map.ts';
-import { exhausted, tighter } from '../../../shared/config/budget.ts';
+import { tighter } from '../../../shared/config/budget.ts';
 import type { Agent } from '../../../shared/config/map-entry.ts';
 import { agentOfClaim, policyOf } from '../../../shared/config/policy.ts';
 import { stampOf } from '../../../shared/domain/bead.ts';
@@ -23,6 +23,7 @@ import { newId } from '../../../shared/support/ids.ts';
 import { groupBy, unique } from '../../../shared/support/lists.ts';
 import { startRefusal } from '../operations/rules.ts';
 import type { WritableStore } from '../writable-store.ts';
+import { reachedLimit } from './bead-limits.ts';
 import { briefingFor } from './briefing.ts';
 import { holdNewRolesForConsent, unconfirmedRoles } from './consent.ts';
 import { park } from './park.ts';
@@ -102,13 +103,10 @@ class ClaimBatch {
     let past = progress.get(beadId);
     if (past.hold === 'parked') progress.set((past = afterRetry(past)));
     const claim = this.#claimOn(standing, agent, startable.asker === null ? undefined : past.claim);
-    const limit = this.#spentLimit(claim, past);
+    const limit = reachedLimit(this.store, beadId, claim);
     if (limit) {
-      this.#overBudget.set(
-        beadId,
-        `${claim.root} and all that it delegated have used their budget: ${limit}`,
-      );
-      return { refused: `${beadId} has used its budget` };
+      this.#overBudget.set(beadId, limit);
+      return { refused: `${beadId} has reached a limit. ${limit}` };
     }
     this.#starting.set(role, starting + 1);
     const run = newRun(request, standing, agent, claim, past);
@@ -142,14 +140,6 @@ class ClaimBatch {
         split: family === 'closed' || undefined,
       },
     };
-  }
-
-  #spentLimit({ root, terms }: Claim, { retriedAt = '' }: Progress): string | undefined {
-    if (Object.keys(terms.perBead).length === 0) return undefined;
-    const usage = this.store.runs.usageUnder(root, retriedAt);
-    const sum = (measure: 'tokens' | 'dollars'): number =>
-      usage.reduce((total, used) => total + (used[measure] ?? 0), 0);
-    return exhausted(terms.perBead, { runs: usage.length, tokens: sum('tokens'), dollars: sum('dollars') });
   }
 
   #confirm(run: BeadRun): Grant | Refusal {

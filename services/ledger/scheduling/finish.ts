@@ -1,12 +1,5 @@
 import type { AgentMap } from '../../../shared/config/agent-map.ts';
-import {
-  hasBead,
-  isLive,
-  OUTPUT_FILE,
-  traceEvent,
-  type Ending,
-  type Run,
-} from '../../../shared/domain/run.ts';
+import { hasBead, isLive, traceEvent, type Ending, type Run } from '../../../shared/domain/run.ts';
 import type { RunEntry } from '../../../shared/domain/schemas/evidence.ts';
 import type { ChainLink } from '../../../shared/domain/schemas/runs.ts';
 import { bodyOf, openQuestions } from '../../../shared/domain/thread.ts';
@@ -17,6 +10,7 @@ import { clip, oneLine } from '../../../shared/support/text.ts';
 import { iso } from '../../../shared/support/time.ts';
 import type { WritableStore } from '../writable-store.ts';
 import { beadAfterRun } from './bead-after-run.ts';
+import { giveAttemptsBack, outageShownBy } from './outages.ts';
 import { decideOutcome, judge, UNCHANGED } from './outcome.ts';
 import { logPauseChanges } from './pause-events.ts';
 import { settle } from './settle.ts';
@@ -46,10 +40,12 @@ function judged(
   ending: Ending,
 ): Pick<Run, 'outcome' | 'failure' | 'step'> {
   if (!hasBead(run)) return decideOutcome(run, ending, UNCHANGED);
+  const bead = beadAfterRun(store, agentMap, run);
+  const outage = outageShownBy(store, run, decideOutcome(run, ending, bead));
   const { progress, ...verdict } = judge(
     run,
-    ending,
-    beadAfterRun(store, agentMap, run),
+    outage ? { kind: 'failed', failure: outage } : ending,
+    bead,
     store.progress.get(run.beadId),
     Date.now(),
   );
@@ -81,7 +77,7 @@ function seal(
   ending: Ending,
   append: (entry: RunEntry) => ChainLink,
 ): Run {
-  const { runs, evidence } = store;
+  const { runs, logs } = store;
   const closeReason = live.closeReason ?? (ending.kind === 'finished' ? ending.closeReason : undefined);
   const run: Run = { ...live, closeReason, ending: undefined };
   Object.assign(run, judged(store, agentMap, run, ending), {
@@ -91,10 +87,7 @@ function seal(
   const detail = run.failure?.message ?? (run.outcome === 'done' ? run.closeReason : undefined);
   const event = traceEvent('finish', [run.outcome, detail && oneLine(detail)].filter(Boolean).join(': '));
   Object.assign(run, { state: 'finished', finishedAt: event.at, trace: [...run.trace, event] });
-  if (run.reports > 0) {
-    run.artifacts = [...run.artifacts, evidence.keep(OUTPUT_FILE, Buffer.from(runs.output(run.id)))];
-    runs.dropOutput(run.id);
-  }
+  if (run.reports > 0) run.artifacts = [...run.artifacts, ...logs.close(run)];
   run.evidence = [append(runEntry('run', run, run.artifacts))];
   if (run.runner === 'sim') {
     Object.assign(run, {
@@ -133,6 +126,7 @@ export async function finishBatch(store: WritableStore, requests: FinishRequest[
   const unsettled = await settle(store, [
     ...new Map(sealed.filter(({ id }) => open.has(id)).map((run) => [run.id, run])).values(),
   ]);
+  await giveAttemptsBack(store).catch((error: unknown) => store.events.emit('fault', error));
   return ended.map((run) => ({
     outcome: run?.outcome,
     failure: run?.failure,

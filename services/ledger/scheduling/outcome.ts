@@ -22,6 +22,8 @@ export interface BeadAfterRun {
   answered: boolean;
   /** Its labels now call for another role. */
   relabelled: boolean;
+  /** It has a note, a comment or a change of text that the agent has not seen. */
+  unseen: boolean;
 }
 
 export interface Verdict {
@@ -45,7 +47,7 @@ const UNFINISHED =
 
 /** How the run would end if its work passes the checks, where it is one of the two ways that merge work. */
 export function pendingOutcomeOf(run: Ended, bead: BeadAfterRun): 'close' | 'split' | undefined {
-  if (run.cancelledBy !== undefined || !bead.ours) return undefined;
+  if (run.cancelledBy !== undefined || !bead.ours || bead.unseen) return undefined;
   const free = !bead.asking && !bead.blocked && bead.children !== 'open';
   return run.closeReason !== undefined && free ? 'close' : bead.children === 'none' ? undefined : 'split';
 }
@@ -58,6 +60,7 @@ export const UNCHANGED: BeadAfterRun = {
   asking: false,
   answered: false,
   relabelled: false,
+  unseen: false,
 };
 
 function failureIn({ worker = 'its worker' }: Pick<Run, 'worker'>, ending: Ending): Failure | undefined {
@@ -74,7 +77,9 @@ function outcomeOf(run: Ended, ending: Ending, bead: BeadAfterRun, failure?: Fai
   if (bead.blocked || bead.children !== 'none' || (bead.relabelled && !closing)) return 'handed-off';
   if (bead.asking || (bead.answered && !(closing && failure))) return 'waiting';
   if (failure?.pause) return 'paused';
-  return ending.kind === 'interrupted' ? 'interrupted' : 'failed';
+  // Work that is done but for a person's latest word goes back to its agent, and that is no failure.
+  const overtaken = bead.unseen && closing && ending.kind === 'finished';
+  return ending.kind === 'interrupted' || overtaken ? 'interrupted' : 'failed';
 }
 
 /** Every run's outcome is decided here, with the failure that is recorded for it. */

@@ -1,12 +1,20 @@
 import which from 'which';
 import type { Agent } from '../../../shared/config/map-entry.ts';
 import type { RunSpec } from '../runners/runner.ts';
-import { BASICS, MODEL_KEYS, NETWORK } from './variables.ts';
+import { isPlainSetting, suggestsSecret } from './plain-settings.ts';
+import {
+  BASICS,
+  cloudVariables,
+  MODEL_KEYS,
+  NETWORK,
+  programVariables,
+  type ProgramFields,
+} from './variables.ts';
 
 type Variables = Record<string, string>;
 
 /** The fields of an entry that decide its programs' environments. */
-export type EnvironmentFields = Pick<Agent, 'env'> & Partial<Pick<Agent, 'vars' | 'runner' | 'command'>>;
+export type EnvironmentFields = Pick<Agent, 'env'> & ProgramFields;
 
 /** The worker's own variables that are set and wanted. */
 function pick(wanted: (name: string, value: string) => boolean): Variables {
@@ -17,23 +25,35 @@ function pick(wanted: (name: string, value: string) => boolean): Variables {
   );
 }
 
-/** The variables that may hold secrets, for a `Masker`: those that an entry names, and proxies with a login. */
-export function grantedVariables({ env }: EnvironmentFields): Variables {
-  return pick(
-    (name, value) =>
-      (env.includes(name) && !BASICS.test(name)) || (NETWORK.test(name) && value.includes('@')),
+const matches = (patterns: RegExp[], name: string): boolean => patterns.some((pattern) => pattern.test(name));
+
+/**
+ * The variables that may hold secrets, for a `Masker`. One that an entry names counts unless it is plainly a setting.
+ * Those that programs get unasked are known, and count only if they are keys or hold a login.
+ */
+export function grantedVariables(fields: EnvironmentFields): Variables {
+  const known = [NETWORK, ...programVariables(fields)];
+  return pick((name, value) =>
+    matches(known, name)
+      ? suggestsSecret(name) || /:.*@|\?.*=/.test(value)
+      : fields.env.includes(name) && !BASICS.test(name) && !isPlainSetting(name, value),
   );
 }
 
-/** The environment of an agent's own program. */
-export function baseEnvironment({ env, vars }: EnvironmentFields): Variables {
-  return { ...pick((name) => BASICS.test(name) || NETWORK.test(name) || env.includes(name)), ...vars };
+/** The environment of an agent's own program. An empty value in `vars` withholds a variable. */
+export function baseEnvironment(fields: EnvironmentFields): Variables {
+  const unasked = [BASICS, NETWORK, ...programVariables(fields)];
+  return { ...pick((name) => matches(unasked, name) || fields.env.includes(name)), ...fields.vars };
 }
 
 /** The environment of `setup`, hooks and `verify`: the entry's `env` and `vars`, but never a model's key. */
-export function commandEnvironment({ env, vars }: EnvironmentFields): Variables {
-  const granted = (name: string): boolean => env.includes(name) && !MODEL_KEYS.test(name);
-  return { ...pick((name) => BASICS.test(name) || NETWORK.test(name) || granted(name)), ...vars };
+export function commandEnvironment(fields: EnvironmentFields): Variables {
+  const isKey = (name: string): boolean =>
+    MODEL_KEYS.test(name) || (matches(cloudVariables(fields), name) && suggestsSecret(name));
+  const wanted = (name: string): boolean => matches([BASICS, NETWORK], name) || fields.env.includes(name);
+  return Object.fromEntries(
+    Object.entries({ ...pick(wanted), ...fields.vars }).filter(([name]) => !isKey(name)),
+  );
 }
 
 /** Says which of the agent's program and its check cannot be found. A check with a path may come with the checkout. */

@@ -1,16 +1,15 @@
 // Every process of an agent, a check, a hook or `setup` starts in `startProgram`.
 import { closeSync, openSync } from 'node:fs';
-import type { Readable, Writable } from 'node:stream';
+import type { Writable } from 'node:stream';
 import type { Lease } from '../../../shared/protocol/lease-keeper.ts';
 import { newId } from '../../../shared/support/ids.ts';
 import { SECOND } from '../../../shared/support/time.ts';
 import type { RunSpec } from '../runners/runner.ts';
+import { Capture } from './capture.ts';
 import { spawnGuarded } from './guard.ts';
 import type { Masker } from './mask.ts';
 import { openOutputPipes } from './pipes.ts';
-import { Tail } from './tail.ts';
 
-const KEPT_OF_EACH_STREAM = 2 ** 20;
 const DEFAULT_KILL_GRACE_MS = 5 * SECOND;
 
 export interface CommandOptions {
@@ -22,8 +21,10 @@ export interface CommandOptions {
   /** Stops the program. If it has aborted already, nothing starts and its reason is thrown. */
   signal: AbortSignal;
   masker: Masker;
-  /** Gets all output as it comes, with secrets masked. */
-  onOutput?(text: string, stream: 'stdout' | 'stderr'): void;
+  /** Gets all output as it comes, with secrets masked. If it returns a promise, the program's output waits for that. */
+  onOutput?(text: string, stream: 'stdout' | 'stderr'): unknown;
+  /** Gets stdout instead, a line at a time and not masked, from a program that speaks a protocol there. */
+  onLine?(line: string): unknown;
   /** A file to read, or `open` for a program that is written to while it runs. Empty by default. */
   stdin?: { file: string } | 'open';
   /** How long a stopped program has to end by itself. */
@@ -48,22 +49,6 @@ export interface Program {
   stop(): void;
 }
 
-/** Returns a function that ends the capture and gives the end of the stream. */
-function capture(stream: Readable, masker: Masker, onText: (text: string) => void): () => string {
-  const tail = new Tail(KEPT_OF_EACH_STREAM);
-  const mask = masker.stream();
-  const take = (text: string): void => {
-    if (!text) return;
-    tail.add(text);
-    onText(text);
-  };
-  stream.setEncoding('utf8').on('data', (chunk: string) => take(mask.write(chunk)));
-  return () => {
-    take(mask.end());
-    return tail.text();
-  };
-}
-
 /** Starts a program that runs until it ends, times out or is stopped. Nothing that it started survives it. */
 export async function startProgram(options: CommandOptions): Promise<Program> {
   const { command, cwd, env, signal, masker, stdin, killGraceMs = DEFAULT_KILL_GRACE_MS } = options;
@@ -86,8 +71,17 @@ export async function startProgram(options: CommandOptions): Promise<Program> {
   } finally {
     if (typeof input === 'number') closeSync(input);
   }
-  const stdout = capture(program.stdout, masker, (text) => options.onOutput?.(text, 'stdout'));
-  const stderr = capture(program.stderr, masker, (text) => options.onOutput?.(text, 'stderr'));
+  const stdout = new Capture(
+    program.stdout,
+    masker,
+    options.onLine
+      ? { onLine: (line) => options.onLine?.(line) }
+      : { onText: (text) => options.onOutput?.(text, 'stdout') },
+  );
+  const stderr = new Capture(program.stderr, masker, {
+    onText: (text) => options.onOutput?.(text, 'stderr'),
+  });
+  program.child.once('exit', () => [stdout, stderr].forEach((capture) => capture.drain()));
 
   let timedOut = false;
   const stop = (): void => program.stop(killGraceMs);
@@ -97,7 +91,7 @@ export async function startProgram(options: CommandOptions): Promise<Program> {
   }, options.timeoutSeconds * SECOND);
   signal.addEventListener('abort', stop);
   const ended = program.ended
-    .then((status) => ({ status, stdout: stdout(), stderr: stderr(), timedOut }))
+    .then((status) => ({ status, stdout: stdout.end(), stderr: stderr.end(), timedOut }))
     .finally(() => {
       clearTimeout(timer);
       signal.removeEventListener('abort', stop);

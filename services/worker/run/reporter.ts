@@ -1,47 +1,94 @@
-import { traceEvent, type TraceEvent } from '../../../shared/domain/run.ts';
+import { traceEvent, type Run, type TraceEvent } from '../../../shared/domain/run.ts';
 import type { Upload } from '../../../shared/domain/schemas/runs.ts';
+import type { TranscriptEvent } from '../../../shared/domain/schemas/transcript.ts';
 import type { Client } from '../../../shared/protocol/client.ts';
 import type { Lease } from '../../../shared/protocol/lease-keeper.ts';
 import { codeOf } from '../../../shared/support/errors.ts';
+import { iso } from '../../../shared/support/time.ts';
 import type { Masker } from '../process/mask.ts';
-import { Tail } from '../process/tail.ts';
+import { LogBuffer } from './log-buffer.ts';
 
-/** So much of the output's start is kept, and as much of its end. */
-const HALF_OF_OUTPUT = 512 * 1024;
 const FLUSH_MS = 200;
+const FLUSH_CHARACTERS = 2 ** 20;
+/** Of one event's text, so much of the start is kept, and as much of the end. The raw output has the rest. */
+const HALF_OF_EVENT = 10_000;
+const MAX_NAME = 200;
 export const UPLOAD_BYTES = 4 * 2 ** 20;
 
-/** Sends a run's trace, output and files to the ledger service, in order, with secrets masked. */
+const cutMark = (cut: number): string => `[... Rouse cut ${cut} characters here ...]`;
+const lineOf = (event: TranscriptEvent): string => `${JSON.stringify({ at: iso(), ...event })}\n`;
+
+function bounded(event: TranscriptEvent): TranscriptEvent {
+  if (event.type === 'usage') return event;
+  const { text } = event;
+  const cut = text.length - 2 * HALF_OF_EVENT;
+  return {
+    ...event,
+    ...('id' in event && { id: event.id.slice(0, MAX_NAME) }),
+    ...('name' in event && { name: event.name.slice(0, MAX_NAME) }),
+    text: cut > 0 ? `${text.slice(0, HALF_OF_EVENT)}\n${cutMark(cut)}\n${text.slice(-HALF_OF_EVENT)}` : text,
+  };
+}
+
+/** What the ledger service should know of the agent even if this worker dies. */
+type AgentState = Pick<Run, 'usage' | 'conversation' | 'toolCalls'>;
+
+/** Sends a run's trace, logs and files to the ledger service, in order, with secrets masked. */
 export class Reporter {
   #events: TraceEvent[] = [];
-  #output = '';
+  readonly #output = new LogBuffer((cut) => `\n${cutMark(cut)}\n`, true);
+  readonly #transcript = new LogBuffer((cut) => lineOf({ type: 'warning', text: cutMark(cut) }), false);
+  #hasTranscript = false;
+  #agent: AgentState = {};
   #uploads: Upload[] = [];
   #uploadBytes = 0;
-  #room = HALF_OF_OUTPUT;
-  readonly #overflow = new Tail(HALF_OF_OUTPUT);
   #sequence = 0;
   #last: Promise<unknown> = Promise.resolve();
   #timer: NodeJS.Timeout | undefined;
 
   constructor(
-    private readonly client: Client,
+    readonly client: Client,
     private readonly runId: string,
     private readonly lease: Lease,
     readonly masker: Masker,
   ) {}
 
-  trace(message: string): void {
-    this.#events.push(traceEvent('trace', this.masker.text(message)));
-    this.#flushSoon();
+  /** Call it for a model's run. Any other has only its output. */
+  keepTranscript(): void {
+    this.#hasTranscript = true;
   }
 
-  /** The text is masked already, since only its stream can mask a secret that spans two chunks. */
-  output(text: string): void {
-    const kept = text.slice(0, this.#room);
-    this.#room -= kept.length;
-    this.#output += kept;
-    if (kept.length < text.length) this.#overflow.add(text.slice(kept.length));
-    if (kept) this.#flushSoon();
+  trace(message: string): void {
+    this.#events.push(traceEvent('trace', this.masker.text(message)));
+    void this.#flushSoon();
+  }
+
+  /**
+   * What a plain program printed. The text is masked already, since only its stream can mask a secret that
+   * spans two chunks. If a promise is returned, the program should be made to wait for it.
+   */
+  output(text: string): Promise<void> | undefined {
+    if (this.#hasTranscript)
+      for (let at = 0; at < text.length; at += 2 * HALF_OF_EVENT)
+        this.#transcript.add(lineOf({ type: 'output', text: text.slice(at, at + 2 * HALF_OF_EVENT) }));
+    return this.rawOutput(text);
+  }
+
+  /** Like `output`, for what the transcript shows in its own words. */
+  rawOutput(text: string): Promise<void> | undefined {
+    this.#output.add(text);
+    return this.#flushSoon();
+  }
+
+  event(event: TranscriptEvent): void {
+    if (!this.#hasTranscript) return;
+    this.#transcript.add(lineOf(bounded('text' in event ? { ...event, ...this.#masked(event) } : event)));
+    void this.#flushSoon();
+  }
+
+  agentState(state: AgentState): void {
+    Object.assign(this.#agent, state);
+    void this.#flushSoon();
   }
 
   async upload(name: string, bytes: Buffer, executable = false): Promise<void> {
@@ -58,10 +105,12 @@ export class Reporter {
       runId: this.runId,
       sequence: ++this.#sequence,
       events: this.#events,
-      output: this.#output,
+      output: this.#output.take(),
+      transcript: this.#transcript.take(),
+      agent: this.#agent,
       uploads: this.#uploads,
     };
-    [this.#events, this.#output, this.#uploads, this.#uploadBytes] = [[], '', [], 0];
+    [this.#events, this.#agent, this.#uploads, this.#uploadBytes] = [[], {}, [], 0];
     const sent = this.#last.then(async () => {
       const sentAt = performance.now();
       await this.client.appendToRun(addition);
@@ -73,20 +122,21 @@ export class Reporter {
     return sent;
   }
 
-  /** The last flush, which also sends the end of a long output. */
+  /** The last flush. */
   close(): Promise<void> {
-    this.#output += this.#endOfOutput();
     return this.flush();
   }
 
-  #flushSoon(): void {
-    this.#timer ??= setTimeout(() => void this.flush(), FLUSH_MS).unref();
+  #masked(event: { text: string; name?: string }): { text: string; name?: string } {
+    const { text, name } = event;
+    return { text: this.masker.text(text), ...(name !== undefined && { name: this.masker.text(name) }) };
   }
 
-  #endOfOutput(): string {
-    const end = this.#overflow.text();
-    const cut = this.#overflow.total - end.length;
-    return cut > 0 ? `\n[... Rouse cut ${cut} characters of output here ...]\n${end}` : end;
+  #flushSoon(): Promise<void> | undefined {
+    if (this.#output.size + this.#transcript.size >= FLUSH_CHARACTERS)
+      return this.flush().catch(() => undefined);
+    this.#timer ??= setTimeout(() => void this.flush(), FLUSH_MS).unref();
+    return undefined;
   }
 }
 

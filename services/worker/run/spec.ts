@@ -1,14 +1,16 @@
 import { delimiter, join } from 'node:path';
 import type { Agent } from '../../../shared/config/map-entry.ts';
+import { isModel } from '../../../shared/domain/runner-kinds.ts';
 import { baseEnvironment } from '../process/environment.ts';
 import type { RunSpec } from '../runners/runner.ts';
 import type { Workspace } from '../workspace/workspace.ts';
+import { conversationFolder } from './conversation-folders.ts';
 
 /** Pure, so that a dry run can show what would be launched. */
 export function specFor(
   agent: Agent,
   { runId, beadId }: Pick<RunSpec, 'runId' | 'beadId'>,
-  { dir, scratch, binDir }: Pick<Workspace, 'dir' | 'scratch' | 'binDir'>,
+  { dir, scratch, binDir, workDir }: Pick<Workspace, 'dir' | 'scratch' | 'binDir'> & { workDir?: string },
 ): RunSpec<Agent> {
   const promptFile = join(scratch, 'prompt.md');
   const base = baseEnvironment(agent);
@@ -31,5 +33,6 @@ export function specFor(
     promptFile,
     timeoutSeconds: agent.timeoutSeconds,
     env,
+    conversationDir: workDir && isModel(agent) ? conversationFolder(workDir, beadId) : undefined,
   };
 }

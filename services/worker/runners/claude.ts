@@ -1,107 +1,190 @@
-import { z } from 'zod';
-import type { Usage } from '../../../shared/domain/run.ts';
-import { crashed, reported, unanswered } from './failure.ts';
-import { parseLines } from './reply.ts';
-import type { Runner } from './runner.ts';
+import { randomUUID } from 'node:crypto';
+import { join } from 'node:path';
+import type { TranscriptEvent } from '../../../shared/domain/schemas/transcript.ts';
+import type { Exit } from '../process/program.ts';
+import {
+  streamLine,
+  type Block,
+  type ModelUsage,
+  type RequestUsage,
+  type Result,
+  type SystemLine,
+} from './claude-stream.ts';
+import { reported, unanswered, type ErrorHints } from './failure.ts';
+import { folderOf } from './folders.ts';
+import type { Tally } from './meter.ts';
+import { inputText, parseAs } from './reply.ts';
+import type { Channel, Conversation, Note, Reading, Runner } from './runner.ts';
 
+const ALLOWED_TOOLS = ['Bash', 'WebFetch', 'WebSearch'];
 /** Tools that leave the run's branch, or that wait for a later turn, which never comes. */
 const DENIED_TOOLS = ['EnterWorktree', 'CronCreate', 'ScheduleWakeup', 'Monitor'];
 
-const count = z.number().default(0);
-const tokensSchema = z.object({
-  inputTokens: count,
-  outputTokens: count,
-  cacheReadInputTokens: count,
-  cacheCreationInputTokens: count,
-});
-const resultSchema = z.object({
-  type: z.literal('result'),
-  subtype: z.string(),
-  /** Can be true beside the subtype `success`. */
-  is_error: z.boolean(),
-  result: z.string().default(''),
-  errors: z.array(z.string()).default([]),
-  api_error: z.string().nullish(),
-  total_cost_usd: z.number().optional(),
-  modelUsage: z.record(z.string(), tokensSchema).default({}),
-});
-const messageSchema = z.object({
-  type: z.literal('assistant'),
-  message: z.object({
-    id: z.string(),
-    usage: z.object({
-      input_tokens: count,
-      output_tokens: count,
-      cache_read_input_tokens: count,
-      cache_creation_input_tokens: count,
-    }),
-  }),
-});
-const apiErrorSchema = z.object({ type: z.literal('assistant'), error: z.string() });
-const limitSchema = z.object({
-  type: z.literal('rate_limit_event'),
-  rate_limit_info: z.object({ status: z.literal('rejected'), resetsAt: z.number() }),
-});
-
-function usageOf(parts: z.infer<typeof tokensSchema>[], dollars?: number): Usage | undefined {
-  const usage = { inputTokens: 0, outputTokens: 0, tokens: 0 };
-  for (const part of parts) {
-    usage.inputTokens += part.inputTokens;
-    usage.outputTokens += part.outputTokens;
-    usage.tokens +=
-      part.inputTokens + part.outputTokens + part.cacheReadInputTokens + part.cacheCreationInputTokens;
-  }
-  return usage.tokens > 0 ? { ...usage, ...(dollars ? { dollars } : {}) } : undefined;
+function eventOf(block: Block): TranscriptEvent {
+  if (block.type === 'text') return { type: 'message', text: block.text };
+  if (block.type === 'thinking') return { type: 'thought', text: block.thinking };
+  return { type: 'tool_call', id: block.id, name: block.name, text: inputText(block.input) };
 }
 
-/** For a run that ended before its result. It is a floor, since only the end of the stream is at hand. */
-function usageSoFar(stdout: string): Usage | undefined {
-  // A message is printed once for each of its parts.
-  const messages = new Map(
-    parseLines(messageSchema, stdout).map(({ message }) => [message.id, message.usage]),
-  );
-  return usageOf(
-    [...messages.values()].map((usage) => ({
-      inputTokens: usage.input_tokens,
-      outputTokens: usage.output_tokens,
-      cacheReadInputTokens: usage.cache_read_input_tokens,
-      cacheCreationInputTokens: usage.cache_creation_input_tokens,
-    })),
-  );
+/** One for each model, since subagents may use others. */
+function talliesOf(usage: ModelUsage): Tally[] {
+  return Object.entries(usage).map(([model, used]) => ({
+    model,
+    input: used.inputTokens,
+    output: used.outputTokens,
+    cacheRead: used.cacheReadInputTokens,
+    cacheWrite: used.cacheCreationInputTokens,
+    dollars: used.costUSD,
+  }));
+}
+
+class ClaudeConversation implements Conversation {
+  /** Notes that were sent and not yet echoed, by the id of their message. */
+  readonly #notes = new Map<string, Note>();
+  /** The latest request of the agent and of each subagent, by the tool call that started the subagent. */
+  readonly #streaming = new Map<string, string>();
+  readonly #requests = new Map<string, Tally>();
+  readonly #denied = new Set<string>();
+  readonly #billed: Tally[] = [];
+  readonly #error: ErrorHints = {};
+  #started = false;
+  #result: Result | undefined;
+
+  constructor(
+    private readonly channel: Channel,
+    private readonly resumed: boolean,
+  ) {
+    this.#send(channel.prompt);
+  }
+
+  tell(note: Note): void {
+    this.#notes.set(this.#send(note.text), note);
+  }
+
+  read(text: string): 'fragment' | undefined {
+    const line = parseAs(streamLine, text);
+    switch (line?.type) {
+      case 'stream_event': {
+        const [{ message, usage }, thread] = [line.event, line.parent_tool_use_id ?? ''];
+        if (message) this.#streaming.set(thread, message.id);
+        const [id, used] = [this.#streaming.get(thread), message?.usage ?? usage];
+        if (id && used) this.#count(id, used, message?.model);
+        return 'fragment';
+      }
+      case 'assistant':
+        this.#error.code = line.error;
+        for (const event of line.message.content.map(eventOf))
+          this.channel.emit(line.error && event.type === 'message' ? { ...event, type: 'warning' } : event);
+        return void this.#count(line.message.id, line.message.usage, line.message.model);
+      case 'user':
+        this.#notes.get(line.uuid ?? '')?.delivered();
+        this.#notes.delete(line.uuid ?? '');
+        for (const { tool_use_id: id, content, is_error: failed } of line.message.content)
+          if (!this.#denied.delete(id)) this.channel.emit({ type: 'tool_result', id, failed, text: content });
+        return;
+      case 'system':
+        return void this.#system(line);
+      case 'rate_limit_event': {
+        const { status, resetsAt } = line.rate_limit_info;
+        this.#error.until = status === 'rejected' && resetsAt ? resetsAt * 1000 : undefined;
+        return;
+      }
+      case 'result':
+        return void this.#endTurn(line);
+      case undefined:
+        return;
+    }
+  }
+
+  end(exit: Exit): Reading {
+    const result = this.#result;
+    if (!result) return { text: '', failure: unanswered('claude', exit) };
+    if (!result.is_error && result.subtype === 'success') return { text: result.result };
+    const failure = reported('claude', result.result || result.errors.join('; ') || result.subtype, {
+      ...this.#error,
+      code: [this.#error.code, result.api_error].join(' '),
+      status: result.api_error_status,
+    });
+    return { text: '', failure, ...(this.resumed && !this.#started && { cannotResume: true }) };
+  }
+
+  #send(content: string): string {
+    const uuid = randomUUID();
+    this.channel.send({ type: 'user', uuid, message: { role: 'user', content } });
+    return uuid;
+  }
+
+  #system(line: SystemLine): void {
+    if (line.subtype === 'init') {
+      this.#started = true;
+      this.channel.save({ id: line.session_id });
+    } else if (line.subtype === 'permission_denied') {
+      this.#denied.add(line.tool_use_id);
+      this.channel.emit({ type: 'denial', id: line.tool_use_id, name: line.tool_name, text: line.message });
+    } else {
+      const cause = line.error_status ? `HTTP ${line.error_status}, ${line.error}` : line.error;
+      this.channel.emit({ type: 'warning', text: `A request failed (${cause}), and is tried again` });
+    }
+  }
+
+  /** A request's usage is printed several times, and each count only grows. */
+  #count(id: string, usage: RequestUsage, model?: string): void {
+    const known = this.#requests.get(id) ?? {};
+    const tally = {
+      model: model ?? known.model,
+      input: Math.max(known.input ?? 0, usage.input_tokens ?? 0),
+      output: Math.max(known.output ?? 0, usage.output_tokens ?? 0),
+      cacheRead: Math.max(known.cacheRead ?? 0, usage.cache_read_input_tokens ?? 0),
+      cacheWrite: Math.max(known.cacheWrite ?? 0, usage.cache_creation_input_tokens ?? 0),
+    };
+    this.#requests.set(id, tally);
+    if (tally.input + tally.output + tally.cacheRead + tally.cacheWrite > 0)
+      this.channel.meter.count(id, tally);
+  }
+
+  #endTurn(result: Result): void {
+    const { meter } = this.channel;
+    const sinceLast = result.model_usage_since_last_result;
+    if (sinceLast) {
+      this.#billed.push(...talliesOf(sinceLast));
+      meter.settle(this.#billed);
+    } else if (!this.resumed) meter.settle(talliesOf(result.modelUsage));
+    // A note that came too late for this turn starts another.
+    if (this.#notes.size > 0 && !result.is_error) return;
+    this.#result = result;
+    this.channel.close();
+  }
 }
 
 export const claude: Runner = {
-  launch: (spec) => ({
+  launch: ({ agent, resume, workspace }) => ({
     command: [
-      // Only the stream gives a limit's reset time, and it makes the run's log live.
-      ...['claude', '--print', '--output-format', 'stream-json', '--verbose', '--no-session-persistence'],
-      // Nobody is there to approve. `bypassPermissions` would also approve every MCP tool of the user's.
       ...[
-        '--permission-mode',
-        'acceptEdits',
-        '--allowedTools=Bash',
-        `--disallowedTools=${DENIED_TOOLS.join()}`,
+        'claude',
+        '--print',
+        '--input-format',
+        'stream-json',
+        '--output-format',
+        'stream-json',
+        '--verbose',
       ],
-      ...spec.agent.args,
+      // The echo of a note shows that it has reached the model, and only partial messages count output tokens.
+      ...['--replay-user-messages', '--include-partial-messages'],
+      // Nobody is there to approve. `bypassPermissions` would also approve every MCP tool of the user's.
+      ...['--permission-mode', 'acceptEdits'],
+      ...[`--allowedTools=${ALLOWED_TOOLS.join()}`, `--disallowedTools=${DENIED_TOOLS.join()}`],
+      ...(agent.cwd ? [`--add-dir=${workspace}`] : []),
+      ...(resume ? [`--resume=${resume.id}`] : []),
+      ...agent.args,
     ],
     env: { CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1' },
   }),
 
-  read(exit) {
-    const result = parseLines(resultSchema, exit.stdout).at(-1);
-    if (!result) return { text: '', usage: usageSoFar(exit.stdout), failure: unanswered('claude', exit) };
-    // Summed over the models, since subagents may use others.
-    const usage = usageOf(Object.values(result.modelUsage), result.total_cost_usd);
-    if (!result.is_error && result.subtype === 'success') {
-      return { text: result.result, usage, failure: exit.status === 0 ? undefined : crashed('claude', exit) };
-    }
-    const code = [parseLines(apiErrorSchema, exit.stdout).at(-1)?.error, result.api_error].join(' ');
-    const resetsAt = parseLines(limitSchema, exit.stdout).at(-1)?.rate_limit_info.resetsAt;
-    const message = result.result || result.errors.join('; ') || result.subtype;
-    return {
-      text: '',
-      usage,
-      failure: reported('claude', message, { code, until: resetsAt && resetsAt * 1000 }),
-    };
+  open: (channel, { resume }) => new ClaudeConversation(channel, resume !== undefined),
+
+  paths(spec) {
+    const dir = folderOf(spec, 'CLAUDE_CONFIG_DIR', '.claude');
+    const account = join(folderOf(spec, 'CLAUDE_CONFIG_DIR', ''), '.claude.json');
+    return { read: [dir, account], write: [join(dir, 'projects'), join(dir, '.credentials.json')] };
   },
 };

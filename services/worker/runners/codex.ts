@@ -1,60 +1,196 @@
+// Codex runs as `codex app-server`, because `codex exec` takes no input during a turn and counts tokens only after it.
+import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { z } from 'zod';
-import type { Usage } from '../../../shared/domain/run.ts';
-import { reported, unanswered } from './failure.ts';
-import { parseLines } from './reply.ts';
-import type { Runner } from './runner.ts';
+import manifest from '../../../package.json' with { type: 'json' };
+import type { Failure } from '../../../shared/domain/failure.ts';
+import { messageOf } from '../../../shared/support/errors.ts';
+import { tryJson } from '../../../shared/support/text.ts';
+import type { Exit } from '../process/program.ts';
+import { serverArguments } from './codex-settings.ts';
+import { endOf, notification, startOf, type Notification, type TurnError } from './codex-stream.ts';
+import { failed, reported, unanswered } from './failure.ts';
+import { cwdOf, folderOf } from './folders.ts';
+import type { Channel, Conversation, Note, Reading, RunSpec, Runner } from './runner.ts';
 
-/** Settings and not flags, because an entry's `args` can override a setting but not repeat a flag. */
-const SETTINGS = [
-  'approval_policy=never',
-  'sandbox_mode=workspace-write',
-  // Without it the sandbox also refuses Unix sockets, and so the run's `bd`.
-  'sandbox_workspace_write.network_access=true',
-  // A login shell sets PATH anew, which drops the run's `bd`.
-  'allow_login_shell=false',
-];
-
-const messageSchema = z.object({
-  type: z.literal('item.completed'),
-  item: z.object({ type: z.literal('agent_message'), text: z.string() }),
+const envelope = z.object({
+  id: z.union([z.string(), z.number()]).optional(),
+  method: z.string().optional(),
+  result: z.unknown().optional(),
+  error: z.object({ message: z.string() }).optional(),
 });
-const completedSchema = z.object({
-  type: z.literal('turn.completed'),
-  usage: z.object({
-    input_tokens: z.number(),
-    cached_input_tokens: z.number().default(0),
-    output_tokens: z.number(),
-  }),
-});
-const failedSchema = z.object({ type: z.literal('turn.failed'), error: z.object({ message: z.string() }) });
+const threadSchema = z.object({ thread: z.object({ id: z.string() }), model: z.string().optional() });
 
-/** Codex counts cached tokens as part of the input, and gives no price. */
-function usageOf({ usage }: z.infer<typeof completedSchema>): Usage {
-  return {
-    inputTokens: usage.input_tokens - usage.cached_input_tokens,
-    outputTokens: usage.output_tokens,
-    tokens: usage.input_tokens + usage.output_tokens,
-  };
+const inputOf = (text: string): object[] => [{ type: 'text', text }];
+
+function failureOf({ message, codexErrorInfo: info, additionalDetails }: TurnError): Failure {
+  const [code, detail] = typeof info === 'string' ? [info] : (Object.entries(info ?? {})[0] ?? []);
+  const status = detail?.httpStatusCode;
+  // These codes also wrap a plain refusal of the request, which the status tells apart.
+  return reported(
+    'codex',
+    [message, additionalDetails].filter(Boolean).join(': '),
+    status ? { status } : { code },
+  );
+}
+
+class CodexConversation implements Conversation {
+  readonly #awaited = new Map<string | number, (reply: z.infer<typeof envelope>) => void>();
+  /** Notes that the agent has not yet got, by the id of their message. */
+  readonly #notes = new Map<string, Note>();
+  readonly #turns = new Set<string>();
+  #requests = 0;
+  #thread: z.infer<typeof threadSchema> | undefined;
+  #turnId: string | undefined;
+  #text = '';
+  #ending: Omit<Reading, 'text'> | undefined;
+
+  constructor(
+    private readonly channel: Channel,
+    private readonly spec: RunSpec,
+  ) {
+    this.#begin().catch((error: unknown) => this.#fail(error));
+  }
+
+  tell(note: Note): void {
+    const id = randomUUID();
+    this.#notes.set(id, note);
+    if (this.#turnId) this.#steer(id, note);
+  }
+
+  read(line: string): 'fragment' | undefined {
+    const json = tryJson(line);
+    const message = envelope.safeParse(json).data ?? {};
+    const { id, method } = message;
+    if (method && /delta$|patchUpdated$/i.test(method)) return 'fragment';
+    if (id === undefined) this.#notified(notification.safeParse(json).data);
+    else if (method) {
+      this.channel.emit({ type: 'denial', id: String(id), name: method, text: 'Nobody is there to answer.' });
+      this.channel.send({ id, error: { code: -32601, message: 'Nobody is there to answer.' } });
+    } else this.#awaited.get(id)?.(message);
+    return undefined;
+  }
+
+  end(exit: Exit): Reading {
+    return { text: this.#text, ...(this.#ending ?? { failure: unanswered('codex', exit) }) };
+  }
+
+  #request(method: string, params: object): Promise<unknown> {
+    const id = ++this.#requests;
+    this.channel.send({ id, method, params });
+    return new Promise((resolve, reject) =>
+      this.#awaited.set(id, ({ result, error }) =>
+        error ? reject(new Error(error.message)) : resolve(result),
+      ),
+    );
+  }
+
+  async #begin(): Promise<void> {
+    const { env, resume } = this.spec;
+    const cwd = cwdOf(this.spec);
+    await this.#request('initialize', { clientInfo: { name: 'rouse', version: manifest.version } });
+    this.channel.send({ method: 'initialized' });
+    // Unlike `codex exec`, the server does not read this variable.
+    if (env.CODEX_API_KEY)
+      await this.#request('account/login/start', { type: 'apiKey', apiKey: env.CODEX_API_KEY });
+    const opened = resume
+      ? await this.#request('thread/resume', { threadId: resume.id, cwd, excludeTurns: true }).catch(
+          () => undefined,
+        )
+      : await this.#request('thread/start', { cwd });
+    if (!opened) return this.#finish({ cannotResume: true });
+    this.#thread = threadSchema.parse(opened);
+    this.channel.save({ id: this.#thread.thread.id });
+    await this.#request('turn/start', {
+      threadId: this.#thread.thread.id,
+      input: inputOf(this.channel.prompt),
+    });
+  }
+
+  /** It is refused if the turn has just ended, and the note then starts the next turn. */
+  #steer(clientUserMessageId: string, { text }: Note): void {
+    const params = { threadId: this.#thread?.thread.id, expectedTurnId: this.#turnId, clientUserMessageId };
+    this.#request('turn/steer', { ...params, input: inputOf(text) }).catch(() => undefined);
+  }
+
+  #notified(event: Notification | undefined): void {
+    // Subagents have threads of their own.
+    const isMain = event?.params.threadId === this.#thread?.thread.id;
+    switch (event?.method) {
+      case 'item/started':
+      case 'item/completed': {
+        const { item } = event.params;
+        this.#notes.get(item.clientId ?? '')?.delivered();
+        this.#notes.delete(item.clientId ?? '');
+        const happened = event.method === 'item/started' ? startOf(item) : endOf(item);
+        if (happened?.type === 'message' && isMain) this.#text = happened.text;
+        return happened && this.channel.emit(happened);
+      }
+      case 'thread/tokenUsage/updated': {
+        const {
+          threadId,
+          turnId,
+          tokenUsage: { last, total },
+        } = event.params;
+        // A resumed thread first repeats what its last turn used.
+        if (isMain && !this.#turns.has(turnId)) return;
+        return this.channel.meter.count(`${threadId} ${total.totalTokens}`, {
+          model: this.#thread?.model,
+          input: last.inputTokens - last.cachedInputTokens - last.cacheWriteInputTokens,
+          cacheRead: last.cachedInputTokens,
+          cacheWrite: last.cacheWriteInputTokens,
+          output: last.outputTokens,
+        });
+      }
+      case 'error':
+        return this.channel.emit({ type: 'warning', text: failureOf(event.params.error).message });
+      case 'turn/started':
+        return isMain ? this.#turnStarted(event.params.turn.id) : undefined;
+      case 'turn/completed':
+        return isMain ? this.#turnEnded(event.params.turn.status, event.params.turn.error) : undefined;
+      case undefined:
+    }
+  }
+
+  #turnStarted(id: string): void {
+    // A later turn was started by the first of the notes.
+    const waiting = [...this.#notes].slice(this.#turns.size > 0 ? 1 : 0);
+    this.#turns.add((this.#turnId = id));
+    for (const [noteId, note] of waiting) this.#steer(noteId, note);
+  }
+
+  #turnEnded(status: string, error?: TurnError | null): void {
+    this.#turnId = undefined;
+    if (status !== 'completed')
+      return this.#finish({ failure: error ? failureOf(error) : failed(`codex: the turn was ${status}`) });
+    const [next] = this.#notes;
+    if (!next) return this.#finish({});
+    const params = {
+      threadId: this.#thread?.thread.id,
+      clientUserMessageId: next[0],
+      input: inputOf(next[1].text),
+    };
+    this.#request('turn/start', params).catch((error: unknown) => this.#fail(error));
+  }
+
+  #fail(error: unknown): void {
+    this.#finish({ failure: reported('codex', messageOf(error)) });
+  }
+
+  #finish(ending: Omit<Reading, 'text'>): void {
+    this.#ending ??= ending;
+    this.channel.close();
+  }
 }
 
 export const codex: Runner = {
-  launch: ({ agent, workspace }) => ({
-    command: [
-      ...['codex', 'exec', '--json', '--ephemeral', '--skip-git-repo-check'],
-      ...SETTINGS.flatMap((setting) => ['-c', setting]),
-      // The sandbox keeps `.git` read-only unless it is named.
-      ...(agent.repo ? ['--add-dir', join(workspace, '.git')] : []),
-      ...agent.args,
-    ],
-  }),
+  launch: (spec) => ({ command: ['codex', 'app-server', ...serverArguments(spec)] }),
 
-  read(exit) {
-    const text = parseLines(messageSchema, exit.stdout).at(-1)?.item.text ?? '';
-    const error = parseLines(failedSchema, exit.stdout).at(-1)?.error;
-    if (error) return { text, failure: reported('codex', error.message) };
-    const completed = parseLines(completedSchema, exit.stdout).at(-1);
-    const failure = completed && exit.status === 0 ? undefined : unanswered('codex', exit);
-    return { text, usage: completed && usageOf(completed), failure };
+  open: (channel, spec) => new CodexConversation(channel, spec),
+
+  paths(spec) {
+    const dir = folderOf(spec, 'CODEX_HOME', '.codex');
+    const written = ['auth.json', 'sessions', 'thread-writer-locks', 'shell_snapshots', 'tmp', '*.sqlite*'];
+    return { read: [dir], write: written.map((name) => join(dir, name)) };
   },
 };

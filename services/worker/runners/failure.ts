@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import type { Failure } from '../../../shared/domain/failure.ts';
+import type { Exit } from '../process/program.ts';
 import { resetTime } from './reset-time.ts';
-import type { Exit } from './runner.ts';
 
 const QUOTED_CHARACTERS = 2000;
 
@@ -28,37 +28,48 @@ export function crashed(program: string, { status, stderr }: Exit): Failure {
   return failed(said ? `${program} ${how}: ${said}` : `${program} ${how}`);
 }
 
-/** The programs give these causes no code, so they are known by their words. */
-const FAILS_EVERY_BEAD = [
-  // The login is refused or missing.
-  /\b(?:HTTP|status:?) 401\b|unauthorized|authenticat|api.key|not logged in|(?:log|sign) in again|missing environment variable/i,
-  // An allowance is used up.
-  /\b(?:HTTP|status:?) (?:402|429)\b|(?:rate|usage).limit|too many requests|quota|billing|out of credits|cooldown/i,
-  // The model or the gateway is out of reach.
-  /overloaded|high demand|not reachable|connection.(?:error|failed|refused)|ECONNREFUSED|ENOTFOUND|EAI_AGAIN/i,
-  // The program is set up wrongly.
-  /unknown agent id|unknown model|model.not.found|invalid config|does not recognize option/i,
-];
+/** A refused login, a spent allowance, or a fault of the provider's own. */
+function isOutageStatus(status: number): boolean {
+  return [401, 402, 408, 429].includes(status) || (status >= 500 && status < 600);
+}
 
-/**
- * An error that the program itself reports, perhaps with a `code` for it. Never pass an agent's own
- * words here: a bead about rate limits would pause its role.
- */
-export function reported(
-  program: string,
-  message: string,
-  hints: { code?: string; until?: number } = {},
-): Failure {
+/** Where a program gives no HTTP status, these causes are known by their codes or their words. */
+const OUTAGES = [
+  // The login is refused or missing.
+  /unauthorized|authenticat|api.key|not logged in|(?:log|sign) in again|missing environment variable/i,
+  // An allowance is used up.
+  /(?:rate|usage|spend).?limit|spend(?:ing)?.cap|too many requests|quota|billing|credit balance|out of credits|cooldown|resource.exhausted/i,
+  // The provider is in trouble.
+  /overloaded|high demand|(?:at|no) capacity|(?:service|capacity|flex).?unavailable|server.?error|provider returned an internal error|bad gateway|gateway time-?out/i,
+  // The model or the gateway is out of reach, or its stream broke.
+  /not reachable|(?:cannot|unable to) connect|connection.?(?:error|failed|refused|reset|closed)|connection to the API was lost|stream.?(?:disconnected|closed)|invalid streaming response|fetch failed|socket hang up|LLM request timed out|\bE(?:CONNREFUSED|CONNRESET|NOTFOUND|AI_AGAIN|TIMEDOUT)\b/i,
+  // The program is set up wrongly.
+  /unknown agent id|unknown model|model.?not.?found|invalid config|does not recognize option/i,
+];
+const QUOTED_STATUS = /\b(?:HTTP|status:?|API Error:) (\d{3})\b/i;
+
+export interface ErrorHints {
+  /** The program's own name for the error. */
+  code?: string | null;
+  /** The HTTP status that the model's API answered with. */
+  status?: number | null;
+  /** When a limit lifts, in epoch ms. */
+  until?: number;
+}
+
+/** An error that the program itself reports. Never pass an agent's own words here: a bead about rate limits would pause its role. */
+export function reported(program: string, message: string, hints: ErrorHints = {}): Failure {
   const text = `${program}: ${ending(message)}`;
-  const evidence = `${hints.code ?? ''} ${text}`;
-  return FAILS_EVERY_BEAD.some((cause) => cause.test(evidence))
-    ? paused(text, hints.until ?? resetTime(text))
-    : failed(text);
+  const status = hints.status ?? Number(QUOTED_STATUS.exec(text)?.[1]);
+  const isOutage =
+    isOutageStatus(status) || OUTAGES.some((cause) => cause.test(`${hints.code ?? ''} ${text}`));
+  if (!isOutage) return failed(text);
+  return { ...paused(text, hints.until ?? resetTime(text)), outage: true };
 }
 
 /** What each program says to a flag that it lacks, Codex to a bad config, and OpenClaw to an old Node. */
 const CANNOT_START =
-  /^(?:error: (?:unknown option|unexpected argument)|error loading config|openclaw: node)/im;
+  /^(?:error: (?:unknown option|unexpected argument|unrecognized subcommand)|unknown arguments?:|error loading config|openclaw: node)/im;
 
 /** An agent program gave no reply. */
 export function unanswered(program: string, exit: Exit): Failure {

@@ -1,4 +1,5 @@
 import type { RunnerName } from '../../../shared/domain/runner-kinds.ts';
+import { acp } from './acp.ts';
 import { claude } from './claude.ts';
 import { codex } from './codex.ts';
 import { command } from './command.ts';
@@ -9,6 +10,7 @@ const RUNNERS: Record<Exclude<RunnerName, 'sim' | 'hwlab'>, Runner> = {
   openclaw,
   claude,
   codex,
+  acp,
   command,
 };
 

@@ -4,7 +4,8 @@ import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import JSON5 from 'json5';
 import { z } from 'zod';
-import type { RunSpec } from './runner.ts';
+import { PLUGIN_ID, writePlugin } from './openclaw-plugin.ts';
+import type { ProgramPaths, RunSpec } from './runner.ts';
 
 /** Tools that act outside the run, or that would start work which ends with the turn. */
 const DENIED_TOOLS = [
@@ -24,6 +25,13 @@ const agentsSchema = z.object({
   list: z.array(entrySchema.extend({ id: z.string() })).optional(),
 });
 type Agents = z.infer<typeof agentsSchema>;
+const configSchema = z.object({
+  agents: agentsSchema.catch({}),
+  plugins: z
+    .object({ allow: z.array(z.string()) })
+    .optional()
+    .catch(undefined),
+});
 
 const idOf = (spec: RunSpec): string => spec.agent.agentId.toLowerCase();
 
@@ -46,14 +54,18 @@ function userConfigFile(spec: RunSpec): string {
 }
 
 /** A fault in the file is left for OpenClaw to report, which knows its whole format. */
-function userAgents(spec: RunSpec): Agents {
+function userConfig(spec: RunSpec): z.infer<typeof configSchema> {
   try {
-    return agentsSchema.parse(
-      JSON5.parse<{ agents?: unknown }>(readFileSync(userConfigFile(spec), 'utf8')).agents,
-    );
+    return configSchema.parse(JSON5.parse(readFileSync(userConfigFile(spec), 'utf8')));
   } catch {
-    return {};
+    return { agents: {} };
   }
+}
+
+export function userPaths(spec: RunSpec): ProgramPaths {
+  // Stored logins are renewed in the agent's own folder.
+  const login = join(userStateDir(spec), 'agents', idOf(spec), 'agent');
+  return { read: [userStateDir(spec), userConfigFile(spec)], write: spec.agent.gateway ? [] : [login] };
 }
 
 function entriesOf({ entries, list }: Agents): Map<string, z.infer<typeof entrySchema>> {
@@ -97,14 +109,23 @@ export async function writeRunConfig(spec: RunSpec): Promise<void> {
   // OpenClaw moves system folders to the front of PATH, where a real bd would beat the run's own.
   const first = { tools: { exec: { pathPrepend: [spec.binDir] } } };
   const firstFile = join(spec.scratch, 'openclaw-path.json');
+  const { agents, plugins } = userConfig(spec);
+  const pluginDir = join(spec.scratch, 'openclaw-plugin');
   const config = {
     $include: exists ? [firstFile, userFile] : [firstFile],
     agents: {
-      ...enrolment(userAgents(spec), idOf(spec)),
+      ...enrolment(agents, idOf(spec)),
       defaults: { systemAgent: { agentId: idOf(spec) } },
     },
     tools: { profile: 'coding', deny: DENIED_TOOLS },
+    plugins: {
+      load: { paths: [pluginDir] },
+      entries: { [PLUGIN_ID]: { enabled: true } },
+      // A list of allowed plugins shuts out all others, so the run adds to one but never starts one.
+      allow: plugins?.allow.length ? [PLUGIN_ID] : undefined,
+    },
   };
+  await writePlugin(pluginDir);
   await mkdir(runStateDir(spec), { recursive: true });
   await writeFile(firstFile, JSON.stringify(first));
   await writeFile(runConfigFile(spec), JSON.stringify(config));
@@ -113,7 +134,7 @@ export async function writeRunConfig(spec: RunSpec): Promise<void> {
 /** Whether the SOUL.md that the gateway loads for this agent says what the role's does. */
 export function gatewayHasSoul(spec: RunSpec): boolean {
   const id = idOf(spec);
-  const agents = userAgents(spec);
+  const { agents } = userConfig(spec);
   const shared = agents.defaults?.workspace;
   const workspace =
     entriesOf(agents).get(id)?.workspace ??

@@ -1,11 +1,11 @@
 import { z } from 'zod';
 import type { Failure } from '../../../shared/domain/failure.ts';
-import type { Usage } from '../../../shared/domain/run.ts';
+import type { Exit } from '../process/program.ts';
 import { crashed, failed, reported, unanswered } from './failure.ts';
-import { parseAs } from './reply.ts';
-import type { Exit, Reading } from './runner.ts';
+import type { Meter } from './meter.ts';
+import { parseAs, tokenCount as count } from './reply.ts';
+import type { Reading } from './runner.ts';
 
-const count = z.number().default(0);
 const billSchema = z.object({
   usage: z.object({ input: count, output: count, cacheRead: count, cacheWrite: count }).optional(),
   costUsd: z.number().optional(),
@@ -42,14 +42,6 @@ const gatewaySchema = z
     ...meta.agentMeta,
   }));
 
-function usageOf({ usage, costUsd }: Turn): Usage | undefined {
-  if (!usage) return undefined;
-  const { input, output, cacheRead, cacheWrite } = usage;
-  const tokens = input + output + cacheRead + cacheWrite;
-  // A model whose price is not set costs 0 here.
-  return { inputTokens: input, outputTokens: output, tokens, ...(costUsd ? { dollars: costUsd } : {}) };
-}
-
 function failureOf(turn: Turn, exit: Exit): Failure | undefined {
   const message = turn.error?.message ?? turn.payloads.findLast((payload) => payload.isError)?.text;
   // A tool's error may quote the agent's own command.
@@ -62,9 +54,13 @@ function failureOf(turn: Turn, exit: Exit): Failure | undefined {
   return exit.status === 0 ? undefined : crashed('openclaw', exit);
 }
 
-export function readOpenClaw(exit: Exit): Reading {
-  const turn = parseAs(z.union([gatewaySchema, flatSchema]), exit.stdout);
-  if (!turn) return { text: '', failure: unanswered('openclaw', exit) };
+/** Reads the reply that OpenClaw prints as it exits, and settles the meter by it. */
+export function readOpenClaw(exit: Exit, reply: string, meter: Meter): Reading {
+  const turn = parseAs(z.union([gatewaySchema, flatSchema]), reply);
+  if (!turn) return { text: '', reply, failure: unanswered('openclaw', exit) };
   const text = turn.payloads.findLast((payload) => payload.text && !payload.isError)?.text ?? '';
-  return { text, usage: usageOf(turn), failure: failureOf(turn, exit) };
+  // A model whose price is not set costs 0 here, and then the meter's own count is the better one.
+  if (turn.usage && (turn.costUsd || !meter.usage))
+    meter.settle([{ ...turn.usage, dollars: turn.costUsd === 0 ? undefined : turn.costUsd }]);
+  return { text, reply, failure: failureOf(turn, exit) };
 }

@@ -1,13 +1,21 @@
+import { z } from 'zod';
 import { shellWord } from '../../../shared/support/text.ts';
+import { cwdOf } from './folders.ts';
 import {
   gatewayHasSoul,
   includeRoots,
   runConfigFile,
   runStateDir,
+  userPaths,
   writeRunConfig,
 } from './openclaw-config.ts';
+import { GatewayConversation, sessionKey } from './openclaw-gateway.ts';
+import { messageSchema, record } from './openclaw-messages.ts';
 import { readOpenClaw } from './openclaw-reply.ts';
-import type { RunSpec, Runner } from './runner.ts';
+import { parseAs } from './reply.ts';
+import type { Channel, Conversation, Note, RunSpec, Runner } from './runner.ts';
+
+const pluginLine = z.object({ rouse: messageSchema.optional().catch(undefined) });
 
 /**
  * A local run is `agent exec`, not `agent --local`: only `exec` reaches the user's stored logins and
@@ -16,8 +24,30 @@ import type { RunSpec, Runner } from './runner.ts';
  */
 function modeArgs(spec: RunSpec): string[] {
   return spec.agent.gateway
-    ? ['--session-key', `rouse-${spec.runId}`]
-    : ['exec', '--config', runConfigFile(spec), '--state-dir', runStateDir(spec), '--cwd', spec.workspace];
+    ? ['--session-key', sessionKey(spec)]
+    : ['exec', '--config', runConfigFile(spec), '--state-dir', runStateDir(spec), '--cwd', cwdOf(spec)];
+}
+
+/** `agent exec` always starts a new conversation, so there is none to save. */
+function localConversation(channel: Channel): Conversation {
+  const notes = new Set<Note>();
+  return {
+    tell(note) {
+      notes.add(note);
+      channel.send(note.text);
+    },
+    read(line) {
+      const message = parseAs(pluginLine, line)?.rouse;
+      if (message) record(channel, message);
+      for (const note of notes)
+        if (message?.role === 'user' && message.content.includes(note.text) && notes.delete(note))
+          note.delivered();
+      // The reply is the last thing printed, and the only JSON that spans lines.
+      if (line === '}') channel.close();
+    },
+    end: (exit) =>
+      readOpenClaw(exit, exit.stdout.slice(Math.max(0, exit.stdout.lastIndexOf('\n{\n'))), channel.meter),
+  };
 }
 
 export const openclaw: Runner = {
@@ -39,17 +69,23 @@ export const openclaw: Runner = {
     if (!spec.agent.gateway) await writeRunConfig(spec);
   },
 
-  read: readOpenClaw,
+  canResume: ({ agent }) => agent.gateway,
+
+  open: (channel, spec) =>
+    spec.agent.gateway ? new GatewayConversation(channel, spec) : localConversation(channel),
+
+  paths: userPaths,
 
   loadsSoul: (spec) => spec.agent.gateway && gatewayHasSoul(spec),
 
-  postscript({ agent, workspace, binDir }) {
+  postscript(spec) {
+    const { agent, workspace, binDir } = spec;
     if (!agent.gateway) return undefined;
     return [
       `Your shell does not start in this run's workspace, ${workspace}, and does not have this run's \`bd\` and \`rouse\`.`,
       'Give file tools full paths inside that workspace, and begin every shell command with:',
       '',
-      `    cd ${shellWord(workspace)} && export PATH=${shellWord(binDir)}:"$PATH" &&`,
+      `    cd ${shellWord(cwdOf(spec))} && export PATH=${shellWord(binDir)}:"$PATH" &&`,
     ].join('\n');
   },
 };

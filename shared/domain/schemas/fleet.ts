@@ -16,6 +16,8 @@ export const spend = z.object({
   tokens: z.number(),
   dollars: z.number().describe('Of the runs that gave a price'),
   unpriced: count.describe('Runs that used tokens and gave no price'),
+  unpricedTokens: z.number().describe("The tokens of those, if they were a model's"),
+  estimated: count.describe('Runs whose usage is an estimate'),
 });
 export type Spend = z.infer<typeof spend>;
 

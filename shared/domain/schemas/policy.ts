@@ -17,13 +17,14 @@ export const retryFields = z.object({
   answeredBy: z.string().trim().min(1).optional().describe(`The role that answers this agent's questions`),
   limits: z
     .strictObject({
+      runs: positive.default(15),
       handoffs: positive.default(5),
       questions: positive.default(5),
       created: z.int().min(0).default(50),
       depth: z.int().min(0).default(3),
     })
     .prefault({})
-    .describe('How often a bead may be handed on or ask, and how many beads its agents may create'),
+    .describe('How often a bead may run, be handed on or ask, and how many beads its agents may create'),
 });
 
 /** What a run is judged by, fixed when it starts. */

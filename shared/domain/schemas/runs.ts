@@ -3,6 +3,7 @@ import { FAILURE_CLASSES } from '../failure.ts';
 import { OUTCOMES } from '../run.ts';
 import { RUNNER_NAMES } from '../runner-kinds.ts';
 import { count, digest, epochMs, name, time } from './common.ts';
+import { savedConversation, seen } from './conversation.ts';
 import { terms } from './policy.ts';
 
 export const outcome = z.enum(OUTCOMES);
@@ -15,6 +16,8 @@ export const failure = z.object({
    * limit), so that the role pauses instead. `until` is the reset time, if it is known.
    */
   pause: z.object({ until: epochMs.optional() }).optional(),
+  /** The program itself reported the cause of the pause, so the run does not count towards `limits.runs`. */
+  outage: z.literal(true).optional(),
 });
 export type Failure = z.infer<typeof failure>;
 
@@ -51,7 +54,8 @@ export const usage = z.object({
   inputTokens: tokens,
   outputTokens: tokens,
   tokens: tokens.describe('All tokens, cached ones included'),
-  dollars: z.number().min(0).optional().describe('Left out when the program gives no price'),
+  dollars: z.number().min(0).optional().describe('Left out when no price is known'),
+  estimated: z.boolean().optional().describe('Rouse worked some of it out, or the run was cut short'),
 });
 export type Usage = z.infer<typeof usage>;
 
@@ -148,8 +152,11 @@ export const run = z.object({
   /** The agent has asked to close and its work is on its branch. Only the checks remain. */
   checkpoint: z.boolean().optional(),
   cancelledBy: z.string().optional(),
-  /** The limit that refused one of the agent's new beads. */
+  /** The limit that stopped the run, or refused one of the agent's new beads. */
   capped: z.string().optional(),
+  seen: seen.optional(),
+  conversation: savedConversation.optional(),
+  toolCalls: count.optional().describe("Of a model's run, once its program has started"),
   /** Recorded before the run is sealed, so that it stands if the worker dies meanwhile. */
   ending: ending.optional(),
 

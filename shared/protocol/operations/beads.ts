@@ -58,7 +58,7 @@ export const BEAD_OPERATIONS = {
     ...write,
     input: byId.extend({
       text: text(MAX_TEXT_BYTES),
-      kind: z.enum(['QUESTION', 'ANSWER', 'NOTE']).optional(),
+      kind: z.enum(['QUESTION', 'ANSWER', 'NOTE', 'TELL']).optional(),
     }),
     output: comment,
   },

@@ -7,6 +7,7 @@ import {
   failure,
   lastWords,
   outcome,
+  run,
   session,
   skills,
   traceEntry,
@@ -64,13 +65,16 @@ export const WORK_OPERATIONS = {
     }),
     output: z.union([grant, refusal]),
   },
-  /** Adds to a live run's trace, output and files. `sequence` counts from 1, so that a repeat is known. */
+  /** Adds to a live run's trace, logs and files. `sequence` counts from 1, so that a repeat is known. */
   appendToRun: {
     ...forServices,
     input: byRun.extend({
       sequence: count,
       events: z.array(traceEntry),
       output: z.string(),
+      /** Whole lines of JSON, one for each event. */
+      transcript: z.string().optional(),
+      agent: run.pick({ usage: true, conversation: true, toolCalls: true }).optional(),
       uploads: z.array(upload),
     }),
     output: done,

@@ -1,6 +1,7 @@
 import type { Bead, BeadState, Comment, Memory } from '../../domain/bead.ts';
 import type { Filter, Standing } from '../../domain/schemas/beads.ts';
 import { RouseError } from '../../support/errors.ts';
+import { withCutMarked } from '../../support/text.ts';
 import type { Database, Param } from '../database.ts';
 import { BEAD_AND_PROGRESS, firstObstacleSql } from '../obstacles.ts';
 import { blockers, heldAncestor } from './readiness.ts';
@@ -114,6 +115,15 @@ export class View {
 
   thread(id: string): Comment[] {
     return this.db.all<Comment>('SELECT doc FROM comments WHERE bead = ? ORDER BY ordinal', id);
+  }
+
+  /** Some of a thread's comments, each cut to `length` characters, in memory that does not grow with the thread. */
+  threadPart(id: string, offset: number, limit: number, length: number): Comment[] {
+    const sql = `SELECT json_array(json_set(doc, '$.text', substr(doc ->> 'text', 1, ?1 + 1)), length(doc ->> 'text'))
+      FROM comments WHERE bead = ?2 ORDER BY ordinal LIMIT ?3 OFFSET ?4`;
+    return this.db
+      .all<[Comment, number]>(sql, length, id, limit, offset)
+      .map(([comment, total]) => ({ ...comment, text: withCutMarked(comment.text, length, total) }));
   }
 
   /** The latest notes, newest first. */

@@ -10,6 +10,7 @@ const KINDS = {
   QUESTION: <Badge color="orange">Question</Badge>,
   ANSWER: <Badge color="teal">Answer</Badge>,
   NOTE: <Badge color="gray">Note</Badge>,
+  TELL: <Badge color="indigo">To the agent</Badge>,
 };
 
 export function Thread({ bead: { id, comments, asking } }: { bead: BeadDetail }): ReactNode {
@@ -31,7 +32,7 @@ export function Thread({ bead: { id, comments, asking } }: { bead: BeadDetail })
                 </Text>
               </Group>
               <Text size="sm" className="written">
-                {bodyOf({ ...comment, issue_id: id })}
+                {bodyOf(comment)}
               </Text>
             </article>
           );

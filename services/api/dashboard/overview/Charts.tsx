@@ -85,7 +85,11 @@ function Throughput({ rows, range }: Pick<BarsProps, 'rows' | 'range'>): ReactNo
 }
 
 function Spend({ rows, range, measure }: Omit<BarsProps, 'series'>): ReactNode {
-  const total = { dollars: sum(rows, (row) => row.dollars), unpriced: sum(rows, (row) => row.unpriced) };
+  const total = {
+    dollars: sum(rows, (row) => row.dollars),
+    unpriced: sum(rows, (row) => row.unpriced),
+    estimated: sum(rows, (row) => row.estimated),
+  };
   if (sum(rows, (row) => row[measure]) === 0) {
     const title =
       total.unpriced > 0

@@ -17,6 +17,7 @@ const Charts = lazy(() => import('./Charts.tsx'));
 
 function Figures({ status: { counts, roles, questions, parked } }: { status: Status }): ReactNode {
   const spend = {
+    estimated: sum(roles, ({ today }) => today.estimated),
     dollars: sum(roles, ({ today }) => today.dollars),
     unpriced: sum(roles, ({ today }) => today.unpriced),
   };

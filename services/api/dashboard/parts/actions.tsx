@@ -75,17 +75,22 @@ export function CancelButton({ of, id }: { of: 'bead' | 'run'; id: string }): Re
   );
 }
 
-export function AnswerForm({ id }: { id: string }): ReactNode {
+function TextForm({
+  url,
+  success,
+  label,
+  verb,
+}: Record<'url' | 'success' | 'label' | 'verb', string>): ReactNode {
   const [text, setText] = useInputState('');
-  const action = useAction(path`/api/beads/${id}/answer`, `Answered ${id}.`);
+  const action = useAction(url, success);
   const send = (): void => {
     if (text.trim() && !action.isPending) action.mutate({ text }, { onSuccess: () => setText('') });
   };
   return (
     <Group gap="xs" align="end" wrap="nowrap">
       <Textarea
-        aria-label="Your answer"
-        placeholder="Your answer"
+        aria-label={label}
+        placeholder={label}
         autosize
         maxRows={10}
         flex={1}
@@ -94,8 +99,26 @@ export function AnswerForm({ id }: { id: string }): ReactNode {
         onKeyDown={getHotkeyHandler([['mod+Enter', send]])}
       />
       <Button loading={action.isPending} disabled={!text.trim()} onClick={send}>
-        Answer
+        {verb}
       </Button>
     </Group>
+  );
+}
+
+export function AnswerForm({ id }: { id: string }): ReactNode {
+  return (
+    <TextForm
+      url={path`/api/beads/${id}/answer`}
+      success={`Answered ${id}.`}
+      label="Your answer"
+      verb="Answer"
+    />
+  );
+}
+
+export function TellForm({ id }: { id: string }): ReactNode {
+  const success = `The agent of ${id} will see this before its work lands.`;
+  return (
+    <TextForm url={path`/api/beads/${id}/tell`} success={success} label="A note for the agent" verb="Tell" />
   );
 }

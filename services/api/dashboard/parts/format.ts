@@ -9,10 +9,15 @@ export const dollars = (value: number): string => money.format(value);
 export const counted = (value: number, noun: string): string =>
   `${count(value)} ${noun}${value === 1 ? '' : 's'}`;
 
-/** An unknown cost is never shown as zero. */
-export function cost({ dollars: known, unpriced }: Pick<Spend, 'dollars' | 'unpriced'>): string {
-  if (unpriced === 0) return dollars(known);
-  return known > 0 ? `≥ ${dollars(known)}` : 'unknown';
+/** An unknown cost is never shown as zero, and `~` marks an estimate. */
+export function cost({
+  dollars: known,
+  unpriced,
+  estimated,
+}: Pick<Spend, 'dollars' | 'unpriced'> & Partial<Spend>): string {
+  const amount = `${estimated ? '~' : ''}${dollars(known)}`;
+  if (unpriced === 0) return amount;
+  return known > 0 ? `≥ ${amount}` : 'unknown';
 }
 
 export function duration(ms: number): string {

@@ -4,11 +4,12 @@ import type { Evidence, Run, Trace } from '../../schemas/runs.ts';
 import { path } from '../client/http.ts';
 import { useApi } from '../client/queries.ts';
 import { Ago } from '../parts/Ago.tsx';
+import { TellForm } from '../parts/actions.tsx';
 import { RunBadge } from '../parts/badges.tsx';
 import { Fault, Loaded } from '../parts/states.tsx';
 import { Diff } from './Diff.tsx';
 import { EvidenceList } from './EvidenceList.tsx';
-import { LiveOutput } from './LiveOutput.tsx';
+import { Transcript } from './Transcript.tsx';
 import { Length, usageOf } from './measures.tsx';
 
 function Steps({ runId }: { runId: string }): ReactNode {
@@ -37,7 +38,12 @@ export function RunPanel({ run }: { run: Run }): ReactNode {
   const usage = usageOf(run);
   const evidence = useApi<Evidence>(path`/api/runs/${id}/evidence`);
   const panels = {
-    Output: <LiveOutput runId={id} />,
+    Transcript: (
+      <Stack gap="xs">
+        <Transcript key={id} runId={id} />
+        {run.beadId && !run.outcome && <TellForm id={run.beadId} />}
+      </Stack>
+    ),
     Diff: <Loaded query={evidence}>{({ artifacts }) => <Diff artifacts={artifacts} />}</Loaded>,
     Trace: <Steps runId={id} />,
     Evidence: <Loaded query={evidence}>{(data) => <EvidenceList evidence={data} />}</Loaded>,
@@ -59,7 +65,7 @@ export function RunPanel({ run }: { run: Run }): ReactNode {
           {failure.message} ({failure.class})
         </Fault>
       )}
-      <Tabs defaultValue="Output" keepMounted={false}>
+      <Tabs defaultValue="Transcript" keepMounted={false}>
         <Tabs.List mb="sm">
           {Object.keys(panels).map((name) => (
             <Tabs.Tab key={name} value={name} px="sm">

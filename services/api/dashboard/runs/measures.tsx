@@ -14,7 +14,12 @@ export function Length({ run: { createdAt, startedAt = createdAt, finishedAt } }
 }
 
 export function usageOf({ usage }: Run): string | undefined {
-  if (!usage?.tokens) return undefined;
-  const price = cost({ dollars: usage.dollars ?? 0, unpriced: Number(usage.dollars === undefined) });
-  return `${short(usage.tokens)} tokens · ${price}`;
+  if (!usage || !(usage.tokens || usage.dollars)) return undefined;
+  const { tokens, dollars, estimated } = usage;
+  const price = cost({
+    dollars: dollars ?? 0,
+    unpriced: Number(dollars === undefined),
+    estimated: estimated ? 1 : 0,
+  });
+  return tokens > 0 ? `${short(tokens)} tokens · ${price}` : price;
 }

@@ -1,0 +1,82 @@
+// Tries an agent's program as a run would start it: the same command, the same environment, and one short question.
+import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { grantedVariables } from '../../services/worker/process/environment.ts';
+import { Masker } from '../../services/worker/process/mask.ts';
+import { LiveConversation } from '../../services/worker/run/live-conversation.ts';
+import { specFor } from '../../services/worker/run/spec.ts';
+import { runnerOf } from '../../services/worker/runners/index.ts';
+import type { Agent } from '../../shared/config/map-entry.ts';
+import { spendOf, spendText } from '../../shared/domain/spend.ts';
+import { newId } from '../../shared/support/ids.ts';
+import { oneLine } from '../../shared/support/text.ts';
+
+const PROMPT = 'This is a check that you can be reached. Use no tools, and reply with the one word OK.';
+const TIMEOUT_SECONDS = 60;
+
+const trials = new Map<string, Promise<string>>();
+
+async function ask(agent: Agent, root: string): Promise<string> {
+  const folders = { dir: join(root, 'work'), scratch: join(root, 'scratch'), binDir: join(root, 'bin') };
+  for (const folder of Object.values(folders)) await mkdir(folder);
+  const timeoutSeconds = Math.min(agent.timeoutSeconds, TIMEOUT_SECONDS);
+  const trial = { ...agent, repo: undefined, cwd: undefined, timeoutSeconds };
+  const spec = {
+    ...specFor(trial, { runId: newId('doctor'), beadId: 'doctor' }, folders),
+    conversationDir: folders.scratch,
+  };
+  const runner = runnerOf(agent);
+  await writeFile(spec.promptFile, PROMPT);
+  await runner.prepare?.(spec);
+
+  const masker = new Masker(grantedVariables(agent));
+  const ignore = (): undefined => undefined;
+  let warning = '';
+  const conversation: LiveConversation = new LiveConversation({
+    runner,
+    spec,
+    prompt: PROMPT,
+    masker,
+    signal: new AbortController().signal,
+    observer: {
+      event(event) {
+        if (event.type === 'warning') warning = ` ${event.text}`;
+        // The model has been reached, and has no business doing anything here.
+        if (event.type === 'tool_call') conversation.stop();
+      },
+      output: ignore,
+      rawOutput: ignore,
+      usage: ignore,
+      saved: ignore,
+    },
+  });
+  const { exit, failure, stopped, usage } = await conversation.run();
+  const fault = exit.timedOut
+    ? `Its model gave no answer in ${timeoutSeconds} s.${warning}`
+    : failure?.message;
+  if (fault && !stopped) throw new Error(oneLine(masker.text(fault), 600));
+  const used = spendText(spendOf({ usage }));
+  return `its model answers${used ? ` (${used})` : ''}`;
+}
+
+/** Says what it found, or throws what is wrong. Entries that start the same program in the same way share one try. */
+export function tryModel(agent: Agent): Promise<string> {
+  const { runner, command, args, env, vars, gateway } = agent;
+  const key = JSON.stringify([
+    runner,
+    command,
+    args,
+    env,
+    vars,
+    gateway,
+    runner === 'openclaw' && agent.agentId,
+  ]);
+  const trial =
+    trials.get(key) ??
+    mkdtemp(join(tmpdir(), 'rouse-doctor-')).then((root) =>
+      ask(agent, root).finally(() => rm(root, { recursive: true, force: true })),
+    );
+  trials.set(key, trial);
+  return trial;
+}

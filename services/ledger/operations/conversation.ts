@@ -1,0 +1,68 @@
+import { hasBead, isLive } from '../../../shared/domain/run.ts';
+import { spendOf, sumOf } from '../../../shared/domain/spend.ts';
+import type { Input, Output } from '../../../shared/protocol/catalog.ts';
+import type { Caller } from '../../../shared/protocol/client.ts';
+import { transcriptOf } from '../../../shared/reports/output.ts';
+import { requireStanding } from '../../../shared/store/view/view.ts';
+import { RouseError } from '../../../shared/support/errors.ts';
+import { sharedBudgets } from '../scheduling/bead-limits.ts';
+import { unseenNews } from '../scheduling/news.ts';
+import type { WritableStore } from '../writable-store.ts';
+import { comment } from './comments.ts';
+import { refreshView } from './locked-write.ts';
+
+export function transcript(
+  store: WritableStore,
+  { runId, ...page }: Input<'transcript'>,
+): Output<'transcript'> {
+  return transcriptOf(store, runId, page);
+}
+
+export function spendOn({ runs }: WritableStore, { ids }: Input<'spendOn'>): Output<'spendOn'> {
+  return ids.map((id) => sumOf(runs.usageOn(id).map(spendOf)));
+}
+
+export async function tell(
+  store: WritableStore,
+  { id, text }: Input<'tell'>,
+  caller: Caller,
+): Promise<Output<'tell'>> {
+  await refreshView(store, { ids: [id] });
+  const tooLate = (): RouseError =>
+    new RouseError('conflict', `${id} is closed, so no agent will see this. Reopen it first.`);
+  if (requireStanding(store.view, id).state === 'done') throw tooLate();
+  const added = await comment(store, { id, text, kind: 'TELL' }, caller);
+  // It may have closed while the comment waited for the lock.
+  if (requireStanding(store.view, id).state === 'done') throw tooLate();
+  const run = store.runs.openOn(id);
+  return { comment: added, runId: isLive(run) ? run.id : undefined };
+}
+
+export async function pollRun(
+  store: WritableStore,
+  { runId, after }: Input<'pollRun'>,
+): Promise<Output<'pollRun'>> {
+  const threads = store.view.staleThreads(store.runs.openBeads([runId]));
+  if (threads.length > 0) await refreshView(store, { threads });
+  const agentMap = await store.agentMap();
+  const run = store.runs.requireLive(runId);
+  return {
+    news: unseenNews(store, run, after),
+    budgets: hasBead(run) ? sharedBudgets(store, agentMap, run) : [],
+  };
+}
+
+export function markSeen({ db, runs }: WritableStore, { runId, seen }: Input<'markSeen'>): void {
+  db.transaction(() => {
+    const before = runs.requireLive(runId).seen;
+    const comments = Math.max(seen.comments, before?.comments ?? 0);
+    const after = { comments, texts: { ...before?.texts, ...seen.texts } };
+    // A repeat must not withdraw a request to close that was made since.
+    if (JSON.stringify(after) !== JSON.stringify(before))
+      runs.amend(runId, { seen: after, closeReason: undefined });
+  });
+}
+
+export function markCapped({ runs }: WritableStore, { runId, reason }: Input<'markCapped'>): void {
+  runs.amend(runId, { capped: reason });
+}
