@@ -137,6 +137,6 @@ export class AgentRun {
       const tip = await chooseTip(repository, agent.merge);
       this.#checkout = await RunCheckout.start({ repository, workspace, spec, lease, reporter, tip });
     }
-    await restoreFiles(this.leases.client, workspace, briefing.files, reporter);
+    await restoreFiles(this.leases.client, workspace, briefing, reporter);
   }
 }

@@ -2,8 +2,8 @@
 import { join } from 'node:path';
 import type { Failure } from '../../../shared/domain/failure.ts';
 import { IGNORED_FILES, WORKSPACE_FILES } from '../../../shared/domain/run.ts';
-import type { Artifact } from '../../../shared/domain/schemas/runs.ts';
 import type { Client } from '../../../shared/protocol/client.ts';
+import type { Briefing } from '../../../shared/protocol/grant.ts';
 import { codeOf, messageOf } from '../../../shared/support/errors.ts';
 import { statsOf } from '../git/raw-path.ts';
 import type { Reporter } from '../run/reporter.ts';
@@ -12,6 +12,7 @@ import { BeadFault } from './start-work.ts';
 import type { Workspace } from './workspace.ts';
 
 const TRACED = 20;
+const CANNOT_RESTORE = 'Cannot restore';
 
 export const LEAK: Failure = {
   class: 'safety_blocker',
@@ -19,11 +20,11 @@ export const LEAK: Failure = {
     'Your files held the value of a secret, which now reads "[masked NAME]". Take it from the environment or its own file instead.',
 };
 
-/** Puts back what an earlier run of the bead left. */
+/** Puts back what an earlier run of the bead left. A file that cannot be fails one run, which tells the next to do without it. */
 export async function restoreFiles(
   client: Client,
   { dir, tag }: Workspace,
-  files: Artifact[],
+  { files, lastFailure = '' }: Briefing,
   reporter: Reporter,
 ): Promise<void> {
   const folder = tag.repo ? IGNORED_FILES : WORKSPACE_FILES;
@@ -36,7 +37,9 @@ export async function restoreFiles(
     });
     if (base64 === undefined) continue;
     await restoreFile(dir, path, Buffer.from(base64, 'base64'), executable).catch((error: unknown) => {
-      throw BeadFault.from(`Cannot restore ${name}, which an earlier run left`, error);
+      if (lastFailure.startsWith(CANNOT_RESTORE))
+        return reporter.trace(`Left out ${name}: ${messageOf(error)}`);
+      throw BeadFault.from(`${CANNOT_RESTORE} ${name}`, error);
     });
   }
 }

@@ -5,7 +5,13 @@ import { writeGitDir, writeGitFiles, type GitFiles } from '../git/git-dir.ts';
 import { identityOf, type Git } from '../git/git.ts';
 import { fromRaw, hasRealParents, makeRealParents } from '../git/raw-path.ts';
 import { shortHash, type Repository } from '../git/repository.ts';
-import { declaredSubmodules, isWanted, openSubmodule, provideCommit, type Declared } from '../git/submodules.ts';
+import {
+  declaredSubmodules,
+  isWanted,
+  openSubmodule,
+  provideCommit,
+  type Declared,
+} from '../git/submodules.ts';
 import { removeTree } from './files.ts';
 import { Contents, removeAll } from './sweep.ts';
 
@@ -82,7 +88,12 @@ export class WorkTree {
     const contents = new Contents();
     contents.add('index');
     await removeAll(this.gitDir, await contents.strangersIn(this.gitDir, statSync(this.gitDir).mode));
-    writeGitDir(this.gitDir, { objectFormat, alternates: objectDirs, settings: [], files: { ...files, HEAD: `${head}\n` } });
+    writeGitDir(this.gitDir, {
+      objectFormat,
+      alternates: objectDirs,
+      settings: [],
+      files: { ...files, HEAD: `${head}\n` },
+    });
   }
 
   /** Lists what is in the tree besides `kept` and the files that are still as git wrote them. */
@@ -97,7 +108,9 @@ export class WorkTree {
   async tracked(): Promise<string[]> {
     const { files, submodules } = await this.list();
     const inner = await Promise.all(
-      submodules.map(async ({ path, tree }) => ((await tree?.tracked()) ?? []).map((file) => `${path}/${file}`)),
+      submodules.map(async ({ path, tree }) =>
+        ((await tree?.tracked()) ?? []).map((file) => `${path}/${file}`),
+      ),
     );
     return [files, ...inner].flat();
   }
@@ -114,12 +127,21 @@ export class WorkTree {
     const before = (await this.#listing)?.submodules ?? [];
     this.forgetIndex();
     const { files, submodules } = await this.list();
-    checkFilters(this.repository, this.dir, files.filter((path) => path.endsWith('.gitattributes')));
+    checkFilters(
+      this.repository,
+      this.dir,
+      files.filter((path) => path.endsWith('.gitattributes')),
+    );
     for (const { path, tree } of before) {
       if (!tree || submodules.some((other) => other.tree === tree)) continue;
       // git leaves the files of a submodule that is gone.
       const [left, now] = [await tree.tracked(), new Set(files)];
-      await removeAll(this.dir, left.map((file) => `${path}/${file}`).filter((file) => !now.has(file) && hasRealParents(this.dir, file)));
+      await removeAll(
+        this.dir,
+        left
+          .map((file) => `${path}/${file}`)
+          .filter((file) => !now.has(file) && hasRealParents(this.dir, file)),
+      );
     }
     for (const { path, commit, tree } of submodules) {
       if (!tree) continue;
@@ -143,7 +165,12 @@ export class WorkTree {
   child(path: string, declared: Declared): Promise<WorkTree> {
     const key = shortHash([path, declared.name, declared.url]);
     const open = async (): Promise<WorkTree> =>
-      new WorkTree(await openSubmodule(this.repository, declared), join(this.dir, fromRaw(path)), join(this.home, 'modules', key), this.signal);
+      new WorkTree(
+        await openSubmodule(this.repository, declared),
+        join(this.dir, fromRaw(path)),
+        join(this.home, 'modules', key),
+        this.signal,
+      );
     const child = this.#children.get(key) ?? open();
     this.#children.set(key, child);
     return child;
@@ -155,24 +182,40 @@ export class WorkTree {
     const gitDir = join(this.dir, '.git');
     const [tags] = await Promise.all([(this.#tags ??= this.repository.tags()), removeTree(gitDir)]);
     const { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email } = identityOf(actor);
-    const patterns = hidden.filter((path) => !path.includes('\n')).map((path) => `\n/${path.replace(/[\\*?[ ]/g, '\\$&')}`);
-    const refs: GitFiles = branch ? { HEAD: `ref: refs/heads/${branch}\n`, [`refs/heads/${branch}`]: `${head}\n` } : { HEAD: `${head}\n` };
+    const patterns = hidden
+      .filter((path) => !path.includes('\n'))
+      .map((path) => `\n/${path.replace(/[\\*?[ ]/g, '\\$&')}`);
+    const refs: GitFiles = branch
+      ? { HEAD: `ref: refs/heads/${branch}\n`, [`refs/heads/${branch}`]: `${head}\n` }
+      : { HEAD: `${head}\n` };
     writeGitDir(gitDir, {
       objectFormat,
       alternates: [...(staged ? [staged.objects] : []), ...objectDirs],
-      settings: [...settings.forWorkTree, ['user.name', name], ['user.email', email], ['commit.gpgSign', 'false'], ['gc.auto', '0']],
+      settings: [
+        ...settings.forWorkTree,
+        ['user.name', name],
+        ['user.email', email],
+        ['commit.gpgSign', 'false'],
+        ['gc.auto', '0'],
+      ],
       files: {
         ...files,
         ...refs,
         MERGE_HEAD: merging && `${merging}\n`,
         'packed-refs': tags ? `${tags}\n` : undefined,
-        'info/exclude': Buffer.concat([Buffer.from(files['info/exclude'] ?? ''), Buffer.from(`${patterns.join('')}\n`, 'latin1')]),
+        'info/exclude': Buffer.concat([
+          Buffer.from(files['info/exclude'] ?? ''),
+          Buffer.from(`${patterns.join('')}\n`, 'latin1'),
+        ]),
       },
     });
     copyIndex(staged?.index ?? this.index, join(gitDir, 'index'));
     for (const { path, commit, tree } of (await this.list()).submodules) {
-      const inside = hidden.flatMap((each) => (each.startsWith(`${path}/`) ? each.slice(path.length + 1) : []));
-      if (tree && hasRealParents(this.dir, `${path}/.git`)) await tree.show({ head: commit, actor, hidden: inside });
+      const inside = hidden.flatMap((each) =>
+        each.startsWith(`${path}/`) ? each.slice(path.length + 1) : [],
+      );
+      if (tree && hasRealParents(this.dir, `${path}/.git`))
+        await tree.show({ head: commit, actor, hidden: inside });
     }
   }
 
@@ -181,11 +224,13 @@ export class WorkTree {
     // This compares only what `stat` says, so it also finds a change that a filter would hide.
     const touched = ['diff-files', '-z', '--name-only', '--ignore-submodules=all'];
     const [{ files, submodules }, changed] = await Promise.all([this.list(), this.git.rawList(touched)]);
+    contents.noteWrite(statSync(this.index).mtimeMs);
     const spoilt = new Set(changed);
-    for (const path of files) if (!spoilt.has(path)) contents.add(prefix + path);
+    for (const path of files) if (!spoilt.has(path)) contents.add(prefix + path, true);
     for (const { path, tree } of submodules) {
       contents.addFolder(prefix + path);
-      if (tree && hasRealParents(this.dir, `${path}/.git`)) await tree.#addIntact(contents, `${prefix}${path}/`);
+      if (tree && hasRealParents(this.dir, `${path}/.git`))
+        await tree.#addIntact(contents, `${prefix}${path}/`);
     }
   }
 
@@ -195,13 +240,15 @@ export class WorkTree {
       if (record.startsWith('S')) continue;
       const path = record.slice(record.indexOf('\t') + 1);
       if (!record.startsWith(GITLINK, 2)) listing.files.push(path);
-      else if (listing.submodules.at(-1)?.path !== path) listing.submodules.push({ path, commit: record.split(' ')[2] ?? '' });
+      else if (listing.submodules.at(-1)?.path !== path)
+        listing.submodules.push({ path, commit: record.split(' ')[2] ?? '' });
     }
     if (listing.submodules.length === 0) return listing;
     const declarations = await declaredSubmodules(this.git, '--blob=:.gitmodules');
     for (const submodule of listing.submodules) {
       const declared = (submodule.declared = declarations.get(submodule.path));
-      if (declared && isWanted(this.repository, declared)) submodule.tree = await this.child(submodule.path, declared);
+      if (declared && isWanted(this.repository, declared))
+        submodule.tree = await this.child(submodule.path, declared);
     }
     return listing;
   }
