@@ -11,6 +11,7 @@ import { memory } from './memory.ts';
 import { shapes } from './shapes.ts';
 import type { Site } from './site.ts';
 import { idle, recovery, wake } from './waking.ts';
+import { workspaces } from './workspaces.ts';
 
 async function* api({ redisUrl }: Site): AsyncGenerator<Row> {
   yield* await benchApi(redisUrl);
@@ -27,6 +28,7 @@ const PARTS = {
   recovery,
   memory,
   shapes,
+  workspaces,
   commands,
   api,
 };

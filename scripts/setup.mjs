@@ -28,6 +28,12 @@ const CHROMIUM = {
   brew: '--cask chromium',
 };
 const GIT = { name: 'git', isInstalled: () => has('git'), apt: 'git', brew: 'git' };
+const GIT_FILTERS = ['git-lfs', 'git-crypt'].map((name) => ({
+  name,
+  isInstalled: () => has(name),
+  apt: name,
+  brew: name,
+}));
 
 const say = (message) => console.error(`setup: ${message}`);
 const readJson = (path) => JSON.parse(readFileSync(join(root, path), 'utf8'));
@@ -90,6 +96,7 @@ function provideForStart() {
 function provideForTest() {
   if (![REDIS, GIT].every(provide)) return false;
   if ((has('bd') || has('micromamba')) && !has('dolt')) provide(MARIADB);
+  GIT_FILTERS.forEach(provide);
   if (!process.env.CHROMIUM_PATH) provide(CHROMIUM);
   return true;
 }

@@ -5,7 +5,7 @@ import { IGNORED_FILES } from '../../../shared/domain/run.ts';
 import type { Lease } from '../../../shared/protocol/lease-keeper.ts';
 import { RouseError } from '../../../shared/support/errors.ts';
 import { oneLine } from '../../../shared/support/text.ts';
-import { fromRaw } from '../git/raw-path.ts';
+import { fromRaw, toRaw } from '../git/raw-path.ts';
 import type { Repository } from '../git/repository.ts';
 import { underLease } from '../process/program.ts';
 import type { Reporter } from '../run/reporter.ts';
@@ -41,12 +41,17 @@ export interface Saved extends Committed {
 
 /** Runs programs under the run's lease, with their output in the run's. */
 export function execInRun({ spec, lease, reporter }: InRun): Exec {
-  return execFor(spec.agent, {
+  const exec = execFor(spec.agent, {
     ...underLease(lease),
     masker: reporter.masker,
     env: { ROUSE_BEAD_ID: spec.beadId, ROUSE_RUN_ID: spec.runId },
     onOutput: (text) => reporter.output(text),
   });
+  return async (command, place) => {
+    // No program may start before the lease has been renewed once, which a report does.
+    await reporter.flush();
+    return exec(command, place);
+  };
 }
 
 /** A run's checkout and its part of the evidence. The order is `start`, the agent, `commit`, `push`. */
@@ -127,7 +132,7 @@ export class RunCheckout {
     else {
       await workspace.markSaved();
       // The next run would remove them too, but there may be none for a long time.
-      await removeAll(this.checkout.dir, dropped).catch(() => undefined);
+      await removeAll(this.checkout.dir, [...dropped, ...kept.map(toRaw)]).catch(() => undefined);
     }
     await this.checkout.release();
     return { ...saved, failure: committed.failure, ignored: [...kept, ...removed].slice(0, LISTED) };
