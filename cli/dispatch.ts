@@ -4,9 +4,12 @@ import { openSession } from '../services/hwlab-agent-mgr/open-session.ts';
 import { dryRun } from '../services/hwlab-agent-worker/dry-run.ts';
 import { hasLedger } from '../services/ledger/backends/choose.ts';
 import { signalChanges } from '../services/ledger/change-signal.ts';
+import { isLanding } from '../services/ledger/landing/due-jobs.ts';
+import { settleSealedRuns } from '../services/ledger/scheduling/finish.ts';
 import { endSilentRuns, runFollowUps } from '../services/ledger/scheduling/follow-ups.ts';
 import { localTransport } from '../services/ledger/transports/local.ts';
 import { noLedger, openWritableStore, type WritableStore } from '../services/ledger/writable-store.ts';
+import { doNextLandingJob, type LandingContext } from '../services/worker/landing/landing-job.ts';
 import { runBead, type RunResult } from '../services/worker/run/run-bead.ts';
 import { specFor } from '../services/worker/run/spec.ts';
 import { runnerOf } from '../services/worker/runners/index.ts';
@@ -18,6 +21,7 @@ import { loadAgentMap } from '../shared/config/map-file.ts';
 import { findPaths, type PathFlags } from '../shared/config/paths.ts';
 import { loadSettings, projectName, type Settings } from '../shared/config/settings.ts';
 import { loadSkills } from '../shared/config/skills.ts';
+import type { Run } from '../shared/domain/run.ts';
 import { startsProcess } from '../shared/domain/runner-kinds.ts';
 import type { Refusal } from '../shared/protocol/grant.ts';
 import { LeaseKeeper } from '../shared/protocol/lease-keeper.ts';
@@ -26,12 +30,14 @@ import { ledgerStatus } from '../shared/reports/status.ts';
 import { serviceId } from '../shared/support/identity.ts';
 import { createLog } from '../shared/support/log.ts';
 import { oneLine, shellWord } from '../shared/support/text.ts';
+import { sleep } from '../shared/support/time.ts';
 import { Lifetime } from './launch/lifetime.ts';
 import { fail, print, printMessage } from './output/print.ts';
 import { readWakes } from './wakes.ts';
 
 /** A script would rather hear that bd is broken than wait for it. */
 const RETRY_FOR_MS = 5000;
+const LOOK_MS = 100;
 
 export interface DispatchFlags extends PathFlags {
   label?: string;
@@ -59,6 +65,27 @@ function show(agent: Agent, beadId: string, { workDir }: Settings): void {
   print(`DRY-RUN: ${command}\n  bead_id=${beadId} actor=${agent.actor}`);
 }
 
+/** Takes the steps of a check slot until the run's work has left its merge queue, or that can do no more. */
+async function land(
+  store: WritableStore,
+  context: LandingContext,
+  role: string,
+  submitted: RunResult,
+): Promise<RunResult> {
+  const { leases, agentMap } = context;
+  const run = (): Run => store.runs.require(submitted.runId);
+  while (run().outcome === 'submitted' && isLanding(store, agentMap) && !leases.isEnding) {
+    if (await doNextLandingJob(context, role)) continue;
+    // What is left may be another process's job, or the work of a role that this command does not serve.
+    if (!store.mergeQueues.all().some(({ jobs, fault }) => jobs.length > 0 || fault)) break;
+    await endSilentRuns(store, ledgerStatus(store).holder ? 0 : Date.now() - leases.worker.leaseMs);
+    await sleep(LOOK_MS);
+  }
+  await settleSealedRuns(store);
+  const { outcome, failure } = run();
+  return { ...submitted, outcome, failure, settled: store.runs.openAmong([submitted.runId]).size === 0 };
+}
+
 function taker(
   store: WritableStore,
   leases: LeaseKeeper,
@@ -68,9 +95,15 @@ function taker(
 ): Take {
   const project = projectName(settings, store.stateDir);
   const workDir = join(settings.workDir, project);
+  const context = { leases, agentMap, workDir };
   for (const role of agentMap.roles.keys()) stack.add(sweepWorkspaces(leases, workDir, role));
   return async ({ role, runner }, beadId) => {
-    if (runner !== 'hwlab') return runBead({ leases, agentMap, workDir, direct: true }, role, beadId);
+    if (runner !== 'hwlab') {
+      const result = await runBead({ ...context, direct: true }, role, beadId);
+      return isRefusal(result) || result.outcome !== 'submitted'
+        ? result
+        : land(store, context, role, result);
+    }
     const service = { id: leases.worker.id, skills: loadSkills(settings, agentMap).identity };
     const grant = await openSession(leases.client, service, { beadId, role, direct: true }, project);
     if (isRefusal(grant)) return grant;

@@ -6,7 +6,8 @@ import type { Filter } from '../../shared/store/view/view.ts';
 import { headline } from '../../shared/support/text.ts';
 import type { CommandContext } from '../connect.ts';
 import { jsonOf, printBeads, printPages } from '../output/beads.ts';
-import { printJson, printResult, printMessage } from '../output/print.ts';
+import { withPresentDistance } from '../output/landing.ts';
+import { printJson, printMessage, printResult } from '../output/print.ts';
 import { printStatus } from '../output/status.ts';
 import { printTable } from '../output/table.ts';
 import { clientAction, define, priority, several, wholeNumber, word, type Flags } from './define.ts';
@@ -60,8 +61,12 @@ async function show({ client }: CommandContext, flags: Flags, ids: string[]): Pr
 }
 
 async function status({ client }: CommandContext, { json, mine }: Flags & { mine?: boolean }): Promise<void> {
-  if (json) printJson(await client.status({ mine }));
-  else await printStatus(await client.overview({ mine }));
+  const overview = json
+    ? { status: await client.status({ mine }), groups: [] }
+    : await client.overview({ mine });
+  overview.status.landing = await Promise.all(overview.status.landing.map(withPresentDistance));
+  if (json) printJson(overview.status);
+  else await printStatus(overview);
 }
 
 function withFilters(command: Command): Command {

@@ -39,7 +39,10 @@ export function addRunCommands(program: Command): void {
     .description('work until nothing can move, then print a summary')
     .option('-y, --yes', YES)
     .option('--json', 'print the summary as JSON')
-    .addHelpText('after', '\nExits 1 if it parked a bead, a role is paused, or the ledger cannot be read.')
+    .addHelpText(
+      'after',
+      '\nExits 1 if it parked a bead, a role is paused, work cannot land, or the ledger cannot be read.',
+    )
     .action(async (_, command: Command) =>
       (await loadLongCommand('drain')).drain(command.optsWithGlobals<FleetFlags>()),
     );

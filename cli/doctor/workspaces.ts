@@ -6,6 +6,7 @@ import which from 'which';
 import { checkFilters } from '../../services/worker/git/filters.ts';
 import { isFolder } from '../../services/worker/git/raw-path.ts';
 import { Repository } from '../../services/worker/git/repository.ts';
+import { findBase } from '../../services/worker/landing/base.ts';
 import { grantedVariables } from '../../services/worker/process/environment.ts';
 import { Masker } from '../../services/worker/process/mask.ts';
 import { Checkout } from '../../services/worker/workspace/checkout.ts';
@@ -34,7 +35,7 @@ function distinctEntries(agents: readonly Agent[]): InRepository[] {
 /** Looks at the user's own checkout, which costs no clone. */
 async function inspect(
   repository: Repository,
-  { repo, cwd, setup, copy, hooks }: InRepository,
+  { repo, base: stated, cwd, setup, copy, hooks }: InRepository,
 ): Promise<string> {
   const { local } = repository;
   if (!local) await repository.git.text(['ls-remote', 'origin', 'HEAD']);
@@ -47,6 +48,8 @@ async function inspect(
     if (cwd && !isFolder(join(local.top, cwd)))
       throw new Error(`"cwd" is ${cwd}, but ${local.top} has no such folder.`);
   }
+  // Finding a base on a remote would fetch all of it.
+  const base = local && !stated?.includes('/') ? (await findBase(repository, stated)).base?.name : stated;
   const [program] = setup ?? [];
   if (program && !program.includes('/') && !which.sync(program, { nothrow: true }))
     throw new Error(`The program '${program}', which "setup" runs, is not on PATH.`);
@@ -57,6 +60,7 @@ async function inspect(
       : 'nothing, since no ignored file matches';
   return [
     `${withoutCredentials(repo)} can be checked out`,
+    ...(base ? [`work starts from ${base}`] : []),
     ...(hooks ? [`runs ${requireHook(repository)}`] : []),
     ...(copy?.length || copies.length > 0 ? [`copies ${copied}`] : []),
   ].join('; ');
@@ -82,9 +86,12 @@ async function tryOut(check: Check, agent: InRepository, workDir: string): Promi
   try {
     const prepared = await check(`setup ${label}`, () =>
       timed(setup ?? [], async () => {
-        const [tip] = merge ? await repository.tips([merge]) : [];
-        const commit = tip?.commit ?? (await repository.head()) ?? (await repository.emptyRoot());
-        where = `${tip ? merge : 'HEAD'} (${commit.slice(0, 12)})`;
+        const { base, tip } = await findBase(repository, agent.base, merge);
+        // A merge branch of the user's own is its own base.
+        const start =
+          tip && merge && !merge.startsWith('rouse/') ? { name: merge, commit: tip.commit } : base;
+        const commit = start?.commit ?? (await repository.emptyRoot());
+        where = `${start?.name ?? 'an empty tree'} (${commit.slice(0, 12)})`;
         return (await checkout.moveTo(commit)).setup;
       }),
     );

@@ -55,6 +55,7 @@ async function filesOf(options: ScaffoldOptions): Promise<Map<string, string>> {
   const { agents } = loadAgentMap(join(templatesDir, 'agent-map.json'));
   const git = repo && {
     repo: relative(mapDir, repo) || '.',
+    base: options.base,
     merge: MERGE_BRANCH,
     cwd,
     setup: argumentsOf(setup),
@@ -72,12 +73,15 @@ async function filesOf(options: ScaffoldOptions): Promise<Map<string, string>> {
   return files;
 }
 
-function workspaceAdvice({ repo, cwd, setup, verify, hooks }: ScaffoldOptions): string[] {
+function workspaceAdvice({ repo, base, cwd, setup, verify, hooks }: ScaffoldOptions): string[] {
   if (!repo)
     return [
       'Each run starts in an empty folder, and its files are kept with its evidence. To work in a git repository, add "repo" to the map\'s $defaults.',
     ];
   return [
+    base
+      ? `Work starts from ${base} ("base").`
+      : `Which branch should work start from? Add it as "base" to the map's $defaults, unless you are about to make main.`,
     cwd && `Agents, setup and checks start in ${cwd} ("cwd").`,
     setup && `Workspaces are prepared with: ${setup} ("setup").`,
     verify

@@ -1,10 +1,14 @@
 // What `init` finds out about the repository that it is run in.
 import { readFileSync } from 'node:fs';
-import { realpath } from 'node:fs/promises';
+import { mkdtemp, realpath } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
 import { join, relative } from 'node:path';
 import { findLocalRepo } from '../../services/worker/git/local-repo.ts';
 import { isRegularFile } from '../../services/worker/git/raw-path.ts';
+import { Repository } from '../../services/worker/git/repository.ts';
 import { UserSettings } from '../../services/worker/git/user-settings.ts';
+import { findBase } from '../../services/worker/landing/base.ts';
+import { removeTree } from '../../services/worker/workspace/files.ts';
 import { findHook } from '../../services/worker/workspace/hook.ts';
 import { decodeText } from '../../shared/support/read-text.ts';
 import { proposeCommands, type Commands } from './toolchains.ts';
@@ -12,8 +16,21 @@ import { proposeCommands, type Commands } from './toolchains.ts';
 export interface Survey extends Commands {
   /** The top of the repository. */
   repo: string;
+  /** Left out if Rouse cannot tell. */
+  base?: string;
   cwd?: string;
   hooks?: true;
+}
+
+async function defaultBase(repo: string): Promise<string | undefined> {
+  const workDir = await mkdtemp(join(tmpdir(), 'rouse-init-'));
+  const found = Repository.open({ workDir, repo }).then((repository) => findBase(repository));
+  return found
+    .then(
+      ({ base }) => base?.name,
+      () => undefined,
+    )
+    .finally(() => removeTree(workDir));
 }
 
 /** Undefined outside a work tree, or without git. */
@@ -34,6 +51,7 @@ export async function survey(dir: string): Promise<Survey | undefined> {
   };
   return {
     repo,
+    base: await defaultBase(repo),
     cwd: folder || undefined,
     hooks: findHook({ settings, local }) ? true : undefined,
     ...proposeCommands({ folder, read }),

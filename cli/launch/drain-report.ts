@@ -7,6 +7,7 @@ import { statusOf } from '../../shared/reports/status.ts';
 import type { Store } from '../../shared/store/store.ts';
 import { headline, oneLine, plural } from '../../shared/support/text.ts';
 import { iso, SECOND } from '../../shared/support/time.ts';
+import { describeQueue } from '../output/landing.ts';
 
 const PROGRESS_MS = 2 * SECOND;
 const LISTED = 20;
@@ -39,14 +40,21 @@ export class DrainReport {
 
   /** `still` says that it ended because nothing could move. Sets the exit status. */
   print({ json, still }: { json?: boolean; still: boolean }): void {
-    const { counts, roles, unrouted, questions, notices } = statusOf(this.store, this.liveMap.current);
+    const { counts, roles, landing, unrouted, questions, notices } = statusOf(
+      this.store,
+      this.liveMap.current,
+    );
     const runs = this.#runs();
     const spend = without(this.#spent(), this.#spentBefore);
     const used = spendText(spend);
     const parked = parkedOf(this.store).filter(({ beadId }) => !this.#parkedBefore.has(beadId));
     const paused = roles.flatMap(({ role, pause }) => (pause ? [{ role, ...pause }] : []));
     const seconds = (Date.now() - this.#startedAt) / SECOND;
-    const ok = still && parked.length === 0 && paused.length === 0;
+    const ok =
+      still &&
+      parked.length === 0 &&
+      paused.length === 0 &&
+      landing.every(({ submissions }) => submissions === 0);
     const news = notices.filter(({ at }) => at >= iso(this.#startedAt));
     if (!ok) process.exitCode = 1;
     if (json)
@@ -59,6 +67,7 @@ export class DrainReport {
           counts,
           parked,
           paused,
+          landing,
           unrouted,
           questions,
           notices: news,
@@ -73,6 +82,7 @@ export class DrainReport {
       ...parked.slice(0, LISTED).map(({ beadId, reason }) => `Parked ${beadId}: ${headline(reason)}`),
       parked.length > LISTED && `${parked.length - LISTED} more are parked.`,
       ...paused.map(({ role, reason }) => `${role} is paused: ${oneLine(reason)}`),
+      ...landing.map((queue) => describeQueue(paused.length > 0 ? { ...queue, problem: undefined } : queue)),
       ...news.map(({ beadId, message }) => `${beadId}: ${message}`),
       unrouted > 0 && `The map has no agent for ${plural(unrouted, 'ready bead')}.`,
       questions > 0 && `Waiting for your answer: ${plural(questions, 'bead')}. See 'rouse questions'.`,

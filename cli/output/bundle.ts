@@ -22,16 +22,19 @@ export async function writeBundle(
 ): Promise<{ written: number; absent: string[] }> {
   // As private as the state directory, since an agent's files can hold anything.
   await mkdir(dir, { recursive: true, mode: 0o700 });
-  const sums: string[] = [];
+  const sums = new Set<string>();
   const absent: string[] = [];
   for (const { kind, seq, sha256, run, artifacts } of records) {
-    const folder = kind === 'run' ? run.id : `${run.id}/${kind}-${seq}`;
-    for (const file of [{ name: 'record.json', sha256, executable: false }, ...artifacts]) {
+    const folder = kind === 'salvage' ? `${run.id}/${kind}-${seq}` : run.id;
+    const name = kind === 'landing' ? 'landing.json' : 'record.json';
+    for (const file of [{ name, sha256, executable: false }, ...artifacts]) {
       const path = `${folder}/${file.name}`;
+      // A landing lists the run's files again.
+      if (sums.has(sumLine(file.sha256, path))) continue;
       try {
         const bytes = Buffer.from(await client.evidenceBytes({ sha256: file.sha256 }), 'base64');
         await restoreFile(dir, path, bytes, file.executable ?? false);
-        sums.push(sumLine(file.sha256, path));
+        sums.add(sumLine(file.sha256, path));
       } catch (error) {
         if (codeOf(error) !== 'not_found') throw error;
         absent.push(path);
@@ -41,5 +44,5 @@ export async function writeBundle(
   // The folder may hold other beads' evidence already.
   const earlier = await readFile(join(dir, SUMS), 'utf8').catch(() => '');
   await restoreFile(dir, SUMS, Buffer.from(unique([...earlier.split(/(?<=\n)/), ...sums]).join('')), false);
-  return { written: sums.length, absent };
+  return { written: sums.size, absent };
 }

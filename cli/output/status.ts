@@ -6,6 +6,7 @@ import type { Standing } from '../../shared/store/view/view.ts';
 import { oneLine, plural } from '../../shared/support/text.ts';
 import { ago, STATE_STYLES } from './beads.ts';
 import { printKeptWorkspaces } from './kept-workspaces.ts';
+import { describeQueue } from './landing.ts';
 import { inline, print, printLines } from './print.ts';
 import { printTable } from './table.ts';
 
@@ -66,6 +67,10 @@ export async function printStatus({ status, groups }: Output<'overview'>): Promi
     if (more > 0) print(`and ${more} more: rouse list --state ${state}`);
   }
   await printRoles(status);
+  if (status.landing.length > 0) {
+    await printLines(['', inline('Landing', 'bold')]);
+    print(status.landing.map(describeQueue).join('\n'));
+  }
   await printKeptWorkspaces(status.keptWorkspaces);
   const remarks = remarksOf(status);
   if (remarks.length > 0) print(`\n${remarks.join('\n')}`);

@@ -55,7 +55,7 @@ export async function dryRun(
     skillsClash(run.session.skills, skills) ?? (await leaveEvidence(client, run, join(workDir, runId)));
   const ending: Ending = failure
     ? { kind: 'failed', failure }
-    : { kind: 'finished', checked: true, closeReason: CLOSE_REASON };
+    : { kind: 'passed', closeReason: CLOSE_REASON };
   const finished = await client.finishRun({ runId, ending });
   if (failure?.class !== 'environment_blocker') await removeWorkspace(workDir, runId);
   return finished;

@@ -19,7 +19,7 @@ export function signalChange(store: WritableStore, viewShowsIt = true): void {
 /** Signals each change that this process makes to the store, for a fleet that runs in another. */
 export function signalChanges(store: WritableStore): void {
   let seen = store.view.seq();
-  store.events.on('change', () => signalChange(store));
+  for (const event of ['change', 'landing'] as const) store.events.on(event, () => signalChange(store));
   store.events.on('unlocked', () => {
     const seq = store.view.seq();
     if (seq !== seen) signalChange(store);

@@ -4,6 +4,7 @@ import { servedSource } from '../../shared/store/store.ts';
 import { serviceId } from '../../shared/support/identity.ts';
 import { ServiceStack, type Service } from '../../shared/support/loop.ts';
 import { HealthReporter } from './health.ts';
+import { lookAgainAtAll } from './landing/due-jobs.ts';
 import { startMaintenance } from './maintenance.ts';
 import { localTransport } from './transports/local.ts';
 import { answerRequests } from './transports/redis-server.ts';
@@ -17,6 +18,7 @@ export function startLedgerService(
   const { connection, settings, log } = context;
   const holder = serviceId('ledger');
   servedSource(store.db).set(store.source);
+  lookAgainAtAll(store);
   return runAsLeader(connection, {
     name: 'ledger',
     holder,

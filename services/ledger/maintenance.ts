@@ -8,6 +8,10 @@ import { ViewEditor } from './backends/view-editor.ts';
 import { pollBd } from './bd-poller.ts';
 import { changeSignalFile } from './change-signal.ts';
 import type { HealthReporter } from './health.ts';
+import { reviewQueues } from './landing/change-queue.ts';
+import { startDueTurns } from './landing/conflict-turns.ts';
+import { rolesWithJobs } from './landing/due-jobs.ts';
+import { tipGates } from './landing/red-tip.ts';
 import { forgetOldRequests } from './request-log.ts';
 import { canProgress } from './scheduling/can-progress.ts';
 import { holdNewRolesForConsent } from './scheduling/consent.ts';
@@ -26,7 +30,14 @@ function announcer(
   let announced = '';
   let repair = false;
   const announce = (): void => {
-    const now = `${store.view.seq()} ${[...store.roles.pauses(liveMap.current).keys()].join()}`;
+    const agentMap = liveMap.current;
+    const paused = [...store.roles.pauses(agentMap).keys()];
+    const now = JSON.stringify([
+      store.view.seq(),
+      paused,
+      tipGates(store, agentMap),
+      rolesWithJobs(store, agentMap),
+    ]);
     if (now !== announced || repair) connection.publish(CHANGED, { repair }).catch(() => undefined);
     [announced, repair] = [now, false];
   };
@@ -36,6 +47,8 @@ function announcer(
     () => {
       ViewEditor.releaseDue(store.view);
       endBackoffs(store);
+      startDueTurns(store);
+      reviewQueues(store, liveMap.current);
       logPauseChanges(store, liveMap.current);
       announce();
     },
@@ -122,11 +135,11 @@ export function startMaintenance(store: WritableStore, context: Context, health:
     wake();
     readFile(file, 'utf8', (_, word) => word && word !== store.db.path && poller?.wake());
   }).on('error', () => undefined);
-  events.on('unlocked', onUnlock).on('change', repair);
+  events.on('unlocked', onUnlock).on('change', repair).on('landing', wake);
   liveMap.on('change', repair);
   stack.defer(() => [
     signals.close(),
-    events.off('unlocked', onUnlock).off('change', repair),
+    events.off('unlocked', onUnlock).off('change', repair).off('landing', wake),
     liveMap.off('change', repair),
   ]);
   return stack;

@@ -16,6 +16,8 @@ interface StoreEvents {
   fault: [error: unknown];
   /** Something that decides what may run has changed outside the ledger, such as a role's pause. */
   change: [];
+  /** A merge queue has changed. */
+  landing: [];
 }
 
 /** The store, with the right to change it and the ledger. Any number of processes may have it open. */

@@ -1,7 +1,7 @@
 import type { AgentMap } from '../../shared/config/agent-map.ts';
-import type { Candidate, Changes } from '../../shared/domain/schemas/fleet.ts';
-import type { Queues } from '../../shared/redis/queues.ts';
-import { agentsToWake } from '../../shared/store/startable.ts';
+import type { Candidate, Changes, Gate } from '../../shared/domain/schemas/fleet.ts';
+import { landingQueueOf, type Queues } from '../../shared/redis/queues.ts';
+import { agentsToWake, passesGates } from '../../shared/store/startable.ts';
 import { chunks, groupBy } from '../../shared/support/lists.ts';
 import type { Log } from '../../shared/support/log.ts';
 
@@ -23,6 +23,9 @@ function jobIdOf({ id, seq }: Candidate): string {
 /** Keeps exactly one WAKE in each role's queue for each bead that the role may start. */
 export class WakePoster {
   #posted = new Map<string, Posted[]>();
+  #gates: readonly Gate[] = [];
+  /** By role, the id of the last hint for its check slots. */
+  readonly #landingHints = new Map<string, string>();
   readonly #unrouted = new Set<string>();
 
   constructor(
@@ -51,12 +54,28 @@ export class WakePoster {
   }
 
   /** Makes the queues equal to all the beads that may start, whatever was lost or left in them. */
-  async repair(agentMap: AgentMap, pages: AsyncIterable<Candidate[]>): Promise<void> {
-    this.#posted = new Map();
+  async repair(agentMap: AgentMap, gates: readonly Gate[], pages: AsyncIterable<Candidate[]>): Promise<void> {
+    [this.#posted, this.#gates] = [new Map<string, Posted[]>(), gates];
     const inRedis = await this.#jobsInRedis(agentMap);
     for await (const candidates of pages)
       await this.#post(agentMap, candidates, ({ role, jobId }) => inRedis.get(role)?.delete(jobId) ?? false);
     await this.#remove([...inRedis].flatMap(([role, ids]) => [...ids].map((jobId) => ({ role, jobId }))));
+  }
+
+  /** One hint at a time for each role that has a landing job. The slot that takes it causes the next, if there is more. */
+  async hintLanding(wanted: { role: string; version: number }[]): Promise<void> {
+    for (const { role, version } of wanted) {
+      const [queue, earlier, jobId] = [
+        this.queues.named(landingQueueOf(role)),
+        this.#landingHints.get(role),
+        `land-${version}`,
+      ];
+      this.#landingHints.set(role, jobId);
+      await Promise.all([
+        queue.add('LAND', {}, { jobId }),
+        earlier && earlier !== jobId && queue.remove(earlier),
+      ]);
+    }
   }
 
   async #post(agentMap: AgentMap, candidates: Candidate[], isThere: (job: Posted) => boolean): Promise<void> {
@@ -83,13 +102,14 @@ export class WakePoster {
 
   #route(agentMap: AgentMap, bead: Candidate): (Posted & { label: string; bead: Candidate })[] {
     const jobId = jobIdOf(bead);
-    const agents = agentsToWake(agentMap, bead);
+    const routed = agentsToWake(agentMap, bead);
+    const agents = routed.filter((agent) => passesGates(this.#gates, agent, bead.id));
     this.#posted.set(
       bead.id,
       agents.map(({ role }) => ({ role, jobId })),
     );
     const labels = bead.labels?.join(', ') || 'eng-mgr';
-    if (agents.length === 0 && !bead.assignee && !this.#unrouted.has(labels)) {
+    if (routed.length === 0 && !bead.assignee && !this.#unrouted.has(labels)) {
       this.#unrouted.add(labels);
       this.log.warn(
         { beadId: bead.id },

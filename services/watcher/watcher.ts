@@ -47,9 +47,10 @@ async function watch(
       const paused = feed.paused.includes(role);
       if (paused !== (await queue.isPaused())) await (paused ? queue.pause() : queue.resume());
     }
+    await poster.hintLanding(feed.landing);
     await queues.addSessions(await client.waitingSessions({}));
     // Safeguard: repair
-    await poster.repair(agentMap, pages());
+    await poster.repair(agentMap, feed.gates, pages());
     repairAt = Math.min(repairAt, performance.now() + Math.max(settings.leaseMs / 2, readMs / REPAIR_SHARE));
     last = feed;
   };
@@ -64,9 +65,11 @@ async function watch(
       !changes ||
       feed.source !== before.source ||
       feed.seq < before.seq ||
-      String(feed.paused) !== String(before.paused)
+      String(feed.paused) !== String(before.paused) ||
+      JSON.stringify(feed.gates) !== JSON.stringify(before.gates)
     )
       return repair();
+    await poster.hintLanding(feed.landing);
     await poster.update(liveMap.current, changes);
     last = feed;
   };

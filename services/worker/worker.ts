@@ -11,6 +11,7 @@ import type { Log } from '../../shared/support/log.ts';
 import { withTimeout, type Service } from '../../shared/support/loop.ts';
 import { headline } from '../../shared/support/text.ts';
 import { SECOND } from '../../shared/support/time.ts';
+import { startCheckSlots } from './landing/check-slots.ts';
 import { runBead, type RunResult } from './run/run-bead.ts';
 import { sweepWorkspaces } from './workspace/cleanup.ts';
 
@@ -38,10 +39,8 @@ function logOutcome(
 }
 
 /** Runs one role's agents. It claims a bead only when it has a free slot. */
-export function startWorker(
-  { connection, transport, liveMap, settings, log }: ServiceContext,
-  role: string,
-): RoleWorker {
+export function startWorker(context: ServiceContext, role: string): RoleWorker {
+  const { connection, transport, liveMap, settings, log } = context;
   const { leaseMs, graceMs } = settings;
   const slots = (): number => liveMap.current.firstAgent(role)?.concurrency ?? 1;
   const skills = loadSkills(settings, liveMap.current).identity;
@@ -57,7 +56,12 @@ export function startWorker(
       const agentMap = liveMap.current;
       // The slot need not wait for the ledger, unless the ending may pause the role or spend its budget.
       const onEnding = ({ kind, usage }: Ending): void => {
-        if (kind === 'finished' && !usage && leases.held <= slots() * (1 + FINISHING_PER_SLOT)) freeSlot();
+        if (
+          (kind === 'finished' || kind === 'passed') &&
+          !usage &&
+          leases.held <= slots() * (1 + FINISHING_PER_SLOT)
+        )
+          freeSlot();
       };
       leases
         .track(runBead({ leases, agentMap, workDir, onEnding }, role, beadId))
@@ -71,18 +75,23 @@ export function startWorker(
 
   const consumer = consume(connection, queueOf(role), { slots: slots(), leaseMs, log }, take);
   const sweeper = sweepWorkspaces(leases, workDir);
-  const resize = (): void => consumer.setSlots((leases.worker.slots = slots()));
+  const checks = (): number => liveMap.current.firstAgent(role)?.checks ?? 1;
+  const checkSlots = startCheckSlots(context, { leases, workDir }, role, checks());
+  const resize = (): void => {
+    consumer.setSlots((leases.worker.slots = slots()));
+    checkSlots.setSlots(checks());
+  };
   liveMap.on('change', resize);
   return {
     interrupt: () => leases.interrupt(),
     async stop() {
       liveMap.off('change', resize);
-      consumer.retire();
+      for (const each of [consumer, checkSlots]) each.retire();
       await Promise.all([
         leases.end(graceMs),
         withTimeout(graceMs + SECOND, sweeper.stop()).catch(() => undefined),
       ]);
-      await consumer.stop();
+      await Promise.all([consumer.stop(), checkSlots.stop()]);
     },
   };
 }

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { startsProcess } from '../domain/runner-kinds.ts';
 import { allowance, retryFields } from '../domain/schemas/policy.ts';
+import { landingFields } from './landing-fields.ts';
 import { argv, checkRunnerFields, runnerFields, type Check } from './runner-fields.ts';
 import { checkWorkspaceFields, workspaceFields } from './workspace-fields.ts';
 
@@ -28,6 +29,7 @@ export const entryFields = z.strictObject({
   merge: name.optional().describe('The branch on which finished work lands'),
   verify: argv.optional().describe('A program and its arguments, which must pass before a bead closes'),
   ...workspaceFields.shape,
+  ...landingFields.shape,
   ...retryFields.shape,
   budget: z
     .strictObject({
@@ -49,6 +51,7 @@ export const entrySchema = entryFields.check(({ value, issues }) => {
   checkRunnerFields(value, check);
   checkWorkspaceFields(value, check);
   check(value.repo ?? !value.merge, 'merge', 'it needs "repo"');
+  check(value.repo ?? !value.base, 'base', 'it needs "repo"');
   check(startsProcess(value) || !value.repo, 'repo', `the ${runner} runner has no checkout`);
   check(startsProcess(value) || !value.verify, 'verify', `the ${runner} runner runs no check`);
 });

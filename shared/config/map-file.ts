@@ -50,6 +50,13 @@ function faultsOf(agentMap: AgentMap): string[] {
     const faults: string[] = [];
     if (agentMap.agent(label) !== agent)
       faults.push(`${label}: another key differs from it only in letter case`);
+    const other = agentMap.agents.find(
+      ({ repo, merge }) => merge && repo === agent.repo && merge === agent.merge,
+    );
+    if (other && other.base !== agent.base)
+      faults.push(
+        `${label}.base: it lands on ${agent.merge} as '${other.label}' does, so both need the same base`,
+      );
     if (answeredBy && !agentMap.roles.has(answeredBy))
       faults.push(`${label}.answeredBy: there is no role '${answeredBy}'`);
     if ((agent.runner === 'hwlab') !== (agentMap.firstAgent(role)?.runner === 'hwlab')) {

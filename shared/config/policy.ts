@@ -31,7 +31,10 @@ export function policyOf({ mapDir: _mapDir, written, ...agent }: Agent): Policy 
 const REPOSITORY_FIELDS = [
   'repo',
   'merge',
+  'base',
   'verify',
+  'batch',
+  'verifyRetries',
   'cwd',
   'setup',
   'setupInputs',

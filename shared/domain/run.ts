@@ -15,11 +15,13 @@ export type {
 
 export const OUTCOMES = [
   'cancelled',
+  'submitted',
   'done',
   'handed-off',
   'waiting',
   'paused',
   'interrupted',
+  'returned',
   'failed',
 ] as const;
 export type Outcome = (typeof OUTCOMES)[number];

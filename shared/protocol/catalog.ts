@@ -2,6 +2,7 @@
 import type { z } from 'zod';
 import { BEAD_OPERATIONS } from './operations/beads.ts';
 import { CONVERSATION_OPERATIONS } from './operations/conversation.ts';
+import { LANDING_OPERATIONS } from './operations/landing.ts';
 import { RUN_OPERATIONS } from './operations/runs.ts';
 import { SESSION_OPERATIONS } from './operations/sessions.ts';
 import { STEERING_OPERATIONS } from './operations/steering.ts';
@@ -14,6 +15,7 @@ export const CATALOG = {
   ...CONVERSATION_OPERATIONS,
   ...STEERING_OPERATIONS,
   ...WORK_OPERATIONS,
+  ...LANDING_OPERATIONS,
   ...WORKSPACE_OPERATIONS,
   ...SESSION_OPERATIONS,
 };

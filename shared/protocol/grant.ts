@@ -4,6 +4,7 @@ import { policySchema } from '../config/map-entry.ts';
 import { bead, comment } from '../domain/schemas/beads.ts';
 import { count } from '../domain/schemas/common.ts';
 import { savedConversation } from '../domain/schemas/conversation.ts';
+import { following, work } from '../domain/schemas/landing.ts';
 import { artifact, run } from '../domain/schemas/runs.ts';
 
 /** Another bead that bears on this one, with its close reason or, for a parent, its description. */
@@ -37,8 +38,8 @@ const briefing = z.object({
   lastFailure: z.string().optional(),
   /** Files that an earlier run left, to start from. */
   files: z.array(artifact),
-  /** The agent has already finished; only the checks and the merge remain. */
-  checkpoint: z.boolean(),
+  /** The commits that earlier runs left, each with its base, the newest first. Work that has landed is its own base. */
+  earlierWork: z.array(work.pick({ commit: true, base: true })),
 });
 export type Briefing = z.infer<typeof briefing>;
 
@@ -46,7 +47,7 @@ export const grant = z.object({
   runId: z.string(),
   beadId: z.string(),
   /** Left out for a runner that starts no process. */
-  task: z.object({ policy: policySchema, briefing }).optional(),
+  task: z.object({ policy: policySchema, briefing, following }).optional(),
 });
 export type Grant = z.infer<typeof grant>;
 

@@ -5,7 +5,7 @@ import { throttledWarning, type Log } from '../support/log.ts';
 import { loop, retryWhileUnavailable, withTimeout, type Loop } from '../support/loop.ts';
 import { SECOND } from '../support/time.ts';
 import type { Output } from './catalog.ts';
-import { createClient, type Client, type Transport, SERVICE_CALLER } from './client.ts';
+import { createClient, SERVICE_CALLER, type Client, type Transport } from './client.ts';
 
 /** Why a run was stopped from outside. `lapsed`: its lease could not be renewed. */
 export type StopReason = Output<'heartbeat'>[number]['why'] | 'lapsed' | 'shutdown' | 'budget';
@@ -114,6 +114,10 @@ export class LeaseKeeper {
     this.#tasks.add(task);
     task.then(forget, forget);
     return task;
+  }
+
+  get isEnding(): boolean {
+    return this.#ending;
   }
 
   get held(): number {

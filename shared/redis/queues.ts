@@ -22,6 +22,10 @@ export function queueOf(role: string): string {
   return encodeURIComponent(role);
 }
 
+export function landingQueueOf(role: string): string {
+  return `@landing-${queueOf(role)}`;
+}
+
 /** The project's queues, each opened when it is first needed. */
 export class Queues implements Service {
   readonly #open = new Map<string, Queue>();

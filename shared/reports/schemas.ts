@@ -8,6 +8,7 @@ import { allowance } from '../domain/schemas/policy.ts';
 import { logPage } from '../domain/schemas/transcript.ts';
 import { keptWorkspace } from '../domain/schemas/workspaces.ts';
 import { LEDGER_KINDS } from '../domain/source.ts';
+import { queueStatus } from './landing-schemas.ts';
 import { WHY_CODES } from './why.ts';
 
 const counts = z.record(z.enum([...BEAD_STATES, 'total']), count);
@@ -42,6 +43,7 @@ export const status = z.object({
   counts,
   labels: z.record(z.string(), counts),
   roles: z.array(roleStatus),
+  landing: z.array(queueStatus).describe('Each merge branch, with its queue'),
   unrouted: count.describe('Ready beads whose labels are in no entry of the map'),
   questions: count,
   parked: count,

@@ -6,7 +6,8 @@ import { KeptWorkspaces } from '../store/kept-workspaces.ts';
 import type { Store } from '../store/store.ts';
 import { groupBy } from '../support/lists.ts';
 import { DAY, iso } from '../support/time.ts';
-import type { Counts, RoleStatus, LedgerStatus, Status } from './schemas.ts';
+import { landingStatus } from './landing.ts';
+import type { Counts, LedgerStatus, RoleStatus, Status } from './schemas.ts';
 
 const NOTICE_AGE_MS = 3 * DAY;
 
@@ -63,6 +64,7 @@ export function statusOf(store: Store, agentMap: AgentMap | undefined, assignee?
       counts,
       labels: Object.fromEntries(labels),
       roles: agentMap ? roleStatuses(store, agentMap, ready) : [],
+      landing: landingStatus(store),
       unrouted,
       questions: store.view.asking().length,
       parked: store.progress.parked().length,

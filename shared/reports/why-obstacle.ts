@@ -7,9 +7,10 @@ import { makerAtWork, type Obstacle } from '../store/obstacles.ts';
 import type { Progress } from '../store/progress.ts';
 import type { Store } from '../store/store.ts';
 import type { Standing, View } from '../store/view/view.ts';
-import { headline, oneLine } from '../support/text.ts';
+import { headline, oneLine, sentence } from '../support/text.ts';
 import { span } from '../support/time.ts';
-import { explainQueue, explainUnrouted, sentence } from './why-queue.ts';
+import { explainConflictTurn, explainLanding } from './why-landing.ts';
+import { explainQueue, explainUnrouted } from './why-queue.ts';
 import type { Why } from './why.ts';
 
 const ago = (time: string): string => span(Date.now() - Date.parse(time));
@@ -85,6 +86,10 @@ export function explainObstacle(
       };
     case 'running':
       return explainRun(id, store.runs.openOn(id) as Run);
+    case 'landing':
+      return explainLanding(store, id);
+    case 'conflict':
+      return explainConflictTurn(progress);
     case 'claimed': {
       const holder = bead.assignee ?? 'someone';
       const summary = `${id} was claimed by ${holder} ${ago(claimedSince(bead))} ago. The fleet leaves other people's claims alone.`;

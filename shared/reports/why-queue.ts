@@ -3,11 +3,10 @@ import type { AgentMap } from '../config/agent-map.ts';
 import type { Bead } from '../domain/bead.ts';
 import { agentsToWake, candidate } from '../store/startable.ts';
 import type { Store } from '../store/store.ts';
-import { oneLine, shellWord } from '../support/text.ts';
+import { sentence, shellWord } from '../support/text.ts';
 import { span } from '../support/time.ts';
+import { explainTipWatch } from './why-landing.ts';
 import type { Why } from './why.ts';
-
-export const sentence = (text: string): string => oneLine(text, 600).replace(/[^.!?…]$/, '$&.');
 
 /** For a bead that wakes no agent. */
 export function explainUnrouted(agentMap: AgentMap | undefined, { id, assignee, labels = [] }: Bead): Why {
@@ -36,7 +35,8 @@ export function explainUnrouted(agentMap: AgentMap | undefined, { id, assignee, 
 export function explainQueue(store: Store, agentMap: AgentMap | undefined, bead: Bead): Why {
   const { id } = bead;
   const startable = candidate(store, id, true);
-  const roles = agentMap && startable ? agentsToWake(agentMap, startable).map(({ role }) => role) : [];
+  const agents = agentMap && startable ? agentsToWake(agentMap, startable) : [];
+  const roles = agents.map(({ role }) => role);
   if (!agentMap || roles.length === 0) return explainUnrouted(agentMap, bead);
 
   const pauses = store.roles.pauses(agentMap);
@@ -51,6 +51,13 @@ export function explainQueue(store: Store, agentMap: AgentMap | undefined, bead:
       next: `Resume it: rouse resume ${shellWord(role)}`,
     };
   }
+  const watched = explainTipWatch(
+    store,
+    agentMap,
+    id,
+    agents.find((agent) => agent.role === role),
+  );
+  if (watched) return watched;
   const slots = store.workers
     .alive()
     .reduce((sum, worker) => sum + (working.includes(worker.role) ? worker.slots : 0), 0);

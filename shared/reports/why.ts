@@ -13,6 +13,9 @@ export type { Why };
 export const WHY_CODES = [
   'closed',
   'running',
+  'landing',
+  'conflict',
+  'red-base',
   'waiting',
   'claimed',
   'parked',

@@ -1,13 +1,13 @@
 import type { Run } from '../domain/run.ts';
-import type { Spend, ActivityRow } from '../domain/schemas/fleet.ts';
+import type { ActivityRow, Spend } from '../domain/schemas/fleet.ts';
 import { spendOf } from '../domain/spend.ts';
 import { MINUTE } from '../support/time.ts';
 import type { Database } from './database.ts';
 
 const ADD = `
-  INSERT INTO activity VALUES (?1, ?2, ?3, 1, ?4, ?5, ?6, ?7, ?8, ?9, ?10) ON CONFLICT DO UPDATE SET runs = runs + 1,
-    tokens = tokens + ?4, dollars = dollars + ?5, unpriced = unpriced + ?6, run_ms = run_ms + ?7, wait_ms = wait_ms + ?8,
-    unpriced_tokens = unpriced_tokens + ?9, estimated = estimated + ?10`;
+  INSERT INTO activity VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11) ON CONFLICT DO UPDATE SET runs = runs + ?4,
+    tokens = tokens + ?5, dollars = dollars + ?6, unpriced = unpriced + ?7, run_ms = run_ms + ?8, wait_ms = wait_ms + ?9,
+    unpriced_tokens = unpriced_tokens + ?10, estimated = estimated + ?11`;
 const SUMS = `'runs', sum(runs), 'tokens', sum(tokens), 'dollars', sum(dollars), 'unpriced', sum(unpriced),
   'unpricedTokens', sum(unpriced_tokens), 'estimated', sum(estimated)`;
 
@@ -16,28 +16,20 @@ function isUnreported({ usage, toolCalls, outcome }: Run): boolean {
   return !usage && toolCalls !== undefined && outcome !== 'paused';
 }
 
+const minuteOf = ({ finishedAt = '' }: Run): number => Math.floor(Date.parse(finishedAt) / MINUTE);
+
 /** Finished runs summed by minute, so that budgets and charts cost the same however many there are. */
 export class Activity {
   constructor(private readonly db: Database) {}
 
   add(run: Run): void {
-    const { role, outcome, waitMs, createdAt, startedAt = createdAt } = run;
-    const now = Date.now();
-    const { tokens, dollars, unpriced, unpricedTokens, estimated } = spendOf(run);
-    const runMs = now - Date.parse(startedAt);
-    this.db.run(
-      ADD,
-      Math.floor(now / MINUTE),
-      role,
-      outcome,
-      tokens,
-      dollars,
-      unpriced || Number(isUnreported(run)),
-      runMs,
-      waitMs,
-      unpricedTokens,
-      estimated,
-    );
+    this.#count(run, 1);
+  }
+
+  /** A submitted run is taken out when it gets its final outcome, and added again under that. */
+  remove(run: Run): void {
+    this.#count(run, -1);
+    this.db.run('DELETE FROM activity WHERE minute = ? AND runs = 0', minuteOf(run));
   }
 
   /** A run that only found its role unable to work, and used no tokens, is not counted as one. */
@@ -53,5 +45,22 @@ export class Activity {
       FROM (SELECT *, CAST(minute / ?2 AS INTEGER) AS bucket FROM activity WHERE minute >= ?1)
       GROUP BY bucket, role, outcome ORDER BY bucket`;
     return this.db.all<ActivityRow>(sql, Math.floor(since / MINUTE), bucketMinutes);
+  }
+
+  #count(run: Run, sign: 1 | -1): void {
+    const { role, outcome, waitMs, createdAt, startedAt = createdAt, finishedAt = startedAt } = run;
+    const { tokens, dollars, unpriced, unpricedTokens, estimated } = spendOf(run);
+    const runMs = Date.parse(finishedAt) - Date.parse(startedAt);
+    const sums = [
+      1,
+      tokens,
+      dollars,
+      unpriced || Number(isUnreported(run)),
+      runMs,
+      waitMs,
+      unpricedTokens,
+      estimated,
+    ];
+    this.db.run(ADD, minuteOf(run), role, outcome, ...sums.map((value) => sign * value));
   }
 }

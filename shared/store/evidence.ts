@@ -6,7 +6,8 @@ import { iso } from '../support/time.ts';
 import type { Database } from './database.ts';
 import { StoredValue } from './stored-value.ts';
 
-const EVIDENCE_FORMAT = 1;
+/** Format 2 adds the kind `landing`. */
+const EVIDENCE_FORMAT = 2;
 
 /** The files of records up to `through` may be gone from here on. */
 export interface PruneEntry {

@@ -1,5 +1,6 @@
 // The stored state of the merge queues. The ledger service's `landing` folder decides how it changes.
-import type { Survey } from '../domain/schemas/landing.ts';
+import type { CheckTerms } from '../config/check-terms.ts';
+import type { Following, Survey } from '../domain/schemas/landing.ts';
 import type { Database } from './database.ts';
 
 /** What is known of a submission's change. */
@@ -24,16 +25,6 @@ export type Stage =
   /** It fails on a tip that fails by itself, and waits for that to change. */
   | { kind: 'kept'; onto: string };
 
-/** What an entry of the agent map means to the queue. */
-export interface CheckTerms {
-  label: string;
-  role: string;
-  /** Equal for entries whose changes one check can cover. */
-  settings: string;
-  batch: number;
-  retries: number;
-}
-
 export interface Submission extends CheckTerms {
   runId: string;
   beadId: string;
@@ -48,7 +39,7 @@ export interface Submission extends CheckTerms {
   laneOnly?: boolean;
   /** It waits for this bead, which is resolving a conflict in the same files. */
   behind?: string;
-  /** Its commit had not reached the repository, and its workspace may be salvaged until this time. */
+  /** Its commit had not reached the repository, and its workspace may be salvaged until this time. Zero once that is over. */
   awaitsSalvageUntil?: number;
   /** The commits that a worker was allowed to put on the branch for it. */
   pushed: string[];
@@ -56,7 +47,7 @@ export interface Submission extends CheckTerms {
   maybeLanded?: boolean;
 }
 
-export interface Job extends Pick<CheckTerms, 'label' | 'role' | 'settings' | 'retries'> {
+export interface Job extends Pick<CheckTerms, 'label' | 'repoFrom' | 'role' | 'settings' | 'retries'> {
   id: string;
   /**
    * `stack` checks submissions on top of the tip, `tip` checks the tip alone, `own` checks one submission on the
@@ -93,11 +84,10 @@ export interface TipWatch extends CheckTerms {
 export interface MergeQueue {
   repo: string;
   branch: string;
-  /** The branch as a worker last saw it. */
+  /** The branch as a worker last saw it. Without `surveyedAt`, a worker is to look again at once. */
   survey?: Survey;
   surveyedAt?: number;
-  /** A person has decided to use the branch although it was not cut from this `base`. */
-  accepted?: string;
+  following: Following;
   submissions: Submission[];
   jobs: Job[];
   /** The most recent, the newest last. */
@@ -126,7 +116,17 @@ export function tipVerdict(queue: MergeQueue, settings: string): Verdict | undef
 }
 
 export function emptyQueue(repo: string, branch: string): MergeQueue {
-  return { repo, branch, submissions: [], jobs: [], verdicts: [], watches: [], lastLanded: {}, version: 0 };
+  return {
+    repo,
+    branch,
+    following: {},
+    submissions: [],
+    jobs: [],
+    verdicts: [],
+    watches: [],
+    lastLanded: {},
+    version: 0,
+  };
 }
 
 export class MergeQueues {

@@ -16,8 +16,8 @@ const EVERYONE = [...FLEET, ...PEOPLE];
 /** The tables that the conditions read. */
 export const BEAD_AND_PROGRESS = 'beads b LEFT JOIN progress p ON p.bead = b.id';
 
-/** A bead that an agent made waits for that run to end and, if it was cut short, until its bead is closed or handed on. */
-const MAKER_AT_WORK = `SELECT r.bead FROM runs r WHERE r.id = b.origin AND (r.open = 1 OR ${CUT_SHORT} AND EXISTS (
+/** A bead that an agent made waits for that run to end, for its work to land and, if it was cut short, until its bead is closed or handed on. */
+const MAKER_AT_WORK = `SELECT r.bead FROM runs r WHERE r.id = b.origin AND (r.open = 1 OR r.doc ->> 'outcome' = 'submitted' OR ${CUT_SHORT} AND EXISTS (
   SELECT 1 FROM progress q CROSS JOIN beads m ON m.id = q.bead WHERE q.bead = r.bead AND m.family = 'none'
     AND (m.state IN ('ready', 'claimed') OR m.status = 'blocked' AND NOT m.held) AND q.hold IS NOT 'waiting') AND NOT EXISTS (
   SELECT 1 FROM runs later WHERE later.bead = r.bead AND later.ordinal > r.ordinal AND later.doc ->> 'outcome' = 'handed-off'))`;
@@ -34,6 +34,7 @@ const KEPT_FOR_ANSWER = `p.hold IS 'waiting' AND b.status = 'in_progress' AND b.
 const OBSTACLES = [
   ['closed', EVERYONE, `b.state = 'done'`],
   ['running', FLEET, 'EXISTS (SELECT 1 FROM runs WHERE bead = b.id AND open = 1)'],
+  ['landing', FLEET, `p.hold IS 'landing'`],
 
   ['claimed', PEOPLE, `b.state = 'claimed'`],
   ['claimed', FLEET, `b.state = 'claimed' AND NOT (${KEPT_FOR_ANSWER})`],
@@ -54,6 +55,7 @@ const OBSTACLES = [
     `b.state = 'ready' AND (b.family = 'open' OR b.family = 'closed' AND p.doc ->> 'unfinished' IS NOT true)`,
   ],
   ['held', FLEET, `b.state = 'ready' AND b.origin IS NOT NULL AND EXISTS (${MAKER_AT_WORK})`],
+  ['conflict', ['fleet'], `b.state = 'ready' AND p.hold IS 'conflict'`],
   ['backoff', ['fleet'], `b.state = 'ready' AND p.hold IS 'backoff'`],
 ] as const satisfies [string, Claimant[], string][];
 

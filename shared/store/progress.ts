@@ -2,8 +2,8 @@ import type { Claim } from '../domain/run.ts';
 import { iso } from '../support/time.ts';
 import type { Database } from './database.ts';
 
-/** Why the fleet is leaving a bead alone for now. A `split` bead closes with its last child. */
-export type Hold = 'backoff' | 'parked' | 'waiting' | 'split';
+/** Why the fleet is leaving a bead alone for now. A `split` bead closes with its last child. A `landing` one is in a merge queue, and one in `conflict` waits for its turn to resolve that. */
+export type Hold = 'backoff' | 'parked' | 'waiting' | 'split' | 'landing' | 'conflict';
 
 /** What the fleet remembers of a bead between its runs. It is dropped when the bead closes. */
 export interface Progress {
@@ -17,13 +17,17 @@ export interface Progress {
   /** When a backoff ends, in epoch ms. */
   dueAt?: number;
   lastFailure?: string;
-  /** The claim that a waiting bead is still under, or that split it. */
+  /** The claim that a waiting or landing bead is still under, or that split it. */
   claim?: Claim;
   /** The bead that puts its question to the `answeredBy` role. */
   questionBead?: string;
   /** The run whose files the next one starts with. */
   filesFrom?: string;
-  /** The agent had finished with this reason, so the next run only checks and merges. */
+  /** The files in which its work last conflicted with the merge branch, and when. */
+  conflict?: { files: string[]; at: number };
+  /** It has had its second try on a red tip. */
+  secondTry?: true;
+  /** From release 0.1.0: the agent had finished with this reason, and its work is on its branch. */
   checkpoint?: string;
   /** The run that split it did not end well, so its agent gets it back once the children have closed. */
   unfinished?: true;

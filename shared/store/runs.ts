@@ -14,7 +14,7 @@ const SPENDER = `json_patch(json_object('runner', doc ->> 'runner'), json_object
 const FAMILY = '(bead = ?1 OR root = ?1)';
 
 /** Whether the run `r` ended before its work was done, so that another attempt takes its place. */
-export const CUT_SHORT = `r.doc ->> 'outcome' IN ('failed', 'paused', 'interrupted', 'cancelled')`;
+export const CUT_SHORT = `r.doc ->> 'outcome' IN ('failed', 'returned', 'paused', 'interrupted', 'cancelled')`;
 
 /** A run is open until its outcome has reached the ledger. */
 export class RunStore {
@@ -55,6 +55,10 @@ export class RunStore {
     }
     const sql = `SELECT doc FROM runs WHERE ${where.join(' AND ')} ORDER BY ${filter.live ? '+' : ''}ordinal DESC LIMIT ? OFFSET ?`;
     return this.db.all<Run>(sql, ...params, filter.limit ?? -1, filter.offset ?? 0);
+  }
+
+  open(): Run[] {
+    return this.db.all<Run>('SELECT doc FROM runs WHERE open = 1');
   }
 
   openOn(beadId: string): Run | undefined {
@@ -165,6 +169,11 @@ export class RunStore {
   renew(ids: readonly string[]): void {
     if (ids.length > 0)
       this.db.run(`UPDATE runs SET renewed_at = ? WHERE id ${IN_LIST}`, Date.now(), JSON.stringify(ids));
+  }
+
+  /** For a submitted run whose final outcome has yet to reach the ledger. */
+  reopen(id: string): void {
+    this.db.run('UPDATE runs SET open = 1 WHERE id = ?', id);
   }
 
   settle(ids: readonly string[]): void {

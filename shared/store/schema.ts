@@ -35,15 +35,18 @@ export const STATE_SCHEMA = [
   CREATE TABLE events (seq INTEGER PRIMARY KEY AUTOINCREMENT, doc TEXT NOT NULL);
   CREATE TRIGGER events_are_final BEFORE UPDATE ON events BEGIN SELECT raise(ABORT, 'An event never changes'); END;
 
-  -- Format 1 described an ending with flags.
+  -- Format 1 described an ending with flags. A run at its checkpoint had finished and pushed, and is now submitted.
   UPDATE runs SET doc = json_set(
     json_remove(doc, '$.ending.passed', '$.ending.interrupted', '$.ending.lost'),
     '$.ending.kind', CASE
       WHEN doc ->> '$.ending.failure' IS NOT NULL THEN 'failed'
-      WHEN doc ->> '$.ending.interrupted' THEN 'interrupted'
-      ELSE 'finished' END,
-    '$.ending.checked', json(doc -> '$.ending.passed'))
-  WHERE open = 1 AND doc ->> 'ending' IS NOT NULL;
+      WHEN doc ->> '$.ending.passed' THEN 'passed'
+      WHEN doc ->> '$.ending.interrupted' AND doc ->> 'checkpoint' IS NULL THEN 'interrupted'
+      ELSE 'finished' END)
+  WHERE open = 1 AND doc ->> 'outcome' IS NULL AND coalesce(doc ->> 'ending', doc ->> 'checkpoint') IS NOT NULL;
+
+  CREATE TABLE merge_queues (repo TEXT NOT NULL, branch TEXT NOT NULL, doc TEXT NOT NULL, PRIMARY KEY (repo, branch));
+  CREATE TABLE landing_leases (job TEXT PRIMARY KEY, renewed_at INTEGER NOT NULL) WITHOUT ROWID;
 
   -- What live runs have added to their logs since the last finished segment. The start is in bytes.
   CREATE TABLE logs (

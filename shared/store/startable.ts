@@ -1,7 +1,7 @@
 // The beads that the fleet may start: those with no obstacle.
 import type { AgentMap } from '../config/agent-map.ts';
 import type { Agent } from '../config/map-entry.ts';
-import type { Candidate, Changes } from '../domain/schemas/fleet.ts';
+import type { Candidate, Changes, Gate } from '../domain/schemas/fleet.ts';
 import { BEAD_AND_PROGRESS, firstObstacleSql } from './obstacles.ts';
 import type { Store } from './store.ts';
 
@@ -60,4 +60,8 @@ export function candidate({ db }: Store, id: string, byId = false): Candidate | 
 export function agentsToWake(agentMap: AgentMap, bead: Candidate): Agent[] {
   const asker = bead.asker === null ? undefined : agentMap.agent(bead.asker);
   return asker ? [asker] : agentMap.route(bead);
+}
+
+export function passesGates(gates: readonly Gate[], agent: Agent, beadId: string): boolean {
+  return gates.every(({ label, only }) => label !== agent.label || only === beadId);
 }

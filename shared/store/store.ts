@@ -7,6 +7,7 @@ import { Database } from './database.ts';
 import { EventLog } from './event-log.ts';
 import { EvidenceChain } from './evidence.ts';
 import { LogStore } from './logs.ts';
+import { MergeQueues } from './merge-queues.ts';
 import { ProgressStore } from './progress.ts';
 import { Roles } from './roles.ts';
 import { RunStore } from './runs.ts';
@@ -44,6 +45,7 @@ export interface Store {
   roles: Roles;
   workers: WorkerRegistry;
   activity: Activity;
+  mergeQueues: MergeQueues;
   eventLog: EventLog;
   health: StoredValue<Health>;
   notices: StoredValue<Notice[]>;
@@ -74,6 +76,7 @@ function attach(db: Database, source: Source, path: string): Store {
     roles: new Roles(new StoredValue(db, `roles of ${source.file}`), activity, runs),
     workers: new WorkerRegistry(db),
     activity,
+    mergeQueues: new MergeQueues(db),
     eventLog: new EventLog(db),
     health: new StoredValue(db, 'health'),
     notices: new StoredValue(db, 'notices'),

@@ -53,3 +53,8 @@ export function tryJson(text: string): unknown {
 export function isVersionAtLeast(version: string, other: string): boolean {
   return version.localeCompare(other, 'en', { numeric: true }) >= 0;
 }
+
+/** One line that ends in a full stop. */
+export function sentence(text: string): string {
+  return oneLine(text, 600).replace(/[^.!?…]$/, '$&.');
+}

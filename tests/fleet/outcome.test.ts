@@ -1,7 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { judge } from '../../services/ledger/scheduling/outcome.ts';
-import type { Ending } from '../../shared/domain/run.ts';
+import { judge, type Conclusion } from '../../services/ledger/scheduling/outcome.ts';
 
 const maybe = <T>(value: T) => fc.constantFrom(undefined, value);
 const failure = { class: 'agent_blocker', message: 'It broke' } as const;
@@ -29,11 +28,13 @@ const facts = fc.tuple(
     claim: fc.constant(claim),
     closeReason: maybe('Did it'),
     cancelledBy: fc.constantFrom(undefined, undefined, 'ada'),
+    work: maybe({ commit: 'c', base: 'b', changed: true }),
     capped: maybe('Too many'),
   }),
-  fc.constantFrom<Ending>(
-    { kind: 'finished', checked: true },
-    { kind: 'finished', checked: false },
+  fc.constantFrom<Conclusion>(
+    { kind: 'passed' },
+    { kind: 'finished' },
+    { kind: 'returned', reason: 'It conflicts', conflicts: ['a'] },
     { kind: 'failed', failure },
     { kind: 'failed', failure: { ...failure, pause: {} } },
     { kind: 'interrupted' },
@@ -57,8 +58,7 @@ test('whatever a run ends with, the promises about its bead hold', () => {
     outcomes.add(outcome);
     const earned =
       run.closeReason &&
-      ending.kind === 'finished' &&
-      ending.checked &&
+      ending.kind === 'passed' &&
       !run.cancelledBy &&
       bead.ours &&
       !bead.asking &&
@@ -72,7 +72,7 @@ test('whatever a run ends with, the promises about its bead hold', () => {
     if (step.action === 'park') expect(step.comment).toContain('rouse retry b');
   });
   fc.assert(promises, { seed: 1, numRuns: 5000 });
-  expect(outcomes.size).toBe(7);
+  expect(outcomes.size).toBe(9);
 });
 
 test('a run that was lost hands on the files that it started from', () => {

@@ -16,7 +16,7 @@ test('each operation is only for the callers that the catalog names', async () =
   // An agent cannot pass itself off as a service: its worker says who is calling.
   const agent = createClient(transports.socket, SERVICE_CALLER);
   for (const call of [
-    () => agent.finishRun({ runId, ending: { kind: 'finished', checked: true, closeReason: 'Done' } }),
+    () => agent.finishRun({ runId, ending: { kind: 'passed', closeReason: 'Done' } }),
     () => agent.resume({}),
     () => person.heartbeat({ worker: WORKER, runIds: [] }),
     () => worker.retry({ id: beadId }),

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { gate, loggingAgents, statusOf } from '../fleet/agents.ts';
+import { loggingAgents, statusOf } from '../fleet/agents.ts';
 import { createProject, onBothLedgers, type Project } from '../support/project.ts';
 import { until } from '../support/wait.ts';
 
@@ -61,7 +61,7 @@ onBothLedgers('a plan of 20 beads over one repository', (kind) => {
       ];
       const before = checkout();
 
-      expect((await project.json(['drain'])).runs).toEqual({ done: 20, failed: 2 });
+      expect((await project.json(['drain'])).runs).toEqual({ done: 20, failed: 1, returned: 1 });
       expect(checkout()).toEqual(before);
       expect(git('ls-tree', '--name-only', 'rouse/integration').split('\n')).toEqual(
         ['check.sh', 'shared.txt', 'sloppy.txt', ...parts.map((name) => `${name}.txt`)].sort(),
@@ -70,70 +70,17 @@ onBothLedgers('a plan of 20 beads over one repository', (kind) => {
         git('show', 'rouse/integration:shared.txt'),
         git('show', 'rouse/integration:sloppy.txt'),
       ]).toEqual(['left\nright', 'mended']);
-      const failed = await project.json(['runs', '--outcome', 'failed']);
+      const failed = (await project.json(['runs'])).filter(({ failure }: { failure?: object }) => failure);
       expect(failed.map(({ failure }: { failure: { message: string } }) => failure.message).sort()).toEqual([
         expect.stringContaining('sloppy.txt'),
         expect.stringContaining('conflicts with newer work'),
       ]);
       for (const { id } of failed) {
         expect(await project.evidence(id, 'changes.diff')).toContain('+++ b/');
-        expect(await project.evidence(id, 'verify.log')).toBeTypeOf('string');
       }
       await project.ok(['verify']);
     },
   );
-});
-
-test('a crash between the agent and the close does not run the agent again, and loses no work', async () => {
-  const project = createProject();
-  const git = repositoryOf(project);
-  const [agents, { wait, open }] = [loggingAgents(project), gate(project)];
-  project.env.ROUSE_LEASE_SECONDS = '4';
-  project.setMap({
-    dev: agents.entry(
-      { ...IN_GIT, verify: ['sh', '-c', `echo checking; ${wait}`] },
-      'echo work > work.txt; bd close "$ROUSE_BEAD_ID" --reason Written',
-    ),
-  });
-  const [id] = await project.seed([{ labels: ['dev'] }]);
-  const up = project.start(['up']);
-  await until(async () => (await project.ok(['logs', id!])).includes('checking'), 'the check');
-  await up.stop('SIGKILL');
-  expect(git('branch', '--list', `rouse/*${id}`)).not.toBe('');
-  open();
-
-  await project.ok(['drain']);
-  expect([agents.ids(), await statusOf(project, id!), git('show', 'rouse/integration:work.txt')]).toEqual([
-    [id],
-    'closed',
-    'work',
-  ]);
-});
-
-test('a crash between the merge and the close does not run the agent again', async () => {
-  const project = createProject();
-  const git = repositoryOf(project);
-  const [agents, { wait, open }] = [loggingAgents(project), gate(project)];
-  project.env.ROUSE_LEASE_SECONDS = '6';
-  project.setMap({ dev: agents.entry(IN_GIT, 'echo work > work.txt; bd close "$ROUSE_BEAD_ID"') });
-  // A git that hangs once the merge branch has the work.
-  const real = execFileSync('sh', ['-c', 'command -v git'], { encoding: 'utf8' }).trim();
-  const landed = `'${real}' --git-dir='${project.dir}/.git' cat-file -e rouse/integration:work.txt 2>/dev/null`;
-  project.write(
-    'bin/git',
-    `#!/bin/sh\n'${real}' "$@"; status=$?\nif ${landed}; then ${wait}; fi\nexit $status\n`,
-    0o755,
-  );
-  const [id] = await project.seed([{ labels: ['dev'] }]);
-  const up = project.start(['up'], { env: { PATH: `${project.dir}/bin:${project.env.PATH}` } });
-  await until(() => git('ls-tree', 'rouse/integration').includes('work.txt'), 'the merge');
-  const killed = up.stop('SIGKILL');
-  open();
-  await killed;
-  expect(await statusOf(project, id!)).toBe('in_progress');
-
-  await project.ok(['drain']);
-  expect([agents.ids(), await statusOf(project, id!)]).toEqual([[id], 'closed']);
 });
 
 async function inRepository(work: string, more: object = {}) {
@@ -234,23 +181,6 @@ test("an earlier run's request to close does not count for an agent that is call
     'blocked',
     'check.sh',
   ]);
-});
-
-test("agents get the user's later commits on the trunk, and not those on another branch", async () => {
-  const { project, git } = await inRepository('ls > $id.log; bd close $id');
-  git('branch', '-m', 'main');
-  const seen = async (file: string) => {
-    git('merge', '-q', 'rouse/integration');
-    git('add', project.write(file, ''));
-    git('commit', '-qm', file);
-    const id = (await project.ok(['add', 'More', '-l', 'dev'])).trim();
-    await project.ok(['drain']);
-    return git('show', `rouse/integration:${id}.log`).split('\n').includes(file);
-  };
-  await project.ok(['drain']);
-  expect(await seen('trunk.txt')).toBe(true);
-  git('switch', '-qc', 'experiment');
-  expect(await seen('experiment.txt')).toBe(false);
 });
 
 test('what git ignores is there again after a question', async () => {

@@ -2,6 +2,7 @@
 import { Counter, Gauge, Registry } from 'prom-client';
 import { BEAD_STATES } from '../../../shared/domain/bead.ts';
 import type { ActivityRow } from '../../../shared/domain/schemas/fleet.ts';
+import type { QueueStatus } from '../../../shared/reports/landing-schemas.ts';
 import type { RoleStatus } from '../../../shared/reports/schemas.ts';
 import { SECOND } from '../../../shared/support/time.ts';
 import type { Reader } from '../reader.ts';
@@ -18,6 +19,15 @@ const BY_ROLE: [name: string, help: string, value: (role: RoleStatus) => number]
   ['role_replicas', 'Live workers', (role) => role.replicas],
   ['role_slots', 'Slots in all its live workers', (role) => role.slots],
   ['role_paused', '1 while the role is paused', (role) => Number(Boolean(role.pause))],
+];
+
+const BY_QUEUE: [name: string, help: string, value: (queue: QueueStatus) => number][] = [
+  ['landing_submissions', 'Beads in the merge queue', (queue) => queue.submissions],
+  ['landing_checking', 'Of those, the ones that a job has in hand', (queue) => queue.checking],
+  ['landing_kept', 'Of those, the ones that wait for a red tip to be mended', (queue) => queue.kept],
+  ['branch_red', '1 while the merge branch fails its check', (queue) => Number(queue.tip === 'red')],
+  ['branch_ahead', 'Commits whose work the base lacks', (queue) => queue.base?.ahead ?? 0],
+  ['branch_behind', 'Commits of the base that the merge branch lacks', (queue) => queue.base?.behind ?? 0],
 ];
 
 const BY_OUTCOME: [name: string, help: string, value: (row: ActivityRow) => number][] = [
@@ -46,7 +56,8 @@ function measure(reader: Reader, depths: Depths): Registry {
   const { store, status } = reader.snapshot();
   const { holder, error, syncedAt = '' } = status.ledger;
   const health = store.health.get();
-  const totals = store.activity.series(0, ONE_BUCKET);
+  // A submitted run is counted under its final outcome, since a counter must never fall.
+  const totals = store.activity.series(0, ONE_BUCKET).filter(({ outcome }) => outcome !== 'submitted');
 
   add(
     'beads',
@@ -69,6 +80,12 @@ function measure(reader: Reader, depths: Depths): Registry {
       name,
       help,
       status.roles.map((role) => [{ role: role.role }, value(role)]),
+    );
+  for (const [name, help, value] of BY_QUEUE)
+    add(
+      name,
+      help,
+      status.landing.map((queue) => [{ repo: queue.repo, branch: queue.branch }, value(queue)]),
     );
   for (const [name, help, value] of BY_OUTCOME)
     add(

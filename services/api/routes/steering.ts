@@ -1,5 +1,7 @@
 import { CATALOG } from '../../../shared/protocol/catalog.ts';
 import { parkedOf, questionsOf } from '../../../shared/reports/inbox.ts';
+import { queuedBead } from '../../../shared/reports/landing-schemas.ts';
+import { queuedBeads } from '../../../shared/reports/landing.ts';
 import { parked, question } from '../../../shared/reports/schemas.ts';
 import { requireStanding } from '../../../shared/store/view/view.ts';
 import { pageOfAll } from '../paging.ts';
@@ -27,6 +29,19 @@ export const steeringRoutes: Routes = async (app, { reader, client }) => {
     '/api/parked',
     { schema: { tags, summary: 'Parked beads', querystring: paging, response: answers(pageOf(parked)) } },
     ({ query }) => pageOfAll(query, parkedOf(reader.store)),
+  );
+
+  app.get(
+    '/api/landing',
+    {
+      schema: {
+        tags,
+        summary: 'The beads in the merge queues, in order',
+        querystring: paging,
+        response: answers(pageOf(queuedBead)),
+      },
+    },
+    ({ query }) => pageOfAll(query, queuedBeads(reader.store)),
   );
 
   app.post(

@@ -13,6 +13,8 @@ export const run = domain.run
     artifacts: true,
     reports: true,
     checkpoint: true,
+    onRedTip: true,
+    work: true,
     capped: true,
     seen: true,
     conversation: true,
@@ -24,6 +26,7 @@ export const run = domain.run
   .extend({
     title: z.string().optional().describe(`Its bead's title, or its session's goal`),
     session: domain.session.omit({ prompt: true }).optional(),
+    landing: domain.run.shape.landing.unwrap().pick({ commit: true, flaky: true }).optional(),
     failure: domain.failure.omit({ pause: true }).optional(),
   });
 export type Run = z.infer<typeof run>;

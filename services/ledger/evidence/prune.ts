@@ -7,10 +7,11 @@ const digestsIn = (source: string, column: string): string =>
   `SELECT value ->> 'sha256' FROM ${source}, json_each(${column}, '$.artifacts')`;
 const IS_WORK = WORK_FOLDERS.map((folder) => `value ->> 'name' GLOB '${folder}*'`).join(' OR ');
 
-/** Files that no later record names, that no open run has, and that no bead's next run starts from. */
+/** Files that no later record names, that no open or submitted run has, and that no bead's next run starts from. */
 const PRUNABLE = `blobs WHERE used_at < ?1 AND sha256 NOT IN (
   ${digestsIn('evidence', 'body')} WHERE seq > ?2 OR NOT ?3 AND (${IS_WORK})
-  UNION ${digestsIn('runs', 'doc')} WHERE open = 1 OR runs.id IN (SELECT doc ->> 'filesFrom' FROM progress))`;
+  UNION ${digestsIn('runs', 'doc')} WHERE open = 1 OR doc ->> 'outcome' = 'submitted' OR runs.id IN (SELECT doc ->> 'filesFrom' FROM progress)
+  UNION SELECT value ->> 'sha256' FROM runs, json_each(doc, '$.landing.logs'))`;
 
 /** Removes the files of old runs. The records stay, and a new one says what went. */
 export function pruneEvidence(

@@ -61,7 +61,7 @@ class Audit {
     this.#unclaimed.set(seq, {
       sha256: stated,
       runId,
-      sealed: record?.kind === 'run' ? fingerprint(record) : undefined,
+      sealed: record && record.kind !== 'salvage' ? fingerprint(record) : undefined,
     });
     for (const { name, sha256: digest } of record?.artifacts ?? []) {
       if (!this.files.has(digest)) this.files.set(digest, faultOfFile(this.evidence, digest));
@@ -87,12 +87,18 @@ class Audit {
     const fault = (message: string, seq?: number): void => void this.faults.push({ runId, seq, message });
     if (!run?.evidence) return fault('Its entry among the runs was altered.');
     if (run.outcome && run.evidence.length === 0) fault('It has ended, but names no record.');
-    for (const { seq, sha256: digest } of run.evidence.filter((link) => !sealedSince(link.seq))) {
+    const links = run.evidence.filter((link) => !sealedSince(link.seq));
+    // A landing seals the run again, so only its last seal shows it as it is now.
+    const lastSeal =
+      links.length < run.evidence.length
+        ? undefined
+        : links.findLast(({ seq }) => this.#unclaimed.get(seq)?.sealed);
+    for (const { seq, sha256: digest } of links) {
       const found = this.#unclaimed.get(seq);
       this.#unclaimed.delete(seq);
       if (!found) fault(`Its record, ${seq}, was removed.`, seq);
       else if (found.sha256 !== digest) fault(`Its record, ${seq}, was replaced or moved.`, seq);
-      else if (found.sealed && found.sealed !== fingerprint(runEntry('run', run, run.artifacts)))
+      else if (seq === lastSeal?.seq && found.sealed !== fingerprint(runEntry('run', run, run.artifacts)))
         fault(`Its entry among the runs differs from its record, ${seq}.`, seq);
     }
   }

@@ -1,7 +1,7 @@
 // Decides what a free check slot does next. Pure, as is `job-results.ts`; docs/landing.md tells the whole story.
+import type { CheckTerms } from '../../../shared/config/check-terms.ts';
 import {
   tipVerdict,
-  type CheckTerms,
   type Job,
   type MergeQueue,
   type Submission,
@@ -49,11 +49,11 @@ function groupOf({ stage, runId }: Submission): string {
 }
 
 function plan(
-  { label, role, settings, retries }: CheckTerms,
+  { label, repoFrom, role, settings, retries }: CheckTerms,
   kind: Job['kind'],
   more: Partial<JobPlan> = {},
 ): JobPlan {
-  return { label, role, settings, retries, kind, runIds: [], lane: false, ...more };
+  return { label, repoFrom, role, settings, retries, kind, runIds: [], lane: false, ...more };
 }
 
 export function nextJob(queue: MergeQueue, role: string): JobPlan | undefined {

@@ -1,5 +1,6 @@
 import type { Input, OperationName, Output } from '../../../shared/protocol/catalog.ts';
 import type { Caller, Transport } from '../../../shared/protocol/client.ts';
+import * as landing from '../landing/operations.ts';
 import type { WritableStore } from '../writable-store.ts';
 import * as bd from './bd.ts';
 import * as beads from './beads.ts';
@@ -23,6 +24,7 @@ const HANDLERS: { [Op in OperationName]: Handler<Input<Op>, Output<Op>> } = {
   ...beads,
   ...comments,
   ...conversation,
+  ...landing,
   ...plan,
   ...reading,
   ...runs,

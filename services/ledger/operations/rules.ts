@@ -2,7 +2,7 @@
 import { claimedSince, type Bead } from '../../../shared/domain/bead.ts';
 import { MAX_LABEL_BYTES, MAX_TEXT_BYTES, MAX_TITLE_BYTES } from '../../../shared/domain/limits.ts';
 import { obstacleToFleet, obstacleToPerson, type Obstacle } from '../../../shared/store/obstacles.ts';
-import { type Standing, type View, requireStanding } from '../../../shared/store/view/view.ts';
+import { requireStanding, type Standing, type View } from '../../../shared/store/view/view.ts';
 import { RouseError } from '../../../shared/support/errors.ts';
 import { span } from '../../../shared/support/time.ts';
 import type { Link } from '../backends/ledger.ts';
@@ -30,6 +30,10 @@ function refusalFor(obstacle: Obstacle, view: View, standing: Standing): string 
       return `${id} is ${bead.status}`;
     case 'running':
       return standing.state === 'claimed' ? holderOf(bead) : `${id} has a run that has not ended`;
+    case 'landing':
+      return `the work on ${id} is in the merge queue`;
+    case 'conflict':
+      return `${id} waits for its turn to resolve a conflict`;
     case 'claimed':
     case 'waiting':
     case 'blocked-since-asking':

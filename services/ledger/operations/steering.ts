@@ -10,11 +10,14 @@ import { afterRetry } from '../../../shared/store/progress.ts';
 import { requireStanding } from '../../../shared/store/view/view.ts';
 import { RouseError } from '../../../shared/support/errors.ts';
 import { ViewEditor } from '../backends/view-editor.ts';
+import { cancelSubmission, resumeQueues, retrySubmission } from '../landing/steering.ts';
 import { finishBatch } from '../scheduling/finish.ts';
 import { park } from '../scheduling/park.ts';
 import { logPauseChanges } from '../scheduling/pause-events.ts';
 import type { WritableStore } from '../writable-store.ts';
-import { refreshView, lockedWrite } from './locked-write.ts';
+import { lockedWrite, refreshView } from './locked-write.ts';
+
+export { queuedBeads } from '../../../shared/reports/landing.ts';
 
 export async function parked(store: WritableStore, _: object): Promise<Parked[]> {
   await refreshView(store, { scope: 'unclosed' });
@@ -37,9 +40,11 @@ export function retry(
   return lockedWrite(store, caller, [id], async () => {
     const { view, progress, ledger, runs } = store;
     const { status } = requireStanding(view, id).bead;
+    const agentMap = await store.agentMap();
+    if (agentMap && retrySubmission(store, agentMap, id)) return { beadId: id };
     if (
       runs.openOn(id) ||
-      progress.get(id).hold === 'split' ||
+      ['split', 'landing'].includes(progress.get(id).hold ?? '') ||
       !['open', 'blocked', 'deferred'].includes(status)
     )
       throw await refusal(store, id, 'retry');
@@ -61,9 +66,15 @@ export async function cancel(
 ): Promise<{ beadId?: string; runId?: string }> {
   const { runs, view, progress } = store;
   const named = runs.get(id);
-  if (named && !isLive(named))
+  if (named && !isLive(named) && named.outcome !== 'submitted')
     throw new RouseError('conflict', `Run ${id} has already ended as ${named.outcome ?? 'finished'}.`);
   return lockedWrite(store, caller, named ? [] : [id], async () => {
+    const [agentMap, beadId] = [await store.agentMap(), named?.beadId ?? id];
+    const withdrawn = agentMap && cancelSubmission(store, agentMap, beadId, caller.actor);
+    if (withdrawn) {
+      await finishBatch(store, [{ runId: withdrawn }]);
+      return { beadId, runId: withdrawn };
+    }
     const run = named ?? runs.openOn(id);
     if (run) {
       if (!isLive(runs.get(run.id))) throw new RouseError('conflict', `Run ${run.id} has just ended.`);
@@ -128,5 +139,6 @@ export async function resume(
   changeRoles(store, agentMap, () => {
     for (const [name, shown] of lifted) store.roles.resume(name, shown);
   });
+  resumeQueues(store, agentMap, named);
   return { roles: lifted.map(([name]) => name) };
 }

@@ -5,11 +5,11 @@ import type { Upload } from '../../../shared/domain/schemas/runs.ts';
 import type { Input, Output } from '../../../shared/protocol/catalog.ts';
 import { runEntry } from '../../../shared/store/evidence.ts';
 import { candidatesAfter, changesSince } from '../../../shared/store/startable.ts';
-import { StoredValue } from '../../../shared/store/stored-value.ts';
+import { rolesWithJobs } from '../landing/due-jobs.ts';
+import { tipGates } from '../landing/red-tip.ts';
 import { beadAfterRun } from '../scheduling/bead-after-run.ts';
 import { pendingOutcomeOf } from '../scheduling/outcome.ts';
 import type { WritableStore } from '../writable-store.ts';
-import { refreshView } from './locked-write.ts';
 
 export { startRun } from '../scheduling/claim.ts';
 export { finishRun } from '../scheduling/finish.ts';
@@ -20,6 +20,8 @@ export async function feed(store: WritableStore, { after }: Input<'feed'>): Prom
     seq: store.view.seq(),
     source: store.source.file,
     paused: agentMap ? [...store.roles.pauses(agentMap).keys()] : [],
+    gates: agentMap ? tipGates(store, agentMap) : [],
+    landing: agentMap ? rolesWithJobs(store, agentMap) : [],
     changes: after === undefined ? undefined : changesSince(store, after),
   }));
 }
@@ -29,7 +31,7 @@ export function startable(store: WritableStore, { after }: Input<'startable'>): 
 }
 
 export function heartbeat(
-  { db, runs, view, workers, roles, events }: WritableStore,
+  { db, runs, view, workers, roles, mergeQueues, events }: WritableStore,
   { worker, runIds, leaving }: Input<'heartbeat'>,
 ): Output<'heartbeat'> {
   return db.transaction(() => {
@@ -40,6 +42,7 @@ export function heartbeat(
     runs.renew(runIds);
     return runIds.flatMap((runId): Output<'heartbeat'> => {
       const run = runs.get(runId);
+      if (!run && mergeQueues.renewLease(runId)) return [];
       if (!isLive(run)) return [{ runId, why: 'superseded' }];
       const taken = hasBead(run) && !isOurs(view.bead(run.beadId), run.claim);
       return run.cancelledBy !== undefined || taken ? [{ runId, why: 'cancelled' }] : [];
@@ -72,49 +75,15 @@ export function appendToRun(
   });
 }
 
-async function pendingOutcome(store: WritableStore, runId: string): Promise<Output<'recordAgentExit'>> {
-  const agentMap = await store.agentMap();
-  const run = store.runs.requireLive(runId);
-  return (hasBead(run) && pendingOutcomeOf(run, beadAfterRun(store, agentMap, run))) || null;
-}
-
-export function recordAgentExit(
+export async function recordAgentExit(
   store: WritableStore,
   { runId, closeReason, ...lastWords }: Input<'recordAgentExit'>,
 ): Promise<Output<'recordAgentExit'>> {
-  store.runs.amend(runId, {
-    ...lastWords,
-    closeReason: store.runs.requireLive(runId).closeReason ?? closeReason,
-  });
-  return pendingOutcome(store, runId);
-}
-
-/** A checkpoint is on disk before the merge that it covers. */
-export function setCheckpoint({ db, runs }: WritableStore, { runId, reached }: Input<'setCheckpoint'>): void {
-  db.durably(() =>
-    runs.amend(runId, reached ? { checkpoint: true } : { checkpoint: undefined, closeReason: undefined }),
-  );
-}
-
-/** Merges into one branch go one at a time. The lock is held until its run has ended. */
-export function takeMergeLock(
-  { db, runs }: WritableStore,
-  { runId, branch }: Input<'takeMergeLock'>,
-): boolean {
-  const mergeLock = new StoredValue<string>(db, `merging into ${branch}`);
-  return db.transaction(() => {
-    runs.requireLive(runId);
-    const holder = runs.get(mergeLock.get() ?? '');
-    if (isLive(holder) && !holder.ending && holder.id !== runId) return false;
-    mergeLock.set(runId);
-    return true;
-  });
-}
-
-export async function confirmMerge(store: WritableStore, { runId }: Input<'confirmMerge'>): Promise<boolean> {
-  const ids = store.runs.openBeads([runId]);
-  await refreshView(store, { ids, threads: ids });
-  return (await pendingOutcome(store, runId)) !== null;
+  const { runs } = store;
+  const agentMap = await store.agentMap();
+  runs.amend(runId, { ...lastWords, closeReason: runs.requireLive(runId).closeReason ?? closeReason });
+  const run = runs.requireLive(runId);
+  return (hasBead(run) && pendingOutcomeOf(run, beadAfterRun(store, agentMap, run))) || null;
 }
 
 export function recordEnding({ runs }: WritableStore, { runId, ending }: Input<'recordEnding'>): void {

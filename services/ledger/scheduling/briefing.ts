@@ -1,4 +1,4 @@
-import { parentOf, prerequisitesOf, stampOf, type Bead, type Comment } from '../../../shared/domain/bead.ts';
+import { parentOf, prerequisitesOf, stampOf, type Bead } from '../../../shared/domain/bead.ts';
 import { WORK_FOLDERS, type Artifact, type BeadRun } from '../../../shared/domain/run.ts';
 import { isModel } from '../../../shared/domain/runner-kinds.ts';
 import type { Briefing, Related } from '../../../shared/protocol/grant.ts';
@@ -10,6 +10,7 @@ import { boundedThread, historyFor } from './history.ts';
 import { digestsOf } from './news.ts';
 
 const MAX_RELATED = 50;
+const MAX_EARLIER_RUNS = 20;
 const MAX_RELATED_TEXT = 4000;
 
 /** Also notes on the run that its agent has seen the bead as it is now. */
@@ -45,6 +46,12 @@ export function briefingFor(store: Store, run: BeadRun, bead: Bead): Briefing {
     attempt: run.attempt,
     lastFailure,
     files: runs.get(filesFrom ?? '')?.artifacts.filter(isWork) ?? [],
-    checkpoint: run.checkpoint ?? false,
+    earlierWork: runs
+      .list({ beadId: bead.id, limit: MAX_EARLIER_RUNS })
+      .flatMap(({ work, landing }) =>
+        work && work.commit !== work.base
+          ? { commit: work.commit, base: landing?.commit ? work.commit : work.base }
+          : [],
+      ),
   };
 }

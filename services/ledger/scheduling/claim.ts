@@ -1,5 +1,6 @@
 import type { AgentMap } from '../../../shared/config/agent-map.ts';
 import { tighter } from '../../../shared/config/budget.ts';
+import { lands } from '../../../shared/config/check-terms.ts';
 import type { Agent } from '../../../shared/config/map-entry.ts';
 import { agentOfClaim, policyOf } from '../../../shared/config/policy.ts';
 import { stampOf } from '../../../shared/domain/bead.ts';
@@ -21,11 +22,14 @@ import { agentsToWake, candidate } from '../../../shared/store/startable.ts';
 import { requireStanding, type Standing } from '../../../shared/store/view/view.ts';
 import { newId } from '../../../shared/support/ids.ts';
 import { groupBy, unique } from '../../../shared/support/lists.ts';
+import { ViewEditor } from '../backends/view-editor.ts';
+import { admitRun } from '../landing/red-tip.ts';
 import { startRefusal } from '../operations/rules.ts';
 import type { WritableStore } from '../writable-store.ts';
 import { reachedLimit } from './bead-limits.ts';
 import { briefingFor } from './briefing.ts';
 import { holdNewRolesForConsent, unconfirmedRoles } from './consent.ts';
+import { finishBatch } from './finish.ts';
 import { park } from './park.ts';
 import { logPauseChanges } from './pause-events.ts';
 import { repositoryOf } from './repository-of.ts';
@@ -72,11 +76,14 @@ class ClaimBatch {
       await ledger.loadThreads(briefed);
       await ledger.loadMemories(MEMORY_AGE_MS);
     }
-    return db.transaction(() => {
+    const answers = db.transaction(() => {
       runs.renew(intended.map(({ id }) => id));
       logPauseChanges(this.store, this.agentMap);
       return decisions.map((decision) => (isRefusal(decision) ? decision : this.#confirm(decision)));
     });
+    const resumed = intended.flatMap(({ id, checkpoint }) => (checkpoint ? { runId: id } : []));
+    if (resumed.length > 0) await finishBatch(this.store, resumed);
+    return answers;
   }
 
   #decide(request: ClaimRequest): BeadRun | Refusal {
@@ -108,8 +115,23 @@ class ClaimBatch {
       this.#overBudget.set(beadId, limit);
       return { refused: `${beadId} has reached a limit. ${limit}` };
     }
+    const admission = admitRun(
+      this.store,
+      this.agentMap,
+      agentOfClaim(this.agentMap, claim) ?? agent,
+      beadId,
+      direct,
+    );
+    if (admission === 'refused') {
+      // The watcher has to post the bead again when the gate opens, even if it never saw the gate closed.
+      ViewEditor.edit(view, (editor) => editor.touch([beadId]));
+      return { refused: `${agent.merge} is not known to pass its check` };
+    }
     this.#starting.set(role, starting + 1);
-    const run = newRun(request, standing, agent, claim, past);
+    const run = {
+      ...newRun(request, standing, agent, claim, past),
+      onRedTip: admission === 'red-tip' || undefined,
+    };
     runs.add(run);
     return run;
   }
@@ -149,11 +171,14 @@ class ClaimBatch {
       this.store.runs.forget(runId);
       return { refused: `someone else took ${beadId} first` };
     }
+    if (run.checkpoint)
+      return { refused: `the agent of ${beadId} had finished, so its work goes to the merge queue` };
     if (!startsProcess(run)) return { runId, beadId };
     const agent = agentOfClaim(this.agentMap, claim);
     if (!agent) return { refused: `the map no longer has '${claim.label}'` };
     const briefing = briefingFor(this.store, run, standing.bead);
-    return { runId, beadId, task: { policy: policyOf(agent), briefing } };
+    const { following = {} } = lands(agent) ? this.store.mergeQueues.get(agent.repo, agent.merge) : {};
+    return { runId, beadId, task: { policy: policyOf(agent), briefing, following } };
   }
 }
 
@@ -180,8 +205,11 @@ function newRun(
     trace: [created],
     artifacts: [],
     reports: 0,
-    closeReason: past.checkpoint,
-    checkpoint: past.checkpoint === undefined ? undefined : true,
+    ...(past.checkpoint !== undefined && {
+      checkpoint: true,
+      closeReason: past.checkpoint,
+      ending: { kind: 'finished' },
+    }),
     evidence: [],
   };
   if (session) return { ...run, session: { ...session, goal: bead.title, prompt: bead.description ?? '' } };

@@ -3,6 +3,7 @@ import { FLEET_ACTOR } from '../../../shared/domain/claim.ts';
 import type { Progress } from '../../../shared/store/progress.ts';
 import { clip } from '../../../shared/support/text.ts';
 import { ViewEditor } from '../backends/view-editor.ts';
+import { abandonLandingJob } from '../landing/operations.ts';
 import { closeObstacle } from '../operations/rules.ts';
 import type { WritableStore } from '../writable-store.ts';
 import { finishRun } from './finish.ts';
@@ -48,8 +49,9 @@ export async function runFollowUps(store: WritableStore): Promise<void> {
   });
 }
 
-/** Ends the runs that nobody has renewed since `silentSince`, and settles those that a crash left sealed. */
+/** Ends the runs and landing jobs that nobody has renewed since `silentSince`, and settles those that a crash left sealed. */
 export async function endSilentRuns(store: WritableStore, silentSince: number): Promise<string[]> {
+  for (const jobId of store.mergeQueues.silentSince(silentSince)) await abandonLandingJob(store, { jobId });
   const sealed = new Set(store.runs.unsettled());
   const ids = [...new Set([...store.runs.silentSince(silentSince), ...sealed])];
   const results = await Promise.all(ids.map((runId) => finishRun(store, { runId, silentSince })));

@@ -1,6 +1,7 @@
 // What follows from a run. Pure: the caller gathers the facts, and applies the verdict.
 import type { Failure } from '../../../shared/domain/failure.ts';
 import type { BeadRun, Ending, Outcome, Run, Step } from '../../../shared/domain/run.ts';
+import { isModel } from '../../../shared/domain/runner-kinds.ts';
 import type { Progress } from '../../../shared/store/progress.ts';
 import { clip, plural } from '../../../shared/support/text.ts';
 import { MINUTE, SECOND } from '../../../shared/support/time.ts';
@@ -34,8 +35,11 @@ export interface Verdict {
   progress?: Progress;
 }
 
-type Ended = Pick<Run, 'closeReason' | 'cancelledBy' | 'worker'>;
-type Judged = Ended & Pick<BeadRun, 'id' | 'beadId' | 'claim' | 'capped' | 'checkpoint'>;
+/** What a run is judged on: its ending or, once it has been submitted, the merge queue's word. */
+export type Conclusion = Ending | { kind: 'returned'; reason: string; conflicts?: string[] };
+
+type Ended = Pick<Run, 'closeReason' | 'cancelledBy' | 'worker' | 'work' | 'checkpoint'>;
+type Judged = Ended & Pick<BeadRun, 'id' | 'beadId' | 'claim' | 'capped' | 'onRedTip' | 'runner'>;
 
 const NO_CLOSE: Failure = {
   class: 'agent_blocker',
@@ -63,44 +67,60 @@ export const UNCHANGED: BeadAfterRun = {
   unseen: false,
 };
 
-function failureIn({ worker = 'its worker' }: Pick<Run, 'worker'>, ending: Ending): Failure | undefined {
+function failureIn({ worker = 'its worker' }: Pick<Run, 'worker'>, ending: Conclusion): Failure | undefined {
   if (ending.kind === 'lost')
     return { class: 'environment_blocker', message: `The run was lost: ${worker} fell silent.` };
+  if (ending.kind === 'returned') return { class: 'environment_blocker', message: ending.reason };
   return ending.kind === 'failed' ? ending.failure : undefined;
 }
 
 /** The first line that fits wins. */
-function outcomeOf(run: Ended, ending: Ending, bead: BeadAfterRun, failure?: Failure): Outcome {
+function outcomeOf(run: Ended, ending: Conclusion, bead: BeadAfterRun, failure?: Failure): Outcome {
   const closing = run.closeReason !== undefined;
   if (run.cancelledBy !== undefined || !bead.ours) return 'cancelled';
-  if (pendingOutcomeOf(run, bead) === 'close' && ending.kind === 'finished' && ending.checked) return 'done';
+  const pending = pendingOutcomeOf(run, bead);
+  // The children of a split start from the merge branch, so the work that led up to it goes there.
+  const hasWork = run.checkpoint ?? (pending === 'close' ? run.work : run.work?.changed);
+  if (pending && hasWork && ending.kind === 'finished') return 'submitted';
+  if (pending === 'close' && ending.kind === 'passed') return 'done';
   if (bead.blocked || bead.children !== 'none' || (bead.relabelled && !closing)) return 'handed-off';
   if (bead.asking || (bead.answered && !(closing && failure))) return 'waiting';
   if (failure?.pause) return 'paused';
+  if (ending.kind === 'returned') return 'returned';
   // Work that is done but for a person's latest word goes back to its agent, and that is no failure.
-  const overtaken = bead.unseen && closing && ending.kind === 'finished';
+  const overtaken = bead.unseen && closing && !failure;
   return ending.kind === 'interrupted' || overtaken ? 'interrupted' : 'failed';
 }
 
 /** Every run's outcome is decided here, with the failure that is recorded for it. */
 export function decideOutcome(
   run: Ended,
-  ending: Ending,
+  ending: Conclusion,
   bead: BeadAfterRun,
 ): Pick<Verdict, 'outcome' | 'failure'> {
   const failure = failureIn(run, ending);
   const outcome = outcomeOf(run, ending, bead, failure);
   if (outcome === 'failed') return { outcome, failure: failure ?? NO_CLOSE };
-  return { outcome, failure: outcome === 'paused' || outcome === 'handed-off' ? failure : undefined };
+  return { outcome, failure: ['paused', 'handed-off', 'returned'].includes(outcome) ? failure : undefined };
 }
 
 /** The outcome, what it does to the bead, and what the fleet remembers for the bead's next run. */
-export function judge(run: Judged, ending: Ending, bead: BeadAfterRun, past: Progress, now: number): Verdict {
+export function judge(
+  run: Judged,
+  ending: Conclusion,
+  bead: BeadAfterRun,
+  past: Progress,
+  now: number,
+): Verdict {
   const { beadId, claim } = run;
   const { maxAttempts, backoffSeconds, limits } = claim.terms;
   const { outcome, failure } = decideOutcome(run, ending, bead);
   const lost = ending.kind === 'lost';
-  const { attempts, handoffs, questions, lastFailure, filesFrom, retriedAt, unfinished } = past;
+  const { attempts, handoffs, questions, lastFailure, retriedAt, unfinished, secondTry, conflict } = past;
+  // The files of a lost run never arrived, so the next starts from those before.
+  const handedOn = lost ? past.filesFrom : run.id;
+  // A model goes on with its conversation, and so with its files. A script that has failed starts afresh.
+  const filesFrom = outcome === 'failed' && !isModel(run) && !run.capped ? past.filesFrom : handedOn;
   const kept: Progress = {
     beadId,
     attempts,
@@ -110,13 +130,10 @@ export function judge(run: Judged, ending: Ending, bead: BeadAfterRun, past: Pro
     filesFrom,
     retriedAt,
     unfinished,
+    secondTry,
+    conflict,
   };
   const assignee = bead.relabelled ? undefined : claim.before.assignee;
-  // Only a run that was cut short may leave its checks to the next. One that failed them goes back to the agent.
-  const checkpoint = run.checkpoint && (lost || outcome !== 'failed') ? run.closeReason : undefined;
-
-  // The files of a lost run never arrived, so the next starts from those before.
-  const handedOn = lost ? filesFrom : run.id;
 
   const verdict = (step: Step, progress?: Progress): Verdict => ({ outcome, failure, step, progress });
   const release = (progress: Progress): Verdict => verdict({ action: 'release', assignee }, progress);
@@ -133,10 +150,12 @@ export function judge(run: Judged, ending: Ending, bead: BeadAfterRun, past: Pro
       return bead.ours
         ? park(`Cancelled by ${run.cancelledBy ?? 'a person'}.`, kept)
         : verdict({ action: 'none' }, kept);
+    case 'submitted':
+      return verdict({ action: 'keep' }, { ...kept, hold: 'landing', claim });
     case 'done':
       return verdict({ action: 'close', comment: run.capped });
     case 'handed-off': {
-      const next: Progress = { ...kept, handoffs: handoffs + 1, lastFailure: undefined, filesFrom: handedOn };
+      const next: Progress = { ...kept, handoffs: handoffs + 1, lastFailure: undefined, conflict: undefined };
       if (bead.children !== 'none') {
         const fault =
           run.capped ??
@@ -151,18 +170,26 @@ export function judge(run: Judged, ending: Ending, bead: BeadAfterRun, past: Pro
         : park(`It has been handed on ${plural(next.handoffs, 'time')}.`, next);
     }
     case 'waiting': {
-      const next = { ...kept, questions: questions + 1, filesFrom: handedOn };
+      const next = { ...kept, questions: questions + 1 };
       if (next.questions >= limits.questions)
         return park(`Its agents have asked ${plural(next.questions, 'question')}.`, next);
       return verdict({ action: 'keep' }, { ...next, hold: 'waiting', claim });
     }
     case 'paused':
     case 'interrupted':
-      return release({ ...kept, checkpoint });
+      return release(kept);
+    case 'returned': {
+      const files = ending.kind === 'returned' ? ending.conflicts : undefined;
+      const turn = files
+        ? ({ hold: 'conflict', conflict: { files, at: conflict?.at ?? now } } as const)
+        : { conflict: undefined };
+      return release({ ...kept, ...turn, lastFailure: clip(failure?.message ?? '', MAX_REASON) });
+    }
     case 'failed': {
       const reason = clip(failure?.message ?? '', MAX_REASON);
-      const next = { ...kept, attempts: attempts + 1, lastFailure: reason, checkpoint };
+      const next = { ...kept, attempts: attempts + Number(!run.onRedTip), lastFailure: reason };
       if (run.capped) return park(run.capped, next);
+      if (run.onRedTip) return release(next);
       if (next.attempts >= maxAttempts)
         return park(`${plural(next.attempts, 'attempt')} failed. The last: ${reason}`, next);
       // A lost run has already waited out its lease.

@@ -19,7 +19,7 @@ async function apply(store: WritableStore, runs: BeadRun[]): Promise<void> {
       claim.actor,
     );
   } else if (step?.action === 'keep') {
-    for (const run of runs) await forwardQuestion(store, run);
+    for (const run of runs) if (run.outcome === 'waiting') await forwardQuestion(store, run);
   } else {
     const patch = {
       status: step?.action === 'park' ? 'blocked' : 'open',

@@ -1,35 +1,40 @@
 import type { Agent } from '../../../shared/config/map-entry.ts';
 import type { Failure } from '../../../shared/domain/failure.ts';
 import type { Ending } from '../../../shared/domain/run.ts';
+import type { Following } from '../../../shared/domain/schemas/landing.ts';
 import type { Briefing } from '../../../shared/protocol/grant.ts';
 import type { Lease, LeaseKeeper } from '../../../shared/protocol/lease-keeper.ts';
-import { messageOf } from '../../../shared/support/errors.ts';
+import { messageOf, RouseError } from '../../../shared/support/errors.ts';
 import { CheckedOut } from '../git/origin.ts';
 import { Repository } from '../git/repository.ts';
-import { runChecks } from '../landing/checks.ts';
-import { chooseTip } from '../landing/tip.ts';
+import { checkInRun } from '../landing/check-in-run.ts';
+import { CheckWorkspace } from '../landing/check-workspace.ts';
+import { findEarlierBase, findTip } from '../landing/starting-point.ts';
 import { grantedVariables } from '../process/environment.ts';
 import { Masker } from '../process/mask.ts';
 import { paused } from '../runners/failure.ts';
 import type { RunSpec } from '../runners/runner.ts';
-import { RunCheckout } from '../workspace/run-checkout.ts';
+import { execInRun, RunCheckout } from '../workspace/run-checkout.ts';
 import { restoreFiles, saveFiles } from '../workspace/run-files.ts';
 import { BeadFault } from '../workspace/start-work.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { AgentProcess } from './agent-process.ts';
 import { Reporter } from './reporter.ts';
+import { saveWork } from './save-work.ts';
 
 /** One run of an agent program, from an empty workspace to its ending. */
 export class AgentRun {
   readonly process: AgentProcess;
   readonly #reporter: Reporter;
   #checkout: RunCheckout | undefined;
+  #checks: CheckWorkspace | undefined;
 
   constructor(
     private readonly leases: LeaseKeeper,
     private readonly lease: Lease,
     private readonly spec: RunSpec<Agent>,
     private readonly briefing: Briefing,
+    private readonly following: Following,
     private readonly workspace: Workspace,
   ) {
     const { client, transport } = leases;
@@ -71,47 +76,56 @@ export class AgentRun {
   async #work(): Promise<Ending> {
     const { spec, lease, workspace, briefing } = this;
     const { agent, runId } = spec;
-    const { client } = this.leases;
     const reporter = this.#reporter;
-    let needsAgent: boolean;
     try {
       this.process.requireInstalled();
       await this.#fillWorkspace();
-      needsAgent = !briefing.checkpoint || this.#checkout?.conflicts.length !== 0;
-      if (needsAgent) await this.process.prepare(this.#checkout);
-      else reporter.trace('The agent had finished, so only the checks remain');
+      await this.process.prepare(this.#checkout);
     } catch (error) {
       // Nothing has been done yet.
       workspace.tag.work = 'saved';
       return this.#failed(this.#obstacle(error, true));
     }
-    if (needsAgent && briefing.checkpoint) await client.setCheckpoint({ runId, reached: false });
     await reporter.flush();
-    const failure = needsAgent ? await this.process.run() : undefined;
+    const failure = await this.process.run();
     const closeReason = agent.closeOnSuccess && !failure ? 'Done' : undefined;
     // Only the bead's live run may move its branch, and this is refused for any other.
-    const pending = await client.recordAgentExit({ runId, closeReason, ...this.process.lastWords });
-    const checkout = this.#checkout;
-    const hooks = pending !== null && !failure && !lease.reason;
-    const saved = checkout && (await checkout.push(await checkout.commit(briefing.bead, { hooks })));
-    const fault = (saved ? saved.failure : await saveFiles(workspace, reporter)) ?? failure;
-    if (fault) return this.#failed(fault);
-    if (!agent.verify && !agent.merge) return { kind: 'finished', checked: true };
-
-    // The children of a split start from the merge branch, so the work that led up to it goes there.
-    if (pending !== 'close' && !(pending === 'split' && saved?.changed))
-      return { kind: 'finished', checked: false };
-    if (checkout) await client.setCheckpoint({ runId, reached: true });
-    const { masker } = reporter;
-    const refused = await runChecks({
-      client,
-      spec,
-      lease,
-      masker,
-      reporter,
-      work: checkout && saved && { repository: checkout.repository, branch: checkout.branch, ...saved },
+    const pending = await this.leases.client.recordAgentExit({
+      runId,
+      closeReason,
+      ...this.process.lastWords,
     });
-    return refused ? this.#failed(refused) : { kind: 'finished', checked: true };
+    const isMeantToLand = pending !== null && !failure;
+    const checkout = this.#checkout;
+    const saved = checkout
+      ? await saveWork(
+          { client: this.leases.client, spec, lease, reporter, checkout },
+          briefing.bead,
+          isMeantToLand,
+        )
+      : { failure: await saveFiles(workspace, reporter), commit: undefined };
+    const fault = saved.failure ?? failure;
+    if (fault) return this.#failed(fault);
+    if (agent.merge) return { kind: 'finished' };
+    if (!agent.verify) return { kind: 'passed' };
+    if (pending !== 'close') return { kind: 'finished' };
+    const refused = await this.#verify(agent.verify, saved.commit);
+    return refused ? this.#failed(refused) : { kind: 'passed' };
+  }
+
+  /** A commit is checked in a clean tree. Files that have no repository are checked where they are. */
+  async #verify(command: string[], commit: string | undefined): Promise<Failure | undefined> {
+    const { spec, lease } = this;
+    const [reporter, checks] = [this.#reporter, this.#checks];
+    if (checks && commit)
+      return checkInRun(spec.agent, reporter, () => checks.check(commit)).finally(() => checks.release());
+    return checkInRun(spec.agent, reporter, async () => {
+      const { how, ...verdict } = await execInRun({ spec, lease, reporter })(command, {
+        dir: spec.workspace,
+        cwd: spec.workspace,
+      });
+      return { ...verdict, summary: `The check '${command.join(' ')}' ${how}` };
+    });
   }
 
   #failed(failure: Failure): Ending {
@@ -134,8 +148,23 @@ export class AgentRun {
     const reporter = this.#reporter;
     if (agent.repo) {
       const repository = await Repository.open({ workDir: workspace.workDir, repo: agent.repo });
-      const tip = await chooseTip(repository, agent.merge);
-      this.#checkout = await RunCheckout.start({ repository, workspace, spec, lease, reporter, tip });
+      const checks = (this.#checks = new CheckWorkspace(repository, agent, lease, {
+        env: { ROUSE_BEAD_ID: spec.beadId, ROUSE_RUN_ID: spec.runId },
+        onOutput: (text) => reporter.output(text),
+      }));
+      const survey = await findTip(checks, this.following).finally(() => checks.release());
+      if (agent.merge) await this.leases.client.recordSurvey({ runId: spec.runId, survey });
+      if (survey.base?.problem) throw new RouseError('conflict', survey.base.problem.message);
+      const earlierBase = await findEarlierBase(checks, briefing);
+      this.#checkout = await RunCheckout.start({
+        repository,
+        workspace,
+        spec,
+        lease,
+        reporter,
+        tip: survey.tip,
+        earlierBase,
+      });
     }
     await restoreFiles(this.leases.client, workspace, briefing, reporter);
   }

@@ -42,7 +42,7 @@ interface Worked {
 async function work({ leases, agentMap, workDir }: RunContext, grant: Grant, lease: Lease): Promise<Worked> {
   const { runId, beadId, task } = grant;
   // A simulated bead.
-  if (!task) return { ending: { kind: 'finished', checked: true, closeReason: 'Done' } };
+  if (!task) return { ending: { kind: 'passed', closeReason: 'Done' } };
   const agent = localAgent(task.policy, agentMap);
   const { role } = agent;
   leases.log.info({ beadId, runId }, `${role} started ${beadId}: ${oneLine(task.briefing.bead.title, 80)}`);
@@ -53,7 +53,14 @@ async function work({ leases, agentMap, workDir }: RunContext, grant: Grant, lea
     const failure = paused(`Cannot make a workspace in ${workDir}: ${messageOf(error)}`);
     return { ending: { kind: 'failed', failure } };
   }
-  const run = new AgentRun(leases, lease, specFor(agent, grant, workspace), task.briefing, workspace);
+  const run = new AgentRun(
+    leases,
+    lease,
+    specFor(agent, grant, workspace),
+    task.briefing,
+    task.following,
+    workspace,
+  );
   return { ending: await run.run(), reply: run.process.reply, workspace };
 }
 

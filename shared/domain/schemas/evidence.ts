@@ -4,8 +4,8 @@ import { artifact, chainLink, run, skills } from './runs.ts';
 import { keptWorkspace } from './workspaces.ts';
 
 export const runEntry = z.object({
-  /** `salvage` holds what was saved from a workspace after its run had been sealed. */
-  kind: z.enum(['run', 'salvage']),
+  /** `salvage` holds what was saved from a workspace after its run had been sealed. `landing` seals a submitted run again, with its checks and its final outcome. */
+  kind: z.enum(['run', 'salvage', 'landing']),
   run: run
     .pick({
       id: true,

@@ -4,8 +4,8 @@ import { count, epochMs, name, time } from './common.ts';
 import { outcome, skills } from './runs.ts';
 
 export const pause = z.object({
-  /** `consent`: it waits for a first yes. `fault`: its program, login or quota failed. */
-  kind: z.enum(['manual', 'consent', 'fault', 'budget']),
+  /** `consent`: it waits for a first yes. `fault`: its program, login or quota failed. `red`: its merge branch fails its check. */
+  kind: z.enum(['manual', 'consent', 'fault', 'budget', 'red']),
   reason: z.string(),
   until: epochMs.optional().describe('When it tries again by itself, in epoch milliseconds'),
 });
@@ -43,6 +43,10 @@ export type WorkerInfo = z.infer<typeof workerInfo>;
 /** Something that a person should know, which holds no bead up. */
 export const notice = z.object({ at: time, beadId: z.string(), message: z.string() });
 export type Notice = z.infer<typeof notice>;
+
+/** An entry of the map that may start only one bead for now, or none. */
+export const gate = z.object({ label: z.string(), only: z.string().nullable() });
+export type Gate = z.infer<typeof gate>;
 
 /** A bead that may start, with all that is needed to route it and to put it in order. */
 export const candidate = z.object({

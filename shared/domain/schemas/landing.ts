@@ -10,10 +10,11 @@ export const commit = z
 export const work = z.strictObject({
   commit,
   base: commit,
-  /** The first of the paths that it changes. */
-  files: z.array(z.string()),
-  /** The commit is known to be on the bead's branch. */
-  pushed: z.boolean(),
+  changed: z.boolean(),
+  /** Set once the commit is on the bead's branch: the first of the paths that it changes. */
+  files: z.array(z.string()).optional(),
+  /** What the agent left that git ignores, and that a check therefore does not see. */
+  ignored: z.array(z.string()).optional(),
 });
 export type Work = z.infer<typeof work>;
 
@@ -24,8 +25,7 @@ export const survey = z.strictObject({
   base: z
     .strictObject({
       name: z.string(),
-      /** The last commit of `base` that the branch has followed. */
-      followed: commit.optional(),
+      commit,
       ahead: count.describe('Commits whose work `base` lacks'),
       behind: count.describe('Commits of `base` that the merge branch lacks'),
       /** Why it cannot follow. `foreign`: it was not cut from `base`. */
@@ -38,7 +38,8 @@ export type Survey = z.infer<typeof survey>;
 /** What a worker needs of the last survey in order to make the next. */
 export const following = z.object({
   /** The name of `base` at the last survey that found no problem, and its commit then. */
-  last: z.object({ name: z.string(), followed: commit }).optional(),
+  last: z.object({ name: z.string(), commit }).optional(),
+  /** A person has decided to use the branch although it was not cut from the `base` of this name. */
   accepted: z.string().optional(),
 });
 export type Following = z.infer<typeof following>;

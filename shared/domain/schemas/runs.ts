@@ -4,6 +4,7 @@ import { OUTCOMES } from '../run.ts';
 import { RUNNER_NAMES } from '../runner-kinds.ts';
 import { count, digest, epochMs, name, time } from './common.ts';
 import { savedConversation, seen } from './conversation.ts';
+import { work } from './landing.ts';
 import { terms } from './policy.ts';
 
 export const outcome = z.enum(OUTCOMES);
@@ -64,11 +65,11 @@ export const lastWords = z.strictObject({ text: z.string().optional(), usage: us
 
 /** How a run ended, as its worker saw it. `judge` decides what follows. */
 export const ending = z.discriminatedUnion('kind', [
-  // The agent ended well and its work is safe.
+  // The agent ended well and its work is safe. The merge queue, if it is to land, has yet to check it.
+  lastWords.extend({ kind: z.literal('finished') }),
+  // Nothing remains to be checked or merged.
   lastWords.extend({
-    kind: z.literal('finished'),
-    /** `verify` and `merge` passed, or there are none. */
-    checked: z.boolean(),
+    kind: z.literal('passed'),
     /** For runners that have no agent to ask for the close. */
     closeReason: z.string().optional(),
   }),
@@ -126,6 +127,18 @@ export type Session = z.infer<typeof session>;
 export const chainLink = z.object({ seq: count, sha256: digest });
 export type ChainLink = z.infer<typeof chainLink>;
 
+/** What the merge queue has learnt of a run's work. */
+const landing = z.object({
+  /** These two join the run's own when it leaves the queue. */
+  trace: z.array(traceEntry),
+  logs: z.array(artifact),
+  /** The last check that it failed on the merge branch. */
+  failure: z.object({ summary: z.string(), output: z.string() }).optional(),
+  landedSince: z.array(z.string()).optional(),
+  flaky: z.boolean().optional().describe('It passed on a commit that had failed the same check'),
+  commit: z.string().optional().describe('Its commit on the merge branch'),
+});
+
 /** One attempt, in any role. An HWLAB session is a run too, and may have no bead. */
 export const run = z.object({
   id: z.string(),
@@ -149,8 +162,13 @@ export const run = z.object({
 
   /** The agent's request to close the bead, which takes effect when the run ends. */
   closeReason: z.string().optional(),
-  /** The agent has asked to close and its work is on its branch. Only the checks remain. */
+  /** With `repo`: the commit that it left. */
+  work: work.optional(),
+  /** It has no agent, and submits what a run of release 0.1.0 had finished and pushed. */
   checkpoint: z.boolean().optional(),
+  /** It started while the merge branch failed its check, so it spends no attempt. */
+  onRedTip: z.boolean().optional(),
+  landing: landing.optional(),
   cancelledBy: z.string().optional(),
   /** The limit that stopped the run, or refused one of the agent's new beads. */
   capped: z.string().optional(),

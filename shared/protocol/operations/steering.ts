@@ -1,6 +1,7 @@
 // What a person does to a fleet.
 import { z } from 'zod';
 import { name } from '../../domain/schemas/common.ts';
+import { queuedBead } from '../../reports/landing-schemas.ts';
 import { parked } from '../../reports/schemas.ts';
 import { byId, nothing, PEOPLE, type Operation } from '../operation.ts';
 
@@ -15,6 +16,8 @@ const onRoles = {
 
 export const STEERING_OPERATIONS = {
   parked: { callers: PEOPLE, safeToRepeat: true, input: nothing, output: z.array(parked) },
+  /** What is in the merge queues, in order. */
+  queuedBeads: { callers: PEOPLE, safeToRepeat: true, input: nothing, output: z.array(queuedBead) },
   retry: { ...steer, input: byId, output: z.object({ beadId: z.string() }) },
   /** Takes the id of a bead or of a run. */
   cancel: { ...steer, input: byId, output: z.object({ beadId: z.string(), runId: z.string() }).partial() },

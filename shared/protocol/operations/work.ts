@@ -1,7 +1,7 @@
 // What the watcher and the workers ask. Only `startRun` and `finishRun` wait for the ledger's lock.
 import { z } from 'zod';
 import { count, listOf, name } from '../../domain/schemas/common.ts';
-import { candidate, changes, workerInfo } from '../../domain/schemas/fleet.ts';
+import { candidate, changes, gate, workerInfo } from '../../domain/schemas/fleet.ts';
 import {
   ending,
   failure,
@@ -29,6 +29,9 @@ export const WORK_OPERATIONS = {
       /** Tells one ledger's `seq` from another's. */
       source: z.string(),
       paused: z.array(z.string()),
+      gates: z.array(gate),
+      /** The roles whose check slots have a job, each with a number that changes when it may be another. */
+      landing: z.array(z.object({ role: z.string(), version: count })),
       /** Left out when there are too many, or none were asked for. */
       changes: changes.optional(),
     }),
@@ -39,7 +42,7 @@ export const WORK_OPERATIONS = {
     input: z.strictObject({ after: candidate.optional() }),
     output: z.object({ candidates: z.array(candidate), last: candidate.optional() }),
   },
-  /** Renews the runs' leases, and answers with those that must stop. */
+  /** Renews the leases of runs and of landing jobs, and answers with those that must stop. */
   heartbeat: {
     ...forServices,
     input: z.strictObject({
@@ -85,11 +88,6 @@ export const WORK_OPERATIONS = {
     input: byRun.extend({ ...lastWords.shape, closeReason: z.string().optional() }),
     output: z.enum(['close', 'split']).nullable(),
   },
-  /** `reached: false` withdraws an earlier run's request to close, when the agent has to work again after all. */
-  setCheckpoint: { ...forServices, input: byRun.extend({ reached: z.boolean() }), output: done },
-  takeMergeLock: { ...forServices, input: byRun.extend({ branch: z.string() }), output: z.boolean() },
-  /** Reads the bead afresh, and says whether its work may still be merged. */
-  confirmMerge: { ...forServices, input: byRun, output: z.boolean() },
   /** Stores the ending at once, since `finishRun` may have to wait for the lock. */
   recordEnding: { ...forServices, input: byRun.extend({ ending }), output: done },
   /** Judges the run, seals its evidence, and carries the outcome to the ledger. */

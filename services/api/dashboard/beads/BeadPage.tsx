@@ -15,7 +15,7 @@ import { BeadRuns } from './BeadRuns.tsx';
 import { Relations } from './Relations.tsx';
 import { Thread } from './Thread.tsx';
 
-const RETRIABLE: Why['code'][] = ['parked', 'set-aside', 'backoff'];
+const RETRIABLE: Why['code'][] = ['parked', 'set-aside', 'backoff', 'conflict'];
 const NOT_CANCELLABLE: Why['code'][] = ['closed', 'claimed', 'parked', 'set-aside', 'not-work'];
 /** The page itself does what the advice for these says to do at a terminal. */
 const ON_THE_PAGE: Why['code'][] = ['running', 'waiting', ...RETRIABLE];
@@ -72,7 +72,7 @@ function Actions({ bead, why }: { bead: BeadDetail; why: Why }): ReactNode {
         </Button>
       )}
       {!NOT_CANCELLABLE.includes(why.code) && <CancelButton of="bead" id={id} />}
-      {RETRIABLE.includes(why.code) && <RetryButton id={id} />}
+      {(RETRIABLE.includes(why.code) || why.code === 'red-base') && <RetryButton id={id} />}
     </>
   );
 }

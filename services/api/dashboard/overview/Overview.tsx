@@ -11,6 +11,7 @@ import { cost, count, counted, short, sum } from '../parts/format.ts';
 import { Page, Section } from '../parts/layout.tsx';
 import { Empty, Loaded, More } from '../parts/states.tsx';
 import { RunTable } from '../runs/RunTable.tsx';
+import { MergeQueues } from './MergeQueues.tsx';
 import { Roles } from './Roles.tsx';
 
 const Charts = lazy(() => import('./Charts.tsx'));
@@ -115,6 +116,7 @@ export function Overview(): ReactNode {
             {status.counts.total === 0 ? <NoBeads /> : <Figures status={status} />}
             <Notices status={status} />
             <Roles roles={status.roles} />
+            <MergeQueues queues={status.landing} />
             <Suspense fallback={<Skeleton h={280} />}>
               <Charts />
             </Suspense>

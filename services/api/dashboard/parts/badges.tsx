@@ -18,6 +18,8 @@ export const STATES: Record<Card['state'], Look> = {
 
 export const OUTCOMES: Record<NonNullable<Run['outcome']>, Look> = {
   done: { label: 'Done', color: 'teal' },
+  submitted: { label: 'Landing', color: 'cyan' },
+  returned: { label: 'Sent back', color: 'indigo' },
   'handed-off': { label: 'Handed off', color: 'blue' },
   waiting: { label: 'Asked', color: 'orange' },
   failed: { label: 'Failed', color: 'red' },

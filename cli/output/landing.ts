@@ -1,0 +1,30 @@
+import { existsSync } from 'node:fs';
+import { stripVTControlCharacters } from 'node:util';
+import type { QueueStatus } from '../../shared/reports/landing-schemas.ts';
+import { plural } from '../../shared/support/text.ts';
+
+/** A worker's last look may be old, as when no fleet runs. A repository on this host can be asked now. */
+export async function withPresentDistance(queue: QueueStatus): Promise<QueueStatus> {
+  const { repo, branch, base } = queue;
+  if (!base || !existsSync(repo)) return queue;
+  const [{ Git }, { readDivergence }] = await Promise.all([
+    import('../../services/worker/git/git.ts'),
+    import('../../services/worker/landing/divergence.ts'),
+  ]);
+  // A base on a remote is no local branch, and only a worker fetches it.
+  return readDivergence(Git.in(repo), `refs/heads/${base.name}`, `refs/heads/${branch}`).then(
+    ({ pending, theirs }) => ({ ...queue, base: { ...base, ahead: pending.length, behind: theirs.length } }),
+    () => queue,
+  );
+}
+
+export function describeQueue({ branch, base, submissions, checking, kept, problem }: QueueStatus): string {
+  const distance = base ? ` is ${base.ahead} ahead of ${base.name} and ${base.behind} behind it;` : ':';
+  const parts = [checking > 0 && `${checking} being checked`, kept > 0 && `${kept} kept`]
+    .filter(Boolean)
+    .join(', ');
+  const queued =
+    submissions === 0 ? 'nothing is' : `${plural(submissions, 'bead')} ${submissions === 1 ? 'is' : 'are'}`;
+  const line = `${branch}${distance} ${queued} in its queue${parts && ` (${parts})`}.`;
+  return problem ? `${line}\n${stripVTControlCharacters(problem).replace(/^/gm, '  ')}` : line;
+}

@@ -1,0 +1,100 @@
+import { Alert, Badge, Group, Stack, Table, Text } from '@mantine/core';
+import type { ReactNode } from 'react';
+import stripAnsi from 'strip-ansi';
+import type { QueuedBead, QueueStatus } from '../../../../shared/reports/landing-schemas.ts';
+import { useList } from '../client/queries.ts';
+import { Ago } from '../parts/Ago.tsx';
+import { BeadLink } from '../parts/BeadLink.tsx';
+import { count } from '../parts/format.ts';
+import { Section } from '../parts/layout.tsx';
+import { Loaded, More } from '../parts/states.tsx';
+
+const TIPS: Record<QueueStatus['tip'], [label: string, color: string]> = {
+  green: ['Passes', 'teal'],
+  red: ['Fails its check', 'red'],
+  unchecked: ['Not checked', 'gray'],
+};
+
+const STATES: Record<QueuedBead['state'], [label: string, color: string]> = {
+  waiting: ['Waiting', 'gray'],
+  checking: ['Checking', 'violet'],
+  suspect: ['Batch failed', 'yellow'],
+  doubted: ['Rechecking', 'yellow'],
+  kept: ['Kept', 'red'],
+  behind: ['Behind a conflict', 'gray'],
+  landing: ['Landing', 'teal'],
+};
+
+function Mark({ look: [label, color] }: { look: [string, string] }): ReactNode {
+  return (
+    <Badge color={color} miw="max-content">
+      {label}
+    </Badge>
+  );
+}
+
+function Branch({ queue: { branch, base, tip, problem, submissions } }: { queue: QueueStatus }): ReactNode {
+  return (
+    <Stack gap="xs">
+      <Group gap="xs">
+        <Text size="sm" fw={600} className="written">
+          {branch}
+        </Text>
+        <Mark look={TIPS[tip]} />
+        <Text size="sm" c="dimmed">
+          {base && `${count(base.ahead)} ahead of ${base.name}, ${count(base.behind)} behind · `}
+          {count(submissions)} queued
+        </Text>
+      </Group>
+      {problem && (
+        <Alert color="red" py="xs" role="status" className="written">
+          {stripAnsi(problem)}
+        </Alert>
+      )}
+    </Stack>
+  );
+}
+
+function Queued(): ReactNode {
+  const list = useList<QueuedBead>('/api/landing', { limit: 10 }, ({ runId }) => runId);
+  return (
+    <>
+      <Loaded query={list}>
+        {(beads) => (
+          <Table aria-label="Queued beads">
+            <Table.Tbody>
+              {beads.map(({ runId, beadId, title, state, submittedAt }) => (
+                <Table.Tr key={runId}>
+                  <Table.Td w="100%">
+                    <BeadLink id={beadId}>{title}</BeadLink>
+                  </Table.Td>
+                  <Table.Td>
+                    <Mark look={STATES[state]} />
+                  </Table.Td>
+                  <Table.Td visibleFrom="xs">
+                    <Ago time={submittedAt} />
+                  </Table.Td>
+                </Table.Tr>
+              ))}
+            </Table.Tbody>
+          </Table>
+        )}
+      </Loaded>
+      <More list={list} />
+    </>
+  );
+}
+
+export function MergeQueues({ queues }: { queues: QueueStatus[] }): ReactNode {
+  if (queues.length === 0) return null;
+  return (
+    <Section title="Merge queue">
+      <Stack gap="sm">
+        {queues.map((queue) => (
+          <Branch key={`${queue.repo} ${queue.branch}`} queue={queue} />
+        ))}
+        {queues.some(({ submissions }) => submissions > 0) && <Queued />}
+      </Stack>
+    </Section>
+  );
+}

@@ -1,0 +1,148 @@
+// Every change of a merge queue goes through here, in one transaction with all that follows from it.
+import type { AgentMap } from '../../../shared/config/agent-map.ts';
+import { checkTermsOf, landsOn } from '../../../shared/config/check-terms.ts';
+import { agentOfClaim } from '../../../shared/config/policy.ts';
+import type { BeadRun } from '../../../shared/domain/run.ts';
+import type { MergeQueue, Submission } from '../../../shared/store/merge-queues.ts';
+import { MINUTE } from '../../../shared/support/time.ts';
+import { beadAfterRun } from '../scheduling/bead-after-run.ts';
+import { pendingOutcomeOf, type Conclusion } from '../scheduling/outcome.ts';
+import { logPauseChanges } from '../scheduling/pause-events.ts';
+import { sealLanding } from '../scheduling/seal.ts';
+import type { WritableStore } from '../writable-store.ts';
+import { noteOnRun } from './check-evidence.ts';
+import { holdBehindResolvers } from './conflict-turns.ts';
+import { conclusionOf, returned, secondTryOnRedTip } from './endings.ts';
+import { conclude, type Decision, type Decisions } from './job-results.ts';
+import { beadsForSecondTry, redPauses, renewWatches } from './red-tip.ts';
+
+/** How long a commit that never reached the repository is given to be salvaged from its workspace. */
+const SALVAGE_WAIT_MS = MINUTE;
+
+const runOf = ({ runs }: WritableStore, { runId }: Submission): BeadRun => runs.require(runId) as BeadRun;
+
+/** Why a submission may no longer land, if it may not. It reads the view, which the caller may have refreshed. */
+export function withdrawalOf(
+  store: WritableStore,
+  agentMap: AgentMap,
+  queue: MergeQueue,
+  submission: Submission,
+): string | undefined {
+  const run = runOf(store, submission);
+  const bead = beadAfterRun(store, agentMap, run);
+  if (bead.unseen)
+    return 'There was news on the bead before its work had landed. Take it in, then close again.';
+  if (!pendingOutcomeOf(run, bead)) return 'The bead changed before its work had landed.';
+  return landsOn(agentOfClaim(agentMap, submission), queue)
+    ? undefined
+    : `The map no longer sends the work of '${submission.label}' to ${queue.branch}.`;
+}
+
+/** Brings what the queue has copied from the map and from beads up to date. */
+function refresh(store: WritableStore, agentMap: AgentMap, queue: MergeQueue): void {
+  for (const each of queue.submissions) {
+    const agent = agentOfClaim(agentMap, each);
+    const terms = agent && checkTermsOf(agent);
+    if (terms && terms.settings !== each.settings) each.stage = { kind: 'waiting' };
+    Object.assign(each, terms, { priority: store.view.bead(each.beadId)?.priority ?? each.priority });
+    if (
+      each.awaitsSalvageUntil &&
+      (each.awaitsSalvageUntil < Date.now() || runOf(store, each).state === 'cleaned')
+    )
+      each.awaitsSalvageUntil = 0;
+  }
+  renewWatches(agentMap, queue);
+  holdBehindResolvers(store, queue, (beadId) => {
+    const [pauses, bead] = [store.roles.pauses(agentMap), store.view.bead(beadId)];
+    return bead?.status === 'open' && agentMap.route(bead).every(({ role }) => pauses.has(role));
+  });
+}
+
+function withdrawals(store: WritableStore, agentMap: AgentMap, queue: MergeQueue): [Submission, string][] {
+  return queue.submissions.flatMap((each) => {
+    const reason = each.maybeLanded ? undefined : withdrawalOf(store, agentMap, queue, each);
+    return reason ? [[each, reason] as [Submission, string]] : [];
+  });
+}
+
+function pausesToChange(
+  store: WritableStore,
+  agentMap: AgentMap,
+  queue: MergeQueue,
+): [role: string, reason?: string][] {
+  const states = store.roles.all();
+  return [...redPauses(store, agentMap, queue)].filter(([role, reason]) => {
+    const held = states.get(role)?.held;
+    return reason ? !held : held?.kind === 'red' && held.reason.startsWith(`${queue.branch} `);
+  });
+}
+
+export function changeQueue<T>(
+  store: WritableStore,
+  agentMap: AgentMap,
+  { repo, branch }: Pick<MergeQueue, 'repo' | 'branch'>,
+  change: (queue: MergeQueue, decide: (decisions: Decisions) => void) => T,
+): T {
+  const result = store.evidence.extend((append) => {
+    const queue = store.mergeQueues.get(repo, branch);
+    const leave = (submission: Submission, conclusion: Conclusion): void => {
+      queue.submissions = queue.submissions.filter((each) => each !== submission);
+      sealLanding(store, agentMap, runOf(store, submission), conclusion, append);
+    };
+    const decideOne = (submission: Submission, decision: Decision): void => {
+      const { runId, beadId, settings } = submission;
+      const run = runOf(store, submission);
+      const mayBeSalvaged =
+        !run.work?.files && run.state !== 'cleaned' && submission.awaitsSalvageUntil === undefined;
+      if (decision.kind === 'missing' && mayBeSalvaged)
+        return void (submission.awaitsSalvageUntil = Date.now() + SALVAGE_WAIT_MS);
+      if (decision.kind === 'landed') {
+        const { commit } = decision;
+        queue.lastLanded[settings] = beadId;
+        const message =
+          run.work?.changed === false
+            ? 'There was no change to land'
+            : `Landed on ${branch} as ${commit.slice(0, 12)}`;
+        noteOnRun(store, runId, message, () => ({ commit }));
+        store.eventLog.append({ type: 'landed', beadId, runId, branch, commit });
+      }
+      leave(submission, conclusionOf(decision, queue, run));
+    };
+    const decide = (decisions: Decisions): void => decisions.forEach((each) => decideOne(...each));
+
+    const withdraw = (): void =>
+      withdrawals(store, agentMap, queue).forEach(([each, reason]) => leave(each, returned(reason)));
+    withdraw();
+    refresh(store, agentMap, queue);
+    const answer = change(queue, decide);
+    decide(conclude(queue));
+    withdraw();
+    store.mergeQueues.save(queue);
+    refresh(store, agentMap, queue);
+
+    for (const beadId of beadsForSecondTry(store, agentMap, queue)) {
+      const submission = queue.submissions.find((each) => each.beadId === beadId) as Submission;
+      store.progress.set({ ...store.progress.get(beadId), secondTry: true });
+      leave(submission, secondTryOnRedTip(queue, runOf(store, submission)));
+    }
+    for (const [role, reason] of pausesToChange(store, agentMap, queue))
+      store.roles.change(role, (state) => ({ ...state, held: reason ? { kind: 'red', reason } : undefined }));
+    logPauseChanges(store, agentMap);
+    store.mergeQueues.save(queue);
+    return answer;
+  });
+  store.events.emit('landing');
+  return result;
+}
+
+/** Takes in what has changed around the queues: a bead, the map, the time. It writes only if something follows. */
+export function reviewQueues(store: WritableStore, agentMap: AgentMap): void {
+  for (const queue of store.mergeQueues.all()) {
+    const before = JSON.stringify(queue);
+    refresh(store, agentMap, queue);
+    const followUps = [withdrawals, beadsForSecondTry, pausesToChange].some(
+      (find) => find(store, agentMap, queue).length > 0,
+    );
+    if (followUps || JSON.stringify(queue) !== before) changeQueue(store, agentMap, queue, () => undefined);
+  }
+}

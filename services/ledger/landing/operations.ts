@@ -1,0 +1,186 @@
+// The handlers of the merge queue's operations. The catalog says what each is for.
+import type { AgentMap } from '../../../shared/config/agent-map.ts';
+import { lands, type LandingAgent } from '../../../shared/config/check-terms.ts';
+import { agentOfClaim, policyOf } from '../../../shared/config/policy.ts';
+import type { BeadRun } from '../../../shared/domain/run.ts';
+import type { Survey } from '../../../shared/domain/schemas/landing.ts';
+import type { Input, Output } from '../../../shared/protocol/catalog.ts';
+import type { Change } from '../../../shared/protocol/operations/landing.ts';
+import type { Job, MergeQueue, Submission } from '../../../shared/store/merge-queues.ts';
+import { RouseError } from '../../../shared/support/errors.ts';
+import { SECOND } from '../../../shared/support/time.ts';
+import { refreshView } from '../operations/locked-write.ts';
+import { settleSealedRuns } from '../scheduling/finish.ts';
+import type { WritableStore } from '../writable-store.ts';
+import { changeQueue, reviewQueues } from './change-queue.ts';
+import { endOf, keepCheck } from './check-evidence.ts';
+import { dueJob, STRIKES_TO_PAUSE } from './due-jobs.ts';
+import { applyLanding, applyReport, endJob, type Decisions } from './job-results.ts';
+import { startJob } from './next-job.ts';
+import { watchUnverifiedTip } from './red-tip.ts';
+
+const FIRST_RETRY_MS = SECOND / 2;
+const RETRY_WHILE_PAUSED_MS = 30 * SECOND;
+
+async function requireMap(store: WritableStore): Promise<AgentMap> {
+  const agentMap = await store.agentMap();
+  if (!agentMap) throw new RouseError('invalid', 'There is no agent map, so there is no merge queue.');
+  return agentMap;
+}
+
+function takeSurvey({ roles }: WritableStore, agentMap: AgentMap, queue: MergeQueue, survey: Survey): void {
+  const { base } = survey;
+  const mended = [base?.problem ? undefined : queue.survey?.base?.problem?.message];
+  for (const role of agentMap.roles.keys()) roles.recover(role, ({ reason }) => mended.includes(reason));
+  Object.assign(queue, { survey, surveyedAt: Date.now() });
+  if (base && !base.problem) queue.following = { last: { name: base.name, commit: base.commit } };
+}
+
+function queueOfJob({ mergeQueues }: WritableStore, jobId: string): MergeQueue | undefined {
+  return mergeQueues.all().find(({ jobs }) => jobs.some(({ id }) => id === jobId));
+}
+
+/** Changes the queue of a live job, and then carries the outcomes that were decided to the ledger. */
+async function withJob<T>(
+  store: WritableStore,
+  jobId: string,
+  change: (queue: MergeQueue, job: Job, decide: (decisions: Decisions) => void, agentMap: AgentMap) => T,
+): Promise<T> {
+  const agentMap = await requireMap(store);
+  const gone = new RouseError(
+    'superseded',
+    `The landing job ${jobId} has ended, so it can change nothing more.`,
+  );
+  const found = queueOfJob(store, jobId);
+  if (!found) throw gone;
+  const result = changeQueue(store, agentMap, found, (queue, decide) => {
+    const job = queue.jobs.find(({ id }) => id === jobId);
+    if (!job) throw gone;
+    const answer = change(queue, job, decide, agentMap);
+    if (!queue.jobs.some(({ id }) => id === jobId)) store.mergeQueues.endLease(jobId);
+    return answer;
+  });
+  await settleSealedRuns(store);
+  return result;
+}
+
+export function recordWork({ db, runs }: WritableStore, { runId, work }: Input<'recordWork'>): void {
+  db.durably(() => runs.amend(runId, { work }));
+}
+
+export async function recordSurvey(
+  store: WritableStore,
+  { runId, survey }: Input<'recordSurvey'>,
+): Promise<void> {
+  const agentMap = await requireMap(store);
+  const { claim } = store.runs.requireLive(runId);
+  const agent = claim && agentOfClaim(agentMap, claim);
+  if (!lands(agent)) return;
+  const known = store.mergeQueues.get(agent.repo, agent.merge);
+  if (JSON.stringify(known.survey) === JSON.stringify(survey)) return;
+  changeQueue(store, agentMap, known, (queue) => {
+    // While a job moves the branch, its own report is the one that cannot be out of date.
+    if (queue.submissions.some(({ maybeLanded }) => maybeLanded) && !survey.base?.problem) return;
+    takeSurvey(store, agentMap, queue, survey);
+    watchUnverifiedTip(store, queue, agent);
+  });
+}
+
+function changeOf({ runs, view }: WritableStore, { runId, beadId, pushed }: Submission): Change {
+  const { closeReason: reason, claim, finishedAt = '', work } = runs.require(runId) as BeadRun;
+  const title = view.bead(beadId)?.title ?? beadId;
+  return { runId, beadId, title, reason, actor: claim.actor, submittedAt: finishedAt, work, pushed };
+}
+
+export async function startLandingJob(
+  store: WritableStore,
+  { jobId, role }: Input<'startLandingJob'>,
+): Promise<Output<'startLandingJob'>> {
+  const agentMap = await requireMap(store);
+  reviewQueues(store, agentMap);
+  const [found] = store.mergeQueues
+    .all()
+    .filter((queue) => dueJob(agentMap, queue, role))
+    .sort((a, b) => a.jobs.length - b.jobs.length || (a.surveyedAt ?? 0) - (b.surveyedAt ?? 0));
+  if (!found) return null;
+  return changeQueue(store, agentMap, found, (queue) => {
+    const planned = dueJob(agentMap, queue, role);
+    const agent = planned && (agentOfClaim(agentMap, planned) as LandingAgent | undefined);
+    if (!planned || !agent) return null;
+    startJob(queue, { ...planned, id: jobId });
+    store.mergeQueues.startLease(jobId);
+    const changes = planned.runIds.map((runId) =>
+      changeOf(store, queue.submissions.find((each) => each.runId === runId) as Submission),
+    );
+    // A check that needs a bead's id can judge the tip only by a bead whose work is there.
+    const beadId = agent.batch === 1 ? (changes[0]?.beadId ?? queue.lastLanded[planned.settings]) : undefined;
+    return {
+      kind: planned.kind,
+      policy: policyOf(agent),
+      following: queue.following,
+      onto: planned.onto,
+      changes,
+      beadId,
+    };
+  });
+}
+
+export async function reportLandingJob(
+  store: WritableStore,
+  { jobId, report }: Input<'reportLandingJob'>,
+): Promise<Output<'reportLandingJob'>> {
+  const { check } = report;
+  if (check?.passed) {
+    // The beads are read again just before the branch moves. Any that a person has changed is withdrawn.
+    const stacked = new Set(report.placements.map(([runId]) => runId));
+    const ids =
+      queueOfJob(store, jobId)?.submissions.flatMap(({ runId, beadId }) =>
+        stacked.has(runId) ? beadId : [],
+      ) ?? [];
+    if (ids.length > 0) await refreshView(store, { ids, threads: ids });
+  }
+  return withJob(store, jobId, (queue, job, decide, agentMap) => {
+    for (const role of agentMap.roles.keys())
+      store.roles.recover(role, ({ reason }) => reason === queue.fault?.message);
+    queue.fault = undefined;
+    takeSurvey(store, agentMap, queue, report.survey);
+    keepCheck(store, queue, job, report);
+    const { land, decisions } = applyReport(queue, job, {
+      ...report,
+      check: check && { ...check, output: endOf(check.output) },
+    });
+    decide(decisions);
+    return { land };
+  });
+}
+
+export function finishLanding(
+  store: WritableStore,
+  { jobId, landed, survey }: Input<'finishLanding'>,
+): Promise<void> {
+  return withJob(store, jobId, (queue, job, decide, agentMap) => {
+    takeSurvey(store, agentMap, queue, survey);
+    decide(applyLanding(queue, job, landed));
+  });
+}
+
+/** A git fault is nobody's work, so it spends no attempt: the job is tried again, and in the end the role pauses. */
+export async function abandonLandingJob(
+  store: WritableStore,
+  { jobId, fault: message }: Input<'abandonLandingJob'>,
+): Promise<void> {
+  if (!queueOfJob(store, jobId)) return store.mergeQueues.endLease(jobId);
+  await withJob(store, jobId, (queue, job) => {
+    endJob(queue, job);
+    if (message === undefined) return;
+    const strikes = (queue.fault?.strikes ?? 0) + 1;
+    const pauses = strikes >= STRIKES_TO_PAUSE;
+    queue.fault = {
+      message,
+      strikes,
+      retryAt: Date.now() + (pauses ? RETRY_WHILE_PAUSED_MS : FIRST_RETRY_MS * 2 ** (strikes - 1)),
+    };
+    if (job.kind === 'follow') queue.surveyedAt = Date.now();
+    else if (pauses) store.roles.fault(job.role, { class: 'environment_blocker', message, pause: {} });
+  });
+}

@@ -1,0 +1,25 @@
+// Without a merge branch there is no queue, so `verify` runs within the run.
+import type { Agent } from '../../../shared/config/map-entry.ts';
+import type { Failure } from '../../../shared/domain/failure.ts';
+import type { CheckResult } from '../../../shared/domain/schemas/landing.ts';
+import type { Reporter } from '../run/reporter.ts';
+import { failed } from '../runners/failure.ts';
+import { describeVerdict } from '../workspace/exec.ts';
+
+/** Returns the failure, if the check fails each of its tries. */
+export async function checkInRun(
+  { verifyRetries }: Agent,
+  reporter: Reporter,
+  check: () => Promise<Omit<CheckResult, 'commit'>>,
+): Promise<Failure | undefined> {
+  for (let tries = 1; ; tries++) {
+    const { passed, summary = '', output } = await check();
+    const isLast = passed || tries > verifyRetries;
+    await reporter.upload(isLast ? 'verify.log' : `verify-${tries}.log`, Buffer.from(output));
+    const how = `on the agent's work`;
+    reporter.trace(
+      `${summary} ${how}${passed && tries > 1 ? '. It had failed just before, so the check is flaky' : ''}`,
+    );
+    if (isLast) return passed ? undefined : failed(describeVerdict(summary, { passed, how, output }));
+  }
+}

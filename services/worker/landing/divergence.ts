@@ -1,0 +1,52 @@
+// How the merge branch and `base` differ, read from their commits.
+import type { Git } from '../git/git.ts';
+
+export interface Commit {
+  id: string;
+  parents: string[];
+  /** Rouse or one of its agents made it. */
+  isRouses: boolean;
+  message: string;
+}
+
+export interface Divergence {
+  /** The commits that only the merge branch has, and those that only `base` has. Parents come first. */
+  own: Commit[];
+  theirs: Commit[];
+  /** Those of `own` whose change `base` lacks. */
+  pending: Commit[];
+  /** The commits of `base`, present or former, that have brought work over from the merge branch. */
+  takers: Set<string>;
+}
+
+/**
+ * A squash or a cherry-pick gives `base` a change without its commit. When Rouse follows that, its merge says so in
+ * a trailer, which holds for as long as `base` has the commit that took the change.
+ */
+export const takenTrailer = (commit: string, by: string): string => `Taken: ${commit} by ${by}`;
+/** A commit that was followed, and that its author has since amended or removed. */
+export const droppedTrailer = (commit: string): string => `Dropped: ${commit}`;
+const TRAILER = /^(?:Taken|Dropped): (\w+)(?: by (\w+))?$/gm;
+
+export async function readDivergence(git: Git, base: string, tip: string): Promise<Divergence> {
+  const format = ['--format=%m %ce %H %P%n%B', '--no-show-signature', '--no-notes', '--encoding=UTF-8'];
+  const records =
+    base === tip
+      ? []
+      : await git.list(['log', '-z', '--topo-order', '--reverse', ...format, `${base}...${tip}`, '--']);
+  const [own, theirs]: [Commit[], Commit[]] = [[], []];
+  for (const record of records) {
+    const [, side, email = '', ids = '', message = ''] =
+      /^([<>]) (.*?) ((?:[0-9a-f]{40,64} ?)+)\n([^]*)/.exec(record) ?? [];
+    const [id = '', ...parents] = ids.trim().split(' ');
+    (side === '<' ? theirs : own).push({ id, parents, message, isRouses: email.endsWith('@rouse.invalid') });
+  }
+
+  const ownIds = new Set(own.map(({ id }) => id));
+  const marks = own.flatMap(({ isRouses, parents, message }) =>
+    isRouses && parents.length > 1 ? [...message.matchAll(TRAILER)] : [],
+  );
+  const settled = new Set(marks.flatMap(([, commit = '', by = '']) => (ownIds.has(by) ? [] : commit)));
+  const pending = own.filter(({ id, parents }) => parents.length === 1 && !settled.has(id));
+  return { own, theirs, pending, takers: new Set(marks.flatMap(([, , by]) => by ?? [])) };
+}

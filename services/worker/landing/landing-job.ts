@@ -1,0 +1,122 @@
+// One job of a check slot: follow `base`, stack, check, report and, if the ledger service says so, move the branch.
+import type { AgentMap } from '../../../shared/config/agent-map.ts';
+import type { LandingAgent } from '../../../shared/config/check-terms.ts';
+import { localAgent } from '../../../shared/config/policy.ts';
+import type { JobReport, Survey } from '../../../shared/domain/schemas/landing.ts';
+import type { Lease, LeaseKeeper } from '../../../shared/protocol/lease-keeper.ts';
+import type { LandingJob } from '../../../shared/protocol/operations/landing.ts';
+import { codeOf, messageOf } from '../../../shared/support/errors.ts';
+import { newId } from '../../../shared/support/ids.ts';
+import { unique } from '../../../shared/support/lists.ts';
+import { Repository } from '../git/repository.ts';
+import { CheckWorkspace } from './check-workspace.ts';
+import { followBase } from './follow-base.ts';
+import { buildStack, isAncestor, locateWork } from './stack.ts';
+
+export interface LandingContext {
+  leases: LeaseKeeper;
+  /** This host's own map, which gives only the locations of things. */
+  agentMap: AgentMap;
+  workDir: string;
+}
+
+type Findings = Omit<JobReport, 'survey' | 'onto'>;
+
+async function checkOwnCommit(
+  workspace: CheckWorkspace,
+  { changes }: LandingJob,
+  onto: string,
+): Promise<Findings> {
+  const [work] = await locateWork(workspace, changes, onto);
+  if (!work) return { placements: changes.map(({ runId }) => [runId, { kind: 'missing' }]) };
+  const trailers = await workspace.git.text([
+    'log',
+    '--reverse',
+    '--format=%(trailers:key=Bead,valueonly)',
+    `${work.base}..${onto}`,
+  ]);
+  return {
+    placements: [],
+    check: await workspace.check(work.commit),
+    landedSince: unique(trailers.split('\n').filter(Boolean)),
+  };
+}
+
+async function examine(
+  workspace: CheckWorkspace,
+  job: LandingJob,
+  { tip, base }: Survey,
+  onto: string,
+): Promise<Findings> {
+  if (job.kind === 'follow' || base?.problem) return { placements: [] };
+  if (job.kind === 'tip') return { placements: [], check: await workspace.check(onto) };
+  if (job.kind === 'own') return checkOwnCommit(workspace, job, onto);
+  const { placements, top } = await buildStack(workspace, job.changes, onto, tip);
+  return { placements, check: top === undefined ? undefined : await workspace.check(top) };
+}
+
+async function doJob(
+  { leases, agentMap, workDir }: LandingContext,
+  jobId: string,
+  job: LandingJob,
+  lease: Lease,
+): Promise<void> {
+  const { client, log } = leases;
+  const agent = localAgent(job.policy, agentMap) as LandingAgent;
+  const repository = await Repository.open({ workDir, repo: agent.repo });
+  const [first] = job.changes;
+  const env =
+    job.beadId === undefined ? undefined : { ROUSE_BEAD_ID: job.beadId, ROUSE_RUN_ID: first?.runId ?? jobId };
+  const workspace = new CheckWorkspace(repository, agent, lease, { env });
+  try {
+    const survey = await followBase(workspace, agent.merge, job.following);
+    const onto = job.onto && (await isAncestor(workspace.git, job.onto, survey.tip)) ? job.onto : survey.tip;
+    const report = { survey, onto, ...(await examine(workspace, job, survey, onto)) };
+    const { land } = await client.reportLandingJob({ jobId, report });
+    if (!land || !report.check) return;
+
+    // A worker that was frozen since the answer must not move the branch now.
+    lease.enforce();
+    lease.signal.throwIfAborted();
+    const { commit } = report.check;
+    // Even an empty change closes only on the tip that it passed with.
+    const landed = (await repository.advance(agent.merge, survey.tip, commit)) === commit;
+    const beadIds = report.placements.flatMap(([runId, { kind }]) =>
+      kind === 'stacked'
+        ? job.changes.filter((change) => change.runId === runId).map(({ beadId }) => beadId)
+        : [],
+    );
+    if (landed) log.info({ beadIds }, `Landed ${beadIds.join(', ')} on ${agent.merge}`);
+    const commits = unique([
+      survey.tip,
+      ...report.placements.flatMap(([, each]) => (each.kind === 'stacked' ? each.commit : [])),
+    ]);
+    const moved = {
+      tip: commit,
+      base: survey.base && { ...survey.base, ahead: survey.base.ahead + commits.length - 1 },
+    };
+    await client.finishLanding({ jobId, landed, survey: landed ? moved : survey });
+  } finally {
+    await workspace.release();
+  }
+}
+
+/** Does the role's next landing job. Returns false if there was none. */
+export async function doNextLandingJob(context: LandingContext, role: string): Promise<boolean> {
+  const { leases } = context;
+  const jobId = newId('job');
+  const askedAt = performance.now();
+  const job = await leases.client.startLandingJob({ jobId, role });
+  if (!job) return false;
+  await leases.hold(jobId, async (lease) => {
+    lease.renewed(askedAt);
+    try {
+      await doJob(context, jobId, job, lease);
+    } catch (error) {
+      const fault = lease.reason || codeOf(error) === 'superseded' ? undefined : messageOf(error);
+      if (fault) leases.warn(`Cannot land on ${job.policy.merge}: ${fault}`);
+      await leases.client.abandonLandingJob({ jobId, fault });
+    }
+  });
+  return true;
+}

@@ -1,0 +1,90 @@
+// Puts submissions on top of the merge branch's tip, one commit for each bead.
+import type { Placement, Work } from '../../../shared/domain/schemas/landing.ts';
+import type { Change } from '../../../shared/protocol/operations/landing.ts';
+import { oneLine } from '../../../shared/support/text.ts';
+import { beadBranch } from '../git/branch-names.ts';
+import { identityOf, type Git } from '../git/git.ts';
+import { commitTree } from '../git/merge.ts';
+import type { CheckWorkspace } from './check-workspace.ts';
+
+/** False also for a commit that this host does not have, which then cannot be in the history of one that it has. */
+export async function isAncestor(git: Git, commit: string, descendant: string): Promise<boolean> {
+  return commit === descendant || (await git.attempt(['merge-base', '--is-ancestor', commit, descendant])).ok;
+}
+
+/** Each change's commit, if its bead's branch still holds that, or else what was salvaged from its workspace. */
+export async function locateWork(
+  { repository, git }: CheckWorkspace,
+  changes: Change[],
+  tip: string,
+): Promise<(Work | undefined)[]> {
+  const branches = changes.flatMap(({ beadId, runId }) => [
+    beadBranch(beadId),
+    beadBranch(`${beadId}-${runId}`),
+  ]);
+  const tips = await repository.tips(branches);
+  return Promise.all(
+    changes.map(async ({ work }, index) => {
+      const [own, salvaged] = [tips[2 * index]?.commit, tips[2 * index + 1]?.commit];
+      if (!work)
+        return own
+          ? { commit: own, base: await git.text(['merge-base', own, tip]), changed: true }
+          : undefined;
+      if (!work.changed || (own && (await isAncestor(git, work.commit, own)))) return work;
+      return salvaged && !work.files ? { ...work, commit: salvaged } : undefined;
+    }),
+  );
+}
+
+/** The same change on the same parent gives the same commit on any host, which is how a flaky check is told. */
+function commitFor(
+  git: Git,
+  { title, reason, beadId, runId, actor, submittedAt }: Change,
+  tree: string,
+  parent: string,
+): Promise<string> {
+  const env = { ...identityOf(actor), GIT_AUTHOR_DATE: submittedAt, GIT_COMMITTER_DATE: submittedAt };
+  const message = [oneLine(title, 500), reason?.trim(), `Bead: ${beadId}\nRun: ${runId}`]
+    .filter(Boolean)
+    .join('\n\n');
+  return commitTree(git.with({ env }), tree, [parent], message);
+}
+
+export interface Stack {
+  placements: [runId: string, placement: Placement][];
+  /** Undefined if nothing could be stacked. */
+  top?: string;
+}
+
+export async function buildStack(
+  workspace: CheckWorkspace,
+  changes: Change[],
+  onto: string,
+  tip: string,
+): Promise<Stack> {
+  const { git } = workspace;
+  const [works, firstTree] = await Promise.all([
+    locateWork(workspace, changes, tip),
+    git.text(['rev-parse', `${onto}^{tree}`]),
+  ]);
+  let head = { commit: onto, tree: firstTree };
+
+  const place = async (change: Change, work: Work | undefined): Promise<Placement> => {
+    for (const commit of change.pushed)
+      if (await isAncestor(git, commit, tip)) return { kind: 'landed', commit };
+    if (!work) return { kind: 'missing' };
+    const merged = work.changed
+      ? await workspace.merge({ base: work.base, ours: head.commit, theirs: work.commit })
+      : { tree: head.tree };
+    if (merged.conflicts)
+      return head.commit === onto ? { kind: 'conflict', files: merged.conflicts } : { kind: 'deferred' };
+    if (merged.tree !== head.tree)
+      head = { commit: await commitFor(git, change, merged.tree, head.commit), tree: merged.tree };
+    return { kind: 'stacked', commit: head.commit };
+  };
+
+  const placements: Stack['placements'] = [];
+  for (const [index, change] of changes.entries())
+    placements.push([change.runId, await place(change, works[index])]);
+  return { placements, top: placements.some(([, { kind }]) => kind === 'stacked') ? head.commit : undefined };
+}

@@ -1,0 +1,25 @@
+import type { Following, Survey } from '../../../shared/domain/schemas/landing.ts';
+import type { Briefing } from '../../../shared/protocol/grant.ts';
+import { beadBranch } from '../git/branch-names.ts';
+import { findBase } from './base.ts';
+import type { CheckWorkspace } from './check-workspace.ts';
+import { followBase } from './follow-base.ts';
+import { isAncestor } from './stack.ts';
+
+/** The commit that a run starts from: the merge branch once it has followed `base`, or else `base` itself. */
+export async function findTip(workspace: CheckWorkspace, following: Following): Promise<Survey> {
+  const { repository, agent } = workspace;
+  if (agent.merge !== undefined) return followBase(workspace, agent.merge, following);
+  return { tip: (await findBase(repository, agent.base)).base?.commit ?? (await repository.emptyRoot()) };
+}
+
+/** What the work on the bead's branch was based on. A run may have died before its commit got there. */
+export async function findEarlierBase(
+  { repository, git }: CheckWorkspace,
+  { bead, earlierWork }: Briefing,
+): Promise<string | undefined> {
+  const [branch] = earlierWork.length > 0 ? await repository.tips([beadBranch(bead.id)]) : [];
+  for (const { commit, base } of earlierWork)
+    if (branch && (await isAncestor(git, commit, branch.commit))) return base;
+  return undefined;
+}
