@@ -36,6 +36,7 @@ const MISCHIEF = [
   'git config user.name mallory; echo x > y; git add y; git stash -q; git branch side; mkdir .git/hooks',
   'git update-index --assume-unchanged src/a; echo hidden > src/a',
   'rm -rf .git',
+  'rm src/a package-lock.json; mkdir src/a; touch src/a/b',
 ];
 
 test("nothing that one run leaves reaches another bead's, and setup runs once", async () => {
@@ -255,4 +256,23 @@ test('a workspace with unsaved work is passed over, a bead gets its own back, an
     false,
   ]);
   expect([crashed.agent('ls'), (await run('b-4', 'ls')).printed]).toEqual(['a\nunsaved', 'a']);
+});
+
+test('a workspace follows any history exactly, through what setup made and what a check spoilt', async () => {
+  const steps = [
+    'mkdir -p deps/lib; echo tracked | tee deps/lib/v > deps/own; git add -f deps',
+    'git rm -qr src; echo file > src',
+    'git rm -qr --ignore-unmatch deps; ln -s "$HOME/outside" deps; git add -f deps',
+    'rm -f src deps; mkdir src; echo back > src/a; chmod +x src/a',
+  ];
+  const { user, check } = project(
+    `mkdir ../outside; ${FIRST}; ${steps.map((step) => `${step}; ${COMMIT}`).join('; ')}`,
+  );
+  const commits = user('git rev-list HEAD').split('\n');
+  const { checkout, shell } = await check(commits.at(-1)!, { setup: sh(`test -L deps || { ${INSTALL}; }`) });
+  for (const index of fc.sample(fc.nat(commits.length - 1), { seed: 1, numRuns: 20 })) {
+    shell('echo spoilt >> package-lock.json; test -L deps || rm -f deps/own');
+    await checkout.moveTo(commits[index]!);
+    expect(shell('git rev-parse HEAD; git status --porcelain; ls "$HOME/outside"')).toBe(commits[index]);
+  }
 });

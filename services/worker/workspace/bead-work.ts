@@ -13,6 +13,7 @@ import type { Exec, Verdict } from './exec.ts';
 import { handwrittenFiles, type Leftovers } from './handwritten.ts';
 import { runHook } from './hook.ts';
 import type { Snapshot } from './snapshot.ts';
+import { writeVisibleGit } from './visible-git.ts';
 import type { WorkTree } from './work-tree.ts';
 
 const MAX_PUSHES = 5;
@@ -156,7 +157,7 @@ export class BeadWork {
   async #runHook({ file, exec }: NonNullable<BeadWorkOptions['hook']>): Promise<Verdict> {
     const { tree, start, actor, snapshot } = this.options;
     this.#draft.setAgentGitAside();
-    await tree.show({
+    await writeVisibleGit(tree, {
       head: start.base,
       branch: start.branch,
       actor,

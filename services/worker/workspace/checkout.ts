@@ -10,7 +10,7 @@ import type { Exec, Place, Verdict } from './exec.ts';
 import { poolOf, Slot, type WorkspaceEntry } from './pool.ts';
 import { sameSetupInputs } from './setup-inputs.ts';
 import { Snapshot } from './snapshot.ts';
-import { removeAll } from './sweep.ts';
+import { writeVisibleGit } from './visible-git.ts';
 import { WorkTree } from './work-tree.ts';
 
 export interface CheckoutOptions {
@@ -69,7 +69,7 @@ export class Checkout implements Place {
   async moveTo(commit: string): Promise<Prepared> {
     await this.putBack(commit);
     const prepared = await this.prepare(commit);
-    await this.tree.show({ head: commit, hidden: await this.hidden() });
+    await writeVisibleGit(this.tree, { head: commit, hidden: await this.hidden() });
     return prepared;
   }
 
@@ -146,12 +146,16 @@ export class Checkout implements Place {
 
   async #fill(commit: string): Promise<void> {
     const snapshot = await this.snapshot();
-    this.tree.forgetIndex();
-    await this.tree.renewGitDir(commit);
-    await removeAll(this.dir, await this.tree.strangers(snapshot.roots));
+    const { tree } = this;
+    await tree.renewGitDir(commit);
+    const missing = await tree.sweep(snapshot.roots);
     this.copies = [];
     await snapshot.restore();
-    await this.tree.checkOut(commit);
+    const before = await tree.submodulePaths();
+    await tree.checkOut(commit, missing);
+    // git leaves the files of a submodule that is gone.
+    const after = await tree.submodulePaths();
+    if (before.some((path) => !after.includes(path))) await this.#fill(commit);
   }
 
   /** Starts from the commit's files alone, so that nothing is left of an earlier `setup` on other inputs. */
@@ -162,14 +166,13 @@ export class Checkout implements Place {
     this.#snapshot = await Snapshot.take(slot.root, dir, []);
     await this.#fill(commit);
     await this.placeCopies();
-    await this.tree.show({ head: commit, hidden: await this.hidden() });
+    await writeVisibleGit(this.tree, { head: commit, hidden: await this.hidden() });
     const verdict = await this.options.exec(command, this);
 
     await removeCopies(this.dir, this.copies.splice(0));
     // What it did to tracked files and to `.git` is undone: it would pass for an agent's work.
-    const [tracked, { submodules }] = [await this.tree.tracked(), await this.tree.list()];
-    const gitDirs = ['.git', ...submodules.map(({ path }) => `${path}/.git`)];
-    this.#snapshot = await Snapshot.take(slot.root, dir, await this.tree.strangers([...tracked, ...gitDirs]));
+    const gitDirs = ['.git', ...(await this.tree.submodulePaths()).map((path) => `${path}/.git`)];
+    this.#snapshot = await Snapshot.take(slot.root, dir, (await this.tree.inspect(gitDirs)).strangers);
     await this.#fill(commit);
     slot.update({ fingerprint, setupAt: verdict.passed ? commit : undefined });
     return verdict;

@@ -6,9 +6,18 @@ import { identityOf, type Git } from '../git/git.ts';
 import { resolveAll, type Source } from '../git/origin.ts';
 import { hasRealParents, isFolder, isRegularFile, rawRecords, statsOf, under } from '../git/raw-path.ts';
 import { declaredSubmodules, provideCommit } from '../git/submodules.ts';
-import { copyIndex, type Submodule, type WorkTree } from './work-tree.ts';
+import { copyIndex } from './visible-git.ts';
+import type { Submodule, WorkTree } from './work-tree.ts';
 
-const STATUS = ['status', '--porcelain', '-z', '--no-renames', '--untracked-files=all', '--ignored=matching', '--ignore-submodules=all'];
+const STATUS = [
+  'status',
+  '--porcelain',
+  '-z',
+  '--no-renames',
+  '--untracked-files=all',
+  '--ignored=matching',
+  '--ignore-submodules=all',
+];
 
 /** Questions about a raw path that git does not track. */
 export interface Exclusions {
@@ -49,7 +58,12 @@ export class Draft implements Source {
     this.git = repository.git
       .with({ cwd: dir, env: { ...env, ...identityOf(actor) } })
       .configured([['lfs.storage', join(gitDir, 'lfs')]]);
-    this.lfsDirs = [join(gitDir, 'lfs'), join(dir, '.git/lfs'), join(this.#asideDir, 'lfs'), repository.lfsDir];
+    this.lfsDirs = [
+      join(gitDir, 'lfs'),
+      join(dir, '.git/lfs'),
+      join(this.#asideDir, 'lfs'),
+      repository.lfsDir,
+    ];
   }
 
   /** The `.git` as the agent left it. */
@@ -89,7 +103,10 @@ export class Draft implements Source {
   }
 
   #point(submodules: Pick<Submodule, 'path' | 'commit'>[]): Promise<void> {
-    return this.#update(['--index-info'], submodules.map(({ path, commit }) => `160000 ${commit}\t${path}`));
+    return this.#update(
+      ['--index-info'],
+      submodules.map(({ path, commit }) => `160000 ${commit}\t${path}`),
+    );
   }
 
   /**
@@ -101,16 +118,30 @@ export class Draft implements Source {
     const index = join(this.agentGitDir, 'index');
     const stats = statsOf(index);
     // `copyIndex` gave it a time in whole seconds, so this one was never rewritten.
-    const untouched = stats?.mtimeMs === statsOf(this.index)?.mtimeMs && stats?.size === statsOf(this.index)?.size;
+    const untouched =
+      stats?.mtimeMs === statsOf(this.index)?.mtimeMs && stats?.size === statsOf(this.index)?.size;
     if (!stats?.isFile() || untouched) return new Set();
-    const compare = ['diff-index', '--cached', '-z', '--diff-filter=AD', '--no-renames', '--ignore-submodules=none', this.head];
-    const records = await this.git.with({ env: { GIT_INDEX_FILE: index } }).rawList(compare).catch(() => []);
+    const compare = [
+      'diff-index',
+      '--cached',
+      '-z',
+      '--diff-filter=AD',
+      '--no-renames',
+      '--ignore-submodules=none',
+      this.head,
+    ];
+    const records = await this.git
+      .with({ env: { GIT_INDEX_FILE: index } })
+      .rawList(compare)
+      .catch(() => []);
     const changes = [...chunks(records, 2)].map(([summary = '', path = '']) => {
       const [, mode, , commit = '', status] = summary.split(' ');
       return { path, commit, kind: mode === '160000' ? 'submodule' : status };
     });
-    const pathsOf = (wanted: string): string[] => changes.flatMap(({ path, kind }) => (kind === wanted ? path : []));
-    const isThere = (path: string): boolean => hasRealParents(dir, path) && statsOf(under(dir, path))?.isDirectory() === false;
+    const pathsOf = (wanted: string): string[] =>
+      changes.flatMap(({ path, kind }) => (kind === wanted ? path : []));
+    const isThere = (path: string): boolean =>
+      hasRealParents(dir, path) && statsOf(under(dir, path))?.isDirectory() === false;
     await this.#remove(pathsOf('D'));
     await this.#add(pathsOf('A').filter((path) => isThere(path) && !this.exclusions.isCopy(path)));
     if (pathsOf('submodule').length > 0 && isRegularFile(join(dir, '.gitmodules'))) {
@@ -124,7 +155,8 @@ export class Draft implements Source {
   async #stageFiles(): Promise<string[]> {
     const { dir, gitDir } = this.tree;
     const [leftOut, gone, present]: [string[], string[], string[]] = [[], [], []];
-    const isExcluded = (path: string): boolean => this.exclusions.isCopy(path) || this.exclusions.isFromSetup(path);
+    const isExcluded = (path: string): boolean =>
+      this.exclusions.isCopy(path) || this.exclusions.isFromSetup(path);
     let uncovered = false;
     for (const record of await this.git.rawList(STATUS)) {
       const [code, path] = [record.slice(0, 2), record.slice(3)];
@@ -149,7 +181,7 @@ export class Draft implements Source {
   /** Records each submodule's new commit, and returns those that hold work. */
   async #stageSubmodules(removed: Set<string>): Promise<string[]> {
     const withWork: string[] = [];
-    for (const submodule of (await this.tree.list()).submodules) {
+    for (const submodule of await this.tree.submodules()) {
       const { path } = submodule;
       if (removed.has(path) || !hasRealParents(this.tree.dir, `${path}/.git`)) continue;
       const commit = await commitOfSubmodule(this.tree, submodule, this.exclusions);
@@ -161,7 +193,11 @@ export class Draft implements Source {
 }
 
 /** The commit of its own repository whose files a submodule's folder holds. Undefined if there is none. */
-async function commitOfSubmodule(parent: WorkTree, submodule: Submodule, outer: Exclusions): Promise<string | undefined> {
+async function commitOfSubmodule(
+  parent: WorkTree,
+  submodule: Submodule,
+  outer: Exclusions,
+): Promise<string | undefined> {
   const { path, declared } = submodule;
   const exclusions: Exclusions = {
     isCopy: (inner) => outer.isCopy(`${path}/${inner}`),
@@ -180,7 +216,12 @@ async function commitOfSubmodule(parent: WorkTree, submodule: Submodule, outer: 
       await tree.renewGitDir(commit);
       await tree.git.text(['read-tree', commit]);
     }
-    const staged = await new Draft(tree, submodule.tree ? submodule.commit : commit, 'rouse', exclusions).stage();
+    const staged = await new Draft(
+      tree,
+      submodule.tree ? submodule.commit : commit,
+      'rouse',
+      exclusions,
+    ).stage();
     const [wanted] = await resolveAll(tree.repository.git, [`${commit}^{tree}`]);
     return staged.tree === wanted && staged.submodules.length === 0 ? commit : undefined;
   } catch {

@@ -17,7 +17,8 @@ import { collectFiles } from './files.ts';
 import { Slot } from './pool.ts';
 import { Snapshot } from './snapshot.ts';
 import { removeAll } from './sweep.ts';
-import { copyIndex, WorkTree } from './work-tree.ts';
+import { copyIndex } from './visible-git.ts';
+import { WorkTree } from './work-tree.ts';
 import type { Workspace } from './workspace.ts';
 
 type Keep = (name: string, bytes: Buffer, executable: boolean) => Promise<void>;

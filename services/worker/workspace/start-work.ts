@@ -11,6 +11,7 @@ import { BeadWork } from './bead-work.ts';
 import type { Checkout } from './checkout.ts';
 import { describeVerdict, type Verdict } from './exec.ts';
 import { requireHook } from './hook.ts';
+import { writeVisibleGit } from './visible-git.ts';
 
 export interface WorkOrder {
   beadId: string;
@@ -97,11 +98,11 @@ export async function startWork(checkout: Checkout, order: WorkOrder): Promise<S
   const { repository, entry, exec, masker, signal } = checkout.options;
   const { beadId, actor, tip, owner } = order;
   const branch = beadBranch(beadId);
-  const [earlier] = await repository.tips([branch]);
+  const filling = checkout.putBack(tip);
+  // The workspace must be at rest before a fault lets go of it.
+  const [[earlier]] = await Promise.all([repository.tips([branch]).finally(() => filling), filling]);
   // Found now, this costs nothing; found at the end, it costs the agent's whole run.
   if (earlier?.worktree) throw new BeadFault(new CheckedOut(branch, earlier.worktree).message);
-
-  await checkout.putBack(tip);
   const onTip = await checkout.prepare(tip);
   let carried: Carried = { head: tip, conflicts: [] };
   try {
@@ -121,7 +122,7 @@ export async function startWork(checkout: Checkout, order: WorkOrder): Promise<S
   const { tree, slot } = checkout;
   const copies = [...checkout.copies];
   const hook = entry.hooks ? { file: requireHook(repository, checkout.dir), exec } : undefined;
-  await tree.show({ head, branch, merging, actor, hidden: await checkout.hidden() });
+  await writeVisibleGit(tree, { head, branch, merging, actor, hidden: await checkout.hidden() });
   const start: Start = { branch, base: tip, head, pushed: earlier?.commit };
   slot.update({ lastBead: beadId, work: { owner, start, copies } });
   const work = new BeadWork({

@@ -5,50 +5,70 @@ import { parentsOf, under } from '../git/raw-path.ts';
 import { removeTree } from './files.ts';
 import { Pace } from './pace.ts';
 
-/** What belongs in a folder, by raw paths. */
+export interface Inspection {
+  /** What does not belong. */
+  strangers: string[];
+  /** Tracked files that changed in the second in which git wrote them. It compares whole seconds, and so misses them. */
+  touched: string[];
+  /** Tracked files may have changed unseen: in a folder that could not be read, or in one that is kept whole. */
+  isDoubtful: boolean;
+}
+
+/** What belongs in a work tree, by raw paths. */
 export class Contents {
-  /** True for a file that belongs only as git wrote it. */
+  /** True for a tracked file. */
   readonly #entries = new Map<string, boolean>();
   readonly #folders = new Set<string>();
   #writtenAt = -Infinity;
+  #overlaps = false;
 
-  /** A file, or a folder with all that is in it. */
-  add(path: string, asWritten = false): void {
-    this.#entries.set(path, asWritten && this.#entries.get(path) !== false);
-    const end = path.lastIndexOf('/');
-    if (end > 0) this.addFolder(path.slice(0, end));
+  /** `writtenAt` is when git last wrote any of them. */
+  addTracked(prefix: string, paths: string[], writtenAt: number): void {
+    this.#writtenAt = Math.max(this.#writtenAt, writtenAt);
+    for (const path of paths) this.#add(prefix + path, true);
+  }
+
+  /** A file, or a folder with all that is in it. Call it after the tracked files are in. */
+  addWhole(path: string): void {
+    this.#overlaps ||= this.#entries.has(path) || this.#folders.has(path);
+    this.#add(path, false);
   }
 
   addFolder(path: string): void {
     if (!this.#folders.has(path)) for (const folder of [...parentsOf(path), path]) this.#folders.add(folder);
   }
 
-  /** Notes when git finished writing files. */
-  noteWrite(timeMs: number): void {
-    this.#writtenAt = Math.max(this.#writtenAt, timeMs);
-  }
-
-  /** Lists the rest, following no link. On its way it gives the folders that belong the permissions `mode`. */
-  async strangersIn(dir: string, mode: number): Promise<string[]> {
+  /** Follows no link. On its way it gives the folders that belong the permissions `mode`. */
+  async inspect(dir: string, mode: number): Promise<Inspection> {
     const pace = new Pace();
-    const strangers: string[] = [];
+    const found: Inspection = { strangers: [], touched: [], isDoubtful: this.#overlaps };
     const pending = [''];
-    const isNewer = (path: string): boolean => lstatSync(under(dir, path)).ctimeMs > this.#writtenAt;
     for (let prefix = pending.pop(); prefix !== undefined; prefix = pending.pop()) {
       const folder = under(dir, prefix);
       const stats = lstatSync(folder);
-      if (stats.mode !== mode) chmodSync(folder, mode & 0o7777);
-      // git compares times in whole seconds, so it misses a change in the second in which it wrote the file.
+      if (stats.mode !== mode) {
+        chmodSync(folder, mode & 0o7777);
+        found.isDoubtful = true;
+      }
+      // git replaces the files that it writes, which moves their folder's time.
       const isRecent = stats.ctimeMs >= this.#writtenAt - SECOND;
       for (const entry of readdirSync(folder, { withFileTypes: true, encoding: 'latin1' })) {
         const path = prefix + entry.name;
-        const asWritten = this.#entries.get(path);
+        const isTracked = this.#entries.get(path);
         if (entry.isDirectory() && this.#folders.has(path)) pending.push(`${path}/`);
-        else if (asWritten === undefined || (asWritten && isRecent && isNewer(path))) strangers.push(path);
+        else if (isTracked === undefined) found.strangers.push(path);
+        else if (isTracked && isRecent && lstatSync(under(dir, path)).ctimeMs > this.#writtenAt)
+          found.touched.push(path);
       }
       if (pace.isDue) await pace.rest();
     }
-    return strangers;
+    return found;
+  }
+
+  #add(path: string, isTracked: boolean): void {
+    this.#entries.set(path, isTracked);
+    const end = path.lastIndexOf('/');
+    if (end > 0) this.addFolder(path.slice(0, end));
   }
 }
 

@@ -1,9 +1,11 @@
-import { copyFileSync, existsSync, mkdirSync, statSync, utimesSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { unique } from '../../../shared/support/lists.ts';
 import { checkFilters } from '../git/filters.ts';
-import { writeGitDir, writeGitFiles, type GitFiles } from '../git/git-dir.ts';
-import { identityOf, type Git } from '../git/git.ts';
-import { fromRaw, hasRealParents, makeRealParents } from '../git/raw-path.ts';
+import { writeGitDir, writeGitFiles } from '../git/git-dir.ts';
+import type { Git } from '../git/git.ts';
+import { IndexListing } from '../git/index-listing.ts';
+import { fromRaw, hasRealParents, makeRealParents, rawRecords, statsOf, under } from '../git/raw-path.ts';
 import { shortHash, type Repository } from '../git/repository.ts';
 import {
   declaredSubmodules,
@@ -12,44 +14,15 @@ import {
   provideCommit,
   type Declared,
 } from '../git/submodules.ts';
-import { removeTree } from './files.ts';
-import { Contents, removeAll } from './sweep.ts';
-
-const GITLINK = '160000';
-
-/** What the index holds, by raw paths. */
-interface Listing {
-  /** Without those that a sparse checkout leaves out. */
-  files: string[];
-  submodules: Submodule[];
-}
+import { Contents, removeAll, type Inspection } from './sweep.ts';
 
 export interface Submodule {
+  /** A raw path. */
   path: string;
   commit: string;
   declared?: Declared;
   /** Undefined if its folder is left empty, as in the user's own checkout. */
   tree?: WorkTree;
-}
-
-/** What the `.git` in a work tree shows to the programs that run there. */
-export interface View {
-  head: string;
-  branch?: string;
-  /** The other side of a merge that is under way. */
-  merging?: string;
-  actor?: string;
-  /** Raw paths that git is to ignore. */
-  hidden?: string[];
-  /** Another index than the checkout's, and the objects that it needs. */
-  staged?: { index: string; objects: string };
-}
-
-/** An index's own time tells git which files may have changed unseen within the same second, so it is kept. */
-export function copyIndex(from: string, to: string): void {
-  copyFileSync(from, to);
-  const seconds = Math.floor(statSync(from).mtimeMs / 1000);
-  utimesSync(to, seconds, seconds);
 }
 
 /**
@@ -59,10 +32,11 @@ export function copyIndex(from: string, to: string): void {
 export class WorkTree {
   /** Runs on this tree, and writes its objects to the store. */
   readonly git: Git;
-  /** Its index describes the files as git wrote them. */
   readonly gitDir: string;
-  #listing: Promise<Listing> | undefined;
-  #tags: Promise<string> | undefined;
+  /** Describes the files as git wrote them. */
+  readonly index: string;
+  #listing: Promise<IndexListing> | undefined;
+  #submodules: Promise<Submodule[]> | undefined;
   readonly #children = new Map<string, Promise<WorkTree>>();
 
   /** `home` is a folder that no agent can write. */
@@ -73,21 +47,20 @@ export class WorkTree {
     private readonly signal?: AbortSignal,
   ) {
     this.gitDir = join(home, 'git');
+    this.index = join(this.gitDir, 'index');
     const env = { GIT_DIR: this.gitDir, GIT_WORK_TREE: dir, GIT_OBJECT_DIRECTORY: repository.objectDirs[0] };
     this.git = repository.git.with({ cwd: dir, env, signal });
-  }
-
-  get index(): string {
-    return join(this.gitDir, 'index');
   }
 
   /** Makes Rouse's git folder anew, but for the index. */
   async renewGitDir(head: string): Promise<void> {
     const { objectFormat, objectDirs, files } = this.repository;
+    this.#listing = this.#submodules = undefined;
     mkdirSync(this.gitDir, { recursive: true });
-    const contents = new Contents();
-    contents.add('index');
-    await removeAll(this.gitDir, await contents.strangersIn(this.gitDir, statSync(this.gitDir).mode));
+    await removeAll(
+      this.gitDir,
+      readdirSync(this.gitDir, 'latin1').filter((name) => name !== 'index'),
+    );
     writeGitDir(this.gitDir, {
       objectFormat,
       alternates: objectDirs,
@@ -96,54 +69,58 @@ export class WorkTree {
     });
   }
 
-  /** Lists what is in the tree besides `kept` and the files that are still as git wrote them. */
-  async strangers(kept: Iterable<string> = []): Promise<string[]> {
-    const contents = new Contents();
-    for (const path of kept) contents.add(path);
-    await this.#addIntact(contents, '');
-    return contents.strangersIn(this.dir, statSync(this.gitDir).mode);
-  }
-
-  /** The raw paths of all that git tracks here, in submodules too. */
-  async tracked(): Promise<string[]> {
-    const { files, submodules } = await this.list();
-    const inner = await Promise.all(
-      submodules.map(async ({ path, tree }) =>
-        ((await tree?.tracked()) ?? []).map((file) => `${path}/${file}`),
-      ),
+  /**
+   * Removes all but `kept` and the files that are still as git wrote them. Returns the raw paths of the tracked
+   * files that are missing now, if it can be sure of them.
+   */
+  async sweep(kept: string[]): Promise<string[] | undefined> {
+    const isNew = !existsSync(this.index);
+    const [found, seenByGit] = await Promise.all([this.inspect(kept), this.#touched()]);
+    const touched = unique([...found.touched, ...seenByGit]);
+    await removeAll(this.dir, found.strangers);
+    await removeAll(
+      this.dir,
+      touched.filter((path) => hasRealParents(this.dir, path)),
     );
-    return [files, ...inner].flat();
+    return isNew || found.isDoubtful ? undefined : touched;
   }
 
-  /** Writes the commit's files where they are missing or differ, and removes those of the last commit. */
-  async checkOut(commit: string): Promise<void> {
+  /** Compares the tree with what git tracks, and with the raw paths that are `kept`. */
+  async inspect(kept: string[]): Promise<Inspection> {
+    const contents = new Contents();
+    for (const [prefix, tree] of await this.#trees()) {
+      contents.addTracked(prefix, (await tree.#list()).files(), statSync(tree.index).mtimeMs);
+      for (const { path } of await tree.submodules()) contents.addFolder(prefix + path);
+    }
+    for (const path of kept) contents.addWhole(path);
+    return contents.inspect(this.dir, statSync(this.gitDir).mode);
+  }
+
+  /** Makes the tracked files those of the commit. `missing`, from `sweep`, spares git a second look at every file. */
+  async checkOut(commit: string, missing?: string[]): Promise<void> {
     writeGitFiles(this.gitDir, { HEAD: `${commit}\n` });
-    await this.git.text(['read-tree', '--reset', '-u', commit]);
+    if (!missing || !(await this.#update(commit, missing)))
+      await this.git.text(['read-tree', '--reset', '-u', commit]);
     await this.followIndex();
+  }
+
+  /** False if it takes more, as after a conflict, or where a missing file is not in the commit. */
+  async #update(commit: string, missing: string[]): Promise<boolean> {
+    if (!(await this.git.attempt(['read-tree', '-m', '-u', commit])).ok) return false;
+    const unchanged = missing.filter(
+      (path) => !hasRealParents(this.dir, path) || !statsOf(under(this.dir, path)),
+    );
+    return (
+      unchanged.length === 0 ||
+      (await this.git.attempt(['checkout-index', '-u', '-z', '--stdin'], rawRecords(unchanged))).ok
+    );
   }
 
   /** Brings submodules in line with the index, after git has changed it. */
   async followIndex(): Promise<void> {
-    const before = (await this.#listing)?.submodules ?? [];
-    this.forgetIndex();
-    const { files, submodules } = await this.list();
-    checkFilters(
-      this.repository,
-      this.dir,
-      files.filter((path) => path.endsWith('.gitattributes')),
-    );
-    for (const { path, tree } of before) {
-      if (!tree || submodules.some((other) => other.tree === tree)) continue;
-      // git leaves the files of a submodule that is gone.
-      const [left, now] = [await tree.tracked(), new Set(files)];
-      await removeAll(
-        this.dir,
-        left
-          .map((file) => `${path}/${file}`)
-          .filter((file) => !now.has(file) && hasRealParents(this.dir, file)),
-      );
-    }
-    for (const { path, commit, tree } of submodules) {
+    this.#listing = this.#submodules = undefined;
+    checkFilters(this.repository, this.dir, (await this.#list()).attributeFiles());
+    for (const { path, commit, tree } of await this.submodules()) {
       if (!tree) continue;
       await provideCommit(tree.repository, commit);
       makeRealParents(this.dir, `${path}/.git`);
@@ -152,104 +129,66 @@ export class WorkTree {
     }
   }
 
-  /** For when git may have changed the index since it was listed. */
-  forgetIndex(): void {
-    this.#listing = undefined;
+  submodules(): Promise<Submodule[]> {
+    return (this.#submodules ??= this.#findSubmodules());
   }
 
-  list(): Promise<Listing> {
-    return (this.#listing ??= this.#readListing());
+  /** The raw paths of the submodules at any depth, whether or not they are checked out. */
+  async submodulePaths(): Promise<string[]> {
+    const lists = (await this.#trees()).map(async ([prefix, tree]) =>
+      (await tree.submodules()).map(({ path }) => prefix + path),
+    );
+    return (await Promise.all(lists)).flat();
   }
 
-  /** A tree for the submodule at a raw path, whether or not it is checked out. */
+  /** A tree for the submodule at a raw path. */
   child(path: string, declared: Declared): Promise<WorkTree> {
     const key = shortHash([path, declared.name, declared.url]);
-    const open = async (): Promise<WorkTree> =>
-      new WorkTree(
-        await openSubmodule(this.repository, declared),
-        join(this.dir, fromRaw(path)),
-        join(this.home, 'modules', key),
-        this.signal,
+    const [dir, home] = [join(this.dir, fromRaw(path)), join(this.home, 'modules', key)];
+    const child =
+      this.#children.get(key) ??
+      openSubmodule(this.repository, declared).then(
+        (repository) => new WorkTree(repository, dir, home, this.signal),
       );
-    const child = this.#children.get(key) ?? open();
     this.#children.set(key, child);
     return child;
   }
 
-  /** Writes the `.git` in the tree, and in each submodule. It has no remote, and none of the user's logins. */
-  async show({ head, branch, merging, actor = 'rouse', hidden = [], staged }: View): Promise<void> {
-    const { objectFormat, objectDirs, files, settings } = this.repository;
-    const gitDir = join(this.dir, '.git');
-    const [tags] = await Promise.all([(this.#tags ??= this.repository.tags()), removeTree(gitDir)]);
-    const { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email } = identityOf(actor);
-    const patterns = hidden
-      .filter((path) => !path.includes('\n'))
-      .map((path) => `\n/${path.replace(/[\\*?[ ]/g, '\\$&')}`);
-    const refs: GitFiles = branch
-      ? { HEAD: `ref: refs/heads/${branch}\n`, [`refs/heads/${branch}`]: `${head}\n` }
-      : { HEAD: `${head}\n` };
-    writeGitDir(gitDir, {
-      objectFormat,
-      alternates: [...(staged ? [staged.objects] : []), ...objectDirs],
-      settings: [
-        ...settings.forWorkTree,
-        ['user.name', name],
-        ['user.email', email],
-        ['commit.gpgSign', 'false'],
-        ['gc.auto', '0'],
-      ],
-      files: {
-        ...files,
-        ...refs,
-        MERGE_HEAD: merging && `${merging}\n`,
-        'packed-refs': tags ? `${tags}\n` : undefined,
-        'info/exclude': Buffer.concat([
-          Buffer.from(files['info/exclude'] ?? ''),
-          Buffer.from(`${patterns.join('')}\n`, 'latin1'),
-        ]),
-      },
-    });
-    copyIndex(staged?.index ?? this.index, join(gitDir, 'index'));
-    for (const { path, commit, tree } of (await this.list()).submodules) {
-      const inside = hidden.flatMap((each) =>
-        each.startsWith(`${path}/`) ? each.slice(path.length + 1) : [],
-      );
-      if (tree && hasRealParents(this.dir, `${path}/.git`))
-        await tree.show({ head: commit, actor, hidden: inside });
-    }
+  #list(): Promise<IndexListing> {
+    return (this.#listing ??= IndexListing.read(this.git));
   }
 
-  async #addIntact(contents: Contents, prefix: string): Promise<void> {
-    if (!existsSync(this.index)) return;
-    // This compares only what `stat` says, so it also finds a change that a filter would hide.
-    const touched = ['diff-files', '-z', '--name-only', '--ignore-submodules=all'];
-    const [{ files, submodules }, changed] = await Promise.all([this.list(), this.git.rawList(touched)]);
-    contents.noteWrite(statSync(this.index).mtimeMs);
-    const spoilt = new Set(changed);
-    for (const path of files) if (!spoilt.has(path)) contents.add(prefix + path, true);
-    for (const { path, tree } of submodules) {
-      contents.addFolder(prefix + path);
+  /** This tree and those in it that git has written, each with the start of its raw paths. */
+  async #trees(prefix = ''): Promise<[string, WorkTree][]> {
+    if (!existsSync(this.index)) return [];
+    const trees: [string, WorkTree][] = [[prefix, this]];
+    for (const { path, tree } of await this.submodules())
       if (tree && hasRealParents(this.dir, `${path}/.git`))
-        await tree.#addIntact(contents, `${prefix}${path}/`);
-    }
+        trees.push(...(await tree.#trees(`${prefix}${path}/`)));
+    return trees;
   }
 
-  async #readListing(): Promise<Listing> {
-    const listing: Listing = { files: [], submodules: [] };
-    for (const record of await this.git.rawList(['ls-files', '-z', '-t', '--stage'])) {
-      if (record.startsWith('S')) continue;
-      const path = record.slice(record.indexOf('\t') + 1);
-      if (!record.startsWith(GITLINK, 2)) listing.files.push(path);
-      else if (listing.submodules.at(-1)?.path !== path)
-        listing.submodules.push({ path, commit: record.split(' ')[2] ?? '' });
+  /** This compares only what `stat` says, so it also finds a change that a filter would hide. */
+  async #touched(): Promise<string[]> {
+    if (!existsSync(this.index)) return [];
+    const args = ['diff-files', '-z', '--name-only', '--ignore-submodules=all'];
+    const [touched, [, ...inner]] = await Promise.all([this.git.rawList(args), this.#trees()]);
+    for (const [prefix, tree] of inner)
+      for (const path of await tree.git.rawList(args)) touched.push(prefix + path);
+    return touched;
+  }
+
+  async #findSubmodules(): Promise<Submodule[]> {
+    const gitlinks = (await this.#list()).gitlinks();
+    const declarations =
+      gitlinks.size > 0 ? await declaredSubmodules(this.git, '--blob=:.gitmodules') : undefined;
+    const submodules: Submodule[] = [];
+    for (const [path, commit] of gitlinks) {
+      const declared = declarations?.get(path);
+      const tree =
+        declared && isWanted(this.repository, declared) ? await this.child(path, declared) : undefined;
+      submodules.push({ path, commit, declared, tree });
     }
-    if (listing.submodules.length === 0) return listing;
-    const declarations = await declaredSubmodules(this.git, '--blob=:.gitmodules');
-    for (const submodule of listing.submodules) {
-      const declared = (submodule.declared = declarations.get(submodule.path));
-      if (declared && isWanted(this.repository, declared))
-        submodule.tree = await this.child(submodule.path, declared);
-    }
-    return listing;
+    return submodules;
   }
 }
