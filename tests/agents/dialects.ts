@@ -2,25 +2,24 @@ import { randomUUID } from 'node:crypto';
 
 /** What the model does with its turn. */
 export type Move = ({ shell: string } | { tool: string; input: object } | { say: string }) & {
-  /** How many output tokens the turn is billed, if not `TURN.output`. */
-  output?: number;
+  /** What the turn is billed, if not `TURN`. */
+  bill?: Bill;
 };
 
 interface Dialect {
   path: string;
   /** Occurs in a request once for each tool call that has been answered. */
   toolResult: string;
-  events(move: Move, body: string): ({ type?: string } & Record<string, unknown>)[];
+  events(move: Move, bill: Bill, body: string): ({ type?: string } & Record<string, unknown>)[];
   ending?: string;
 }
 
-/** What each turn is billed, in every dialect. */
-export const TURN = { fresh: 100, cached: 40, output: 10, total: 150 };
+export type Bill = Record<'fresh' | 'cached' | 'output', number>;
+
+export const TURN: Bill = { fresh: 100, cached: 40, output: 10 };
+export const totalOf = ({ fresh, cached, output }: Bill): number => fresh + cached + output;
 
 const newId = (prefix: string): string => `${prefix}_${randomUUID().replaceAll('-', '')}`;
-
-const outputOf = (move: Move): number => move.output ?? TURN.output;
-const totalOf = (move: Move): number => TURN.fresh + TURN.cached + outputOf(move);
 
 /** The call that a move makes, in a dialect whose shell tool has this name and takes this input. */
 function callOf(move: Exclude<Move, { say: string }>, shell: string, input: (command: string) => object) {
@@ -32,7 +31,7 @@ const chat: Dialect = {
   path: '/chat/completions',
   toolResult: '"role":"tool"',
   ending: 'data: [DONE]\n\n',
-  events(move, body) {
+  events(move, bill, body) {
     const shell = body.includes('"name":"bash"') ? 'bash' : 'exec';
     const call = ({ name, input }: ReturnType<typeof callOf>): object => ({
       index: 0,
@@ -49,10 +48,10 @@ const chat: Dialect = {
       {
         choices: [{ index: 0, delta: {}, finish_reason: 'say' in move ? 'stop' : 'tool_calls' }],
         usage: {
-          prompt_tokens: TURN.fresh + TURN.cached,
-          prompt_tokens_details: { cached_tokens: TURN.cached },
-          completion_tokens: outputOf(move),
-          total_tokens: totalOf(move),
+          prompt_tokens: bill.fresh + bill.cached,
+          prompt_tokens_details: { cached_tokens: bill.cached },
+          completion_tokens: bill.output,
+          total_tokens: totalOf(bill),
         },
       },
     ];
@@ -62,7 +61,7 @@ const chat: Dialect = {
 const claude: Dialect = {
   path: '/messages',
   toolResult: '"type":"tool_result"',
-  events(move) {
+  events(move, bill, body) {
     const call = 'say' in move ? undefined : callOf(move, 'Bash', (command) => ({ command }));
     const [block, delta] =
       'say' in move
@@ -74,11 +73,11 @@ const claude: Dialect = {
             { type: 'tool_use', id: newId('toolu'), name: call?.name, input: {} },
             { type: 'input_json_delta', partial_json: JSON.stringify(call?.input) },
           ];
-    const usage = { input_tokens: TURN.fresh, cache_read_input_tokens: TURN.cached, output_tokens: 0 };
+    const usage = { input_tokens: bill.fresh, cache_read_input_tokens: bill.cached, output_tokens: 0 };
     return [
       {
         type: 'message_start',
-        message: { id: newId('msg'), role: 'assistant', model: 'claude-sonnet-4-5', content: [], usage },
+        message: { id: newId('msg'), role: 'assistant', model: JSON.parse(body).model, content: [], usage },
       },
       { type: 'content_block_start', index: 0, content_block: block },
       { type: 'content_block_delta', index: 0, delta },
@@ -86,7 +85,7 @@ const claude: Dialect = {
       {
         type: 'message_delta',
         delta: { stop_reason: 'say' in move ? 'end_turn' : 'tool_use' },
-        usage: { output_tokens: outputOf(move) },
+        usage: { output_tokens: bill.output },
       },
       { type: 'message_stop' },
     ];
@@ -96,7 +95,7 @@ const claude: Dialect = {
 const codex: Dialect = {
   path: '/responses',
   toolResult: '"type":"function_call_output"',
-  events(move) {
+  events(move, bill) {
     const id = newId('resp');
     const call =
       'say' in move ? undefined : callOf(move, 'exec_command', (cmd) => ({ cmd, yield_time_ms: 30_000 }));
@@ -110,10 +109,10 @@ const codex: Dialect = {
             arguments: JSON.stringify(call?.input),
           };
     const usage = {
-      input_tokens: TURN.fresh + TURN.cached,
-      input_tokens_details: { cached_tokens: TURN.cached },
-      output_tokens: outputOf(move),
-      total_tokens: totalOf(move),
+      input_tokens: bill.fresh + bill.cached,
+      input_tokens_details: { cached_tokens: bill.cached },
+      output_tokens: bill.output,
+      total_tokens: totalOf(bill),
     };
     return [
       { type: 'response.created', response: { id } },
@@ -126,15 +125,15 @@ const codex: Dialect = {
 const gemini: Dialect = {
   path: ':streamGenerateContent',
   toolResult: '"functionResponse"',
-  events(move) {
+  events(move, bill) {
     const call = 'say' in move ? undefined : callOf(move, 'run_shell_command', (command) => ({ command }));
     const part =
       'say' in move ? { text: move.say } : { functionCall: { name: call?.name, args: call?.input } };
     const usageMetadata = {
-      promptTokenCount: TURN.fresh + TURN.cached,
-      cachedContentTokenCount: TURN.cached,
-      candidatesTokenCount: outputOf(move),
-      totalTokenCount: totalOf(move),
+      promptTokenCount: bill.fresh + bill.cached,
+      cachedContentTokenCount: bill.cached,
+      candidatesTokenCount: bill.output,
+      totalTokenCount: totalOf(bill),
     };
     return [
       { candidates: [{ content: { role: 'model', parts: [part] }, finishReason: 'STOP' }], usageMetadata },

@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { createServer, type IncomingHttpHeaders } from 'node:http';
-import type { AddressInfo } from 'node:net';
+import type { AddressInfo, Socket } from 'node:net';
 import { text } from 'node:stream/consumers';
-import { DIALECTS, type Move } from './dialects.ts';
+import { DIALECTS, TURN, type Move } from './dialects.ts';
 
 export interface Question {
   /** The whole request: system prompt, history and tools. */
@@ -42,7 +42,7 @@ export async function startModel(script: Script): Promise<Model> {
       const question = { body, step: body.split(dialect.toolResult).length - 1, headers: request.headers };
       const isTurn = /"tools":\[\{/.test(body);
       if (isTurn) log.push(question);
-      const move = isTurn ? await script(question) : { say: 'A title' };
+      const move: Answer = isTurn ? await script(question) : { say: 'A title' };
       if ('broken' in move)
         return void response
           .writeHead(200, { 'content-type': 'text/event-stream' })
@@ -52,12 +52,17 @@ export async function startModel(script: Script): Promise<Model> {
         return void response.end(JSON.stringify({ type: 'error', error: move.error }));
       }
       response.writeHead(200, { 'content-type': 'text/event-stream' });
-      for (const event of dialect.events(move, body)) {
+      for (const event of dialect.events(move, move.bill ?? TURN, body)) {
         response.write(`${event.type ? `event: ${event.type}\n` : ''}data: ${JSON.stringify(event)}\n\n`);
       }
       response.end(dialect.ending);
     };
     answer().catch((error: unknown) => response.writeHead(400).end(String(error)));
+  });
+  // As a proxy, it ends each tunnel at itself.
+  server.on('connect', (_, socket: Socket) => {
+    socket.write('HTTP/1.1 200 Connection Established\r\n\r\n');
+    server.emit('connection', socket);
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   return {

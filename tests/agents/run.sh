@@ -4,7 +4,7 @@
 set -eu
 cd "$(dirname "$0")/../.."
 cache=$PWD/.cache/agents
-packages='openclaw@2026.9.6 @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4'
+packages='openclaw@2026.9.6 @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4 @google/gemini-cli@0.72.0 opencode-ai@1.19.5'
 node=$(command -v node)
 PATH=$cache/node_modules/.bin:$cache/node/bin:$PATH:/usr/sbin
 
@@ -20,8 +20,9 @@ fi
 if [ "$(cat "$cache/installed" 2>/dev/null)" != "$packages" ]; then
   mkdir -p "$cache"
   npm install --prefix "$cache" --ignore-scripts --no-audit --no-fund --save-exact $packages
-  # This only links the program for this platform, which npm has just installed.
+  # These only link the program for this platform, which npm has just installed.
   node "$cache/node_modules/@anthropic-ai/claude-code/install.cjs"
+  node "$cache/node_modules/opencode-ai/postinstall.mjs"
   echo "$packages" >"$cache/installed"
 fi
 

@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
+import { reported } from '../../services/worker/runners/failure.ts';
 import { runnerOf } from '../../services/worker/runners/index.ts';
 import { resetTime } from '../../services/worker/runners/reset-time.ts';
-import { specFor } from './spec.ts';
+import { converse, specFor } from './spec.ts';
 
 const noon = new Date(2030, 5, 1, 12).getTime();
 
@@ -26,9 +27,33 @@ test.each([
   ['openclaw', 'openclaw: Node 20.20.2: node:sqlite is unavailable; use 24.16+'],
   ['claude', "error: unknown option '--modle'"],
   ['codex', 'WARNING: something\nError loading config.toml:'],
-] as const)('%s pauses if it cannot start, but not if it crashes', (name, stderr) => {
-  const read = (stderr: string) =>
-    runnerOf({ runner: name }).read({ status: 1, stdout: '', stderr }, specFor()).failure;
-  expect(read(stderr)).toMatchObject({ message: `${name} exited with status 1: ${stderr}`, pause: {} });
-  expect(read('rate limit retried\nout of memory')?.pause).toBeUndefined();
+] as const)('%s pauses if it cannot start, but not if it crashes', async (name, stderr) => {
+  const read = async (stderr: string) =>
+    (await converse(runnerOf({ runner: name }), specFor({ runner: name })).end(1, { stderr })).failure;
+  expect(await read(stderr)).toMatchObject({ message: `${name} exited with status 1: ${stderr}`, pause: {} });
+  expect((await read('rate limit retried\nout of memory'))?.pause).toBeUndefined();
 });
+
+test.each([
+  'API Error: 500 Internal trouble',
+  'API Error: Connection to the API was lost (ECONNRESET).',
+  'Credit balance is too low',
+  'unexpected status 503 Service Unavailable',
+  'stream disconnected before completion: Transport error',
+  'Selected model is at capacity. Try a different model, or wait and retry.',
+  'The AI service is temporarily overloaded. Please try again in a moment.',
+  'LLM request failed: provider returned an internal error.',
+  'LLM request failed: provider returned an invalid streaming response. Please try again.',
+  'API provider returned a billing error',
+  'Missing environment variable: `MY_KEY`.',
+  'Gateway not reachable at ws://127.0.0.1:18789 (ECONNREFUSED).',
+  'Unknown agent id "b4-dev".',
+])('knows an outage in: %s', (message) => {
+  expect(reported('agent', message)).toMatchObject({ class: 'environment_blocker', pause: {}, outage: true });
+});
+
+test.each(['Prompt is too long', 'API Error: 400 The request is malformed', 'It wrote 503 lines'])(
+  'charges the attempt for: %s',
+  (message) =>
+    expect(reported('agent', message)).toEqual({ class: 'agent_blocker', message: `agent: ${message}` }),
+);

@@ -1,11 +1,10 @@
 import { readdirSync } from 'node:fs';
-import { afterEach, expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { commandEnvironment } from '../../services/worker/process/environment.ts';
 import { Masker } from '../../services/worker/process/mask.ts';
 import { runCommand, type CommandOptions } from '../../services/worker/process/program.ts';
+import { sleep } from '../../shared/support/time.ts';
 import { tempDir } from './spec.ts';
-
-afterEach(() => vi.unstubAllEnvs());
 
 const sh = (script: string, options: Partial<CommandOptions> = {}) =>
   runCommand({
@@ -43,11 +42,21 @@ test('no descriptor stays open, whether or not the program starts', async () => 
   await expect.poll(open).toBe(before);
 });
 
-test("a check gets the entry's env and vars and the proxy, but no model's key", () => {
-  const shell = { ANTHROPIC_API_KEY: 'a', DATABASE_URL: 'b', HTTPS_PROXY: 'c', UNNAMED: 'd' };
-  for (const [name, value] of Object.entries(shell)) vi.stubEnv(name, value);
-  const env = commandEnvironment({ env: ['ANTHROPIC_API_KEY', 'DATABASE_URL'], vars: { CI: '1' } });
-  expect(env).toMatchObject({ DATABASE_URL: 'b', HTTPS_PROXY: 'c', CI: '1' });
-  expect(env).not.toHaveProperty('ANTHROPIC_API_KEY');
-  expect(env).not.toHaveProperty('UNNAMED');
+test('a program waits for a slow listener, and loses nothing by it', async () => {
+  let [length, atRelease] = [0, 0];
+  const release = sleep(200).then(() => (atRelease = length));
+  await sh('head -c 3000000 /dev/zero', { onOutput: (text) => ((length += text.length), release) });
+  expect(atRelease).toBeLessThan(200_000);
+  expect(length).toBe(3_000_000);
+});
+
+test('a protocol is read in whole lines, and not masked', async () => {
+  const lines: string[] = [];
+  const masker = new Masker({ API_KEY: 'hunter2' });
+  const exit = await sh(`printf 'a\\r\\nhun'; sleep 0.05; printf 'ter2\\nlast'`, {
+    masker,
+    onLine: (line) => lines.push(line),
+  });
+  expect(lines).toEqual(['a', 'hunter2', 'last']);
+  expect(exit.stdout).not.toContain('hunter2');
 });

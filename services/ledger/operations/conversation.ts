@@ -1,3 +1,4 @@
+import { MAX_NOTE_BYTES } from '../../../shared/domain/limits.ts';
 import { hasBead, isLive } from '../../../shared/domain/run.ts';
 import { spendOf, sumOf } from '../../../shared/domain/spend.ts';
 import type { Input, Output } from '../../../shared/protocol/catalog.ts';
@@ -10,6 +11,7 @@ import { unseenNews } from '../scheduling/news.ts';
 import type { WritableStore } from '../writable-store.ts';
 import { comment } from './comments.ts';
 import { refreshView } from './locked-write.ts';
+import { checkText } from './rules.ts';
 
 export function transcript(
   store: WritableStore,
@@ -27,6 +29,7 @@ export async function tell(
   { id, text }: Input<'tell'>,
   caller: Caller,
 ): Promise<Output<'tell'>> {
+  checkText('note', text, MAX_NOTE_BYTES);
   await refreshView(store, { ids: [id] });
   const tooLate = (): RouseError =>
     new RouseError('conflict', `${id} is closed, so no agent will see this. Reopen it first.`);

@@ -5,7 +5,7 @@ import { isModel } from '../../../shared/domain/runner-kinds.ts';
 import { kindOf } from '../../../shared/domain/thread.ts';
 import type { Briefing } from '../../../shared/protocol/grant.ts';
 import { transcriptOf } from '../../../shared/reports/output.ts';
-import { eventText } from '../../../shared/reports/transcript-text.ts';
+import { eventText } from './transcript-text.ts';
 import type { Store } from '../../../shared/store/store.ts';
 import { clip } from '../../../shared/support/text.ts';
 import { MAX_COMMENT_SHOWN } from './news.ts';

@@ -11,7 +11,7 @@ import type { Exit } from '../process/program.ts';
 import { acpProgram } from './acp-programs.ts';
 import { AcpTranscript } from './acp-transcript.ts';
 import { AcpUsage } from './acp-usage.ts';
-import { failed, reported, unanswered } from './failure.ts';
+import { failed, paused, reported, unanswered } from './failure.ts';
 import { cwdOf } from './folders.ts';
 import { inputText, listOf } from './reply.ts';
 import type { Channel, Conversation, Note, Reading, RunSpec, Runner } from './runner.ts';
@@ -33,11 +33,13 @@ const requestError = z.object({ code: z.number(), data: z.unknown().optional() }
 function failureOf(program: string, error: unknown): Failure {
   const { code, data } = requestError.safeParse(error).data ?? {};
   const message = [messageOf(error), inputText(data).replaceAll('\n', ', ')].filter(Boolean).join('; ');
-  // Gemini puts the API's HTTP status in `code`. OpenCode gives none, and calls any refusal of the API an `APIError`.
-  return reported(program, message, {
-    status: code === AUTH_REQUIRED ? 401 : code !== undefined && code > 0 ? code : undefined,
-    code: /\bAPIError\b/.test(message) ? 'server_error' : undefined,
-  });
+  // Gemini puts the API's HTTP status in `code`.
+  const status =
+    code === AUTH_REQUIRED ? 401 : code !== undefined && code > 0 && code !== 500 ? code : undefined;
+  const failure = reported(program, message, { status });
+  // These may be an outage or a bad request: Gemini gives 500 for any error without a status, and OpenCode gives
+  // no status at all. So the role pauses, but the run counts towards its bead's limit.
+  return !failure.pause && (code === 500 || /\bAPIError\b/.test(message)) ? paused(failure.message) : failure;
 }
 
 class AcpConversation implements Conversation {

@@ -42,19 +42,18 @@ const tokens = z.object({
   outputTokens: tokenCount,
 });
 
-const on = <Method extends string, Shape extends z.ZodRawShape>(method: Method, params: Shape) =>
-  z.object({ method: z.literal(method), params: z.object({ threadId: z.string(), ...params }) });
+const ofThread = z.object({ threadId: z.string() });
 
 export const notification = z.discriminatedUnion('method', [
-  on('item/started', { item }),
-  on('item/completed', { item }),
-  on('thread/tokenUsage/updated', {
+  z.object({ method: z.literal('item/started'), params: ofThread.extend({ item }) }),
+  z.object({ method: z.literal('item/completed'), params: ofThread.extend({ item }) }),
+  z.object({ method: z.literal('thread/tokenUsage/updated'), params: ofThread.extend({
     turnId: z.string(),
     tokenUsage: z.object({ total: tokens, last: tokens }),
-  }),
-  on('error', { error: turnError }),
-  on('turn/started', { turn: z.object({ id: z.string() }) }),
-  on('turn/completed', { turn: z.object({ status: z.string(), error: turnError.nullish() }) }),
+  }) }),
+  z.object({ method: z.literal('error'), params: ofThread.extend({ error: turnError }) }),
+  z.object({ method: z.literal('turn/started'), params: ofThread.extend({ turn: z.object({ id: z.string() }) }) }),
+  z.object({ method: z.literal('turn/completed'), params: ofThread.extend({ turn: z.object({ status: z.string(), error: turnError.nullish() }) }) }),
 ]);
 export type Notification = z.infer<typeof notification>;
 

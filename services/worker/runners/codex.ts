@@ -7,6 +7,7 @@ import type { Failure } from '../../../shared/domain/failure.ts';
 import { messageOf } from '../../../shared/support/errors.ts';
 import { tryJson } from '../../../shared/support/text.ts';
 import type { Exit } from '../process/program.ts';
+import { CodexDenials } from './codex-denials.ts';
 import { serverArguments } from './codex-settings.ts';
 import { endOf, notification, startOf, type Notification, type TurnError } from './codex-stream.ts';
 import { failed, reported, unanswered } from './failure.ts';
@@ -19,7 +20,10 @@ const envelope = z.object({
   result: z.unknown().optional(),
   error: z.object({ message: z.string() }).optional(),
 });
-const threadSchema = z.object({ thread: z.object({ id: z.string() }), model: z.string().optional() });
+const threadSchema = z.object({
+  thread: z.object({ id: z.string(), path: z.string().nullish() }),
+  model: z.string().optional(),
+});
 
 const inputOf = (text: string): object[] => [{ type: 'text', text }];
 
@@ -39,6 +43,7 @@ class CodexConversation implements Conversation {
   /** Notes that the agent has not yet got, by the id of their message. */
   readonly #notes = new Map<string, Note>();
   readonly #turns = new Set<string>();
+  readonly #denials: CodexDenials;
   #requests = 0;
   #thread: z.infer<typeof threadSchema> | undefined;
   #turnId: string | undefined;
@@ -49,6 +54,7 @@ class CodexConversation implements Conversation {
     private readonly channel: Channel,
     private readonly spec: RunSpec,
   ) {
+    this.#denials = new CodexDenials(channel);
     this.#begin().catch((error: unknown) => this.#fail(error));
   }
 
@@ -72,6 +78,7 @@ class CodexConversation implements Conversation {
   }
 
   end(exit: Exit): Reading {
+    this.#denials.look();
     return { text: this.#text, ...(this.#ending ?? { failure: unanswered('codex', exit) }) };
   }
 
@@ -100,6 +107,7 @@ class CodexConversation implements Conversation {
       : await this.#request('thread/start', { cwd });
     if (!opened) return this.#finish({ cannotResume: true });
     this.#thread = threadSchema.parse(opened);
+    if (this.#thread.thread.path) this.#denials.follow(this.#thread.thread.path);
     this.channel.save({ id: this.#thread.thread.id });
     await this.#request('turn/start', {
       threadId: this.#thread.thread.id,
@@ -123,6 +131,7 @@ class CodexConversation implements Conversation {
         this.#notes.get(item.clientId ?? '')?.delivered();
         this.#notes.delete(item.clientId ?? '');
         const happened = event.method === 'item/started' ? startOf(item) : endOf(item);
+        if (happened?.type === 'tool_call') this.#denials.shown.add(happened.id);
         if (happened?.type === 'message' && isMain) this.#text = happened.text;
         return happened && this.channel.emit(happened);
       }
@@ -132,6 +141,7 @@ class CodexConversation implements Conversation {
           turnId,
           tokenUsage: { last, total },
         } = event.params;
+        this.#denials.look();
         // A resumed thread first repeats what its last turn used.
         if (isMain && !this.#turns.has(turnId)) return;
         return this.channel.meter.count(`${threadId} ${total.totalTokens}`, {

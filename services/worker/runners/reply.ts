@@ -27,7 +27,7 @@ export const textContent = z.union([
 ]);
 
 const MAIN_INPUTS = ['command', 'cmd', 'file_path', 'filePath', 'path', 'url', 'pattern', 'query'];
-const UNSHOWN_INPUTS = ['description', 'cwd', 'timeout'];
+const UNSHOWN_INPUTS = ['description', 'cwd', 'timeout', 'yield_time_ms'];
 
 /** A tool's input for people: its command or path on the first line, and then the rest by name. */
 export function inputText(input: unknown): string {

@@ -2,21 +2,21 @@ import { z } from 'zod';
 import { count, time } from './common.ts';
 import { usage } from './runs.ts';
 
-const event = <Type extends string>(type: Type) => z.object({ type: z.literal(type), at: time.optional() });
+const event = z.object({ at: time.optional() });
 const text = z.string();
 const id = z.string().describe('The same for a call and its result or denial');
 
 /** One thing that happened in a run, in the same words for every runner. */
 export const transcriptEvent = z.discriminatedUnion('type', [
-  event('message').extend({ text }).describe("The agent's words"),
-  event('thought').extend({ text }),
-  event('note').extend({ text }).describe("A person's words, at the moment that the agent got them"),
-  event('tool_call').extend({ id, name: z.string(), text }),
-  event('tool_result').extend({ id, failed: z.boolean(), text }),
-  event('denial').extend({ id, name: z.string(), text }).describe('A tool call was refused'),
-  event('usage').extend({ usage }).describe('All that the run has used so far'),
-  event('warning').extend({ text }).describe('Trouble, such as a request that is tried again'),
-  event('output').extend({ text }).describe('What a plain program printed. It need not end at a line'),
+  event.extend({ type: z.literal('message'), text }).describe("The agent's words"),
+  event.extend({ type: z.literal('thought'), text }),
+  event.extend({ type: z.literal('note'), text }).describe("A person's words, at the moment that the agent got them"),
+  event.extend({ type: z.literal('tool_call'), id, name: z.string(), text }),
+  event.extend({ type: z.literal('tool_result'), id, failed: z.boolean(), text }),
+  event.extend({ type: z.literal('denial'), id, name: z.string(), text }).describe('A tool call was refused'),
+  event.extend({ type: z.literal('usage'), usage }).describe('All that the run has used so far'),
+  event.extend({ type: z.literal('warning'), text }).describe('Trouble, such as a request that is tried again'),
+  event.extend({ type: z.literal('output'), text }).describe('What a plain program printed. It need not end at a line'),
 ]);
 export type TranscriptEvent = z.infer<typeof transcriptEvent>;
 

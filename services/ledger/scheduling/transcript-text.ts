@@ -1,5 +1,5 @@
-import type { TranscriptEvent } from '../domain/schemas/transcript.ts';
-import { clip, plural } from '../support/text.ts';
+import type { TranscriptEvent } from '../../../shared/domain/schemas/transcript.ts';
+import { clip, plural } from '../../../shared/support/text.ts';
 
 const LINES_OF_TOOL = 12;
 const LINE_LENGTH = 400;
