@@ -10,6 +10,8 @@ import type { Output } from './schemas.ts';
 /** More than the longest line of a transcript. */
 const PAGE_BYTES = 256 * 1024;
 const NEWLINE = 0x0a;
+const CHECK_LOG = 'verify.log';
+const CHECK_CHARACTERS = 20_000;
 
 /** The page that starts at `from`, or the one that ends at `before`. A `before` past the end gives the last page. */
 export interface PageRequest {
@@ -55,21 +57,32 @@ export function outputOf(store: Store, runId: string, request: PageRequest = {})
   });
 }
 
-/** A plain program has no log of events, and nor has a run of release 0.1.0. Their transcript is their output. */
+function isEvent(value: unknown): value is TranscriptEvent {
+  return typeof value === 'object' && value !== null && 'type' in value;
+}
+
+/** A check that printed nothing is left out. */
+function checkOf({ evidence }: Store, { artifacts }: Run): TranscriptEvent[] {
+  const log = artifacts.findLast(({ name }) => name === CHECK_LOG);
+  const text = (log && evidence.bytes(log.sha256)?.toString()) ?? '';
+  const cut = text.length > CHECK_CHARACTERS ? `[The start is in ${CHECK_LOG}, in the evidence.]\n` : '';
+  return text.trim() === '' ? [] : [{ type: 'check', text: cut + text.slice(-CHECK_CHARACTERS) }];
+}
+
+/**
+ * A plain program has no log of events, and nor has a run of release 0.1.0, so their transcript is their output.
+ * The last page waits for submitted work to leave the merge queue, and ends with its check.
+ */
 export function transcriptOf(store: Store, runId: string, request: PageRequest = {}): TranscriptPage {
   return store.db.snapshot(() => {
     const run = store.runs.require(runId);
     const hasEvents = isModel(run) && (isLive(run) || segmentsOf(run, 'transcript').length > 0);
     const { text, ...page } = pageOf(store, run, hasEvents ? 'transcript' : 'output', request);
     if (text === undefined)
-      return { events: [{ type: 'warning', text: 'This transcript has been pruned.' }], ...page };
-    if (!hasEvents) return { events: text ? [{ type: 'output', text }] : [], ...page };
-    const events = text
-      .split('\n')
-      .map(tryJson)
-      .filter(
-        (event): event is TranscriptEvent => typeof event === 'object' && event !== null && 'type' in event,
-      );
-    return { events, ...page };
+      return { ...page, events: [{ type: 'warning', text: 'This transcript has been pruned.' }] };
+    const printed: TranscriptEvent[] = text ? [{ type: 'output', text }] : [];
+    const events = hasEvents ? text.split('\n').map(tryJson).filter(isEvent) : printed;
+    const done = page.done && run.outcome !== 'submitted';
+    return { ...page, done, events: done ? [...events, ...checkOf(store, run)] : events };
   });
 }

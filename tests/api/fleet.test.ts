@@ -37,7 +37,13 @@ test('a paused role shows its queue; a run shows its output live, then its evide
   await until(async () => (await api.get(`/api/runs/${run.id}/output`)).text === 'one\n', 'live output');
   open();
   await api.untilWhy(later, 'closed');
-  expect(await api.get(`/api/runs/${run.id}/output?from=4`)).toEqual({ text: 'two\n', next: 8, done: true });
+  expect(await api.get(`/api/runs/${run.id}/output?from=4`)).toEqual({
+    text: 'two\n',
+    start: 4,
+    next: 8,
+    more: false,
+    done: true,
+  });
   expect((await api.get(`/api/runs/${run.id}/trace`)).items[0].type).toBe('create');
 
   const { records, artifacts } = await api.get(`/api/runs/${run.id}/evidence`);

@@ -1,19 +1,7 @@
-import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
-import { createProject, onBothLedgers, script, type Project } from '../support/project.ts';
+import { MERGE, shop } from '../landing/shop.ts';
+import { createProject, onBothLedgers, script } from '../support/project.ts';
 import { CLAUDE, standInForClaude } from './stand-in.ts';
-
-function withRepository(project: Project) {
-  const git = (...args: string[]) =>
-    execFileSync('git', ['-c', 'user.name=a', '-c', 'user.email=a@example.invalid', ...args], {
-      cwd: project.dir,
-      encoding: 'utf8',
-    }).trim();
-  git('init', '-q', '-b', 'main');
-  git('commit', '-q', '--allow-empty', '-m', 'Start');
-  return git;
-}
-const IN_REPOSITORY = { repo: '..', merge: 'rouse/integration' };
 
 test('after a rate limit halfway, the agent resumes its conversation, with its files and a prompt that says what was done', async () => {
   const project = createProject('embedded', { dev: { ...CLAUDE, maxAttempts: 1 } });
@@ -34,22 +22,19 @@ test('after a rate limit halfway, the agent resumes its conversation, with its f
   expect(await project.evidence(id, 'files/edits')).toBe('one\n');
 });
 
-test('after a failed check, the agent resumes its conversation and is told why', async () => {
-  const project = createProject('embedded', {
-    dev: { ...CLAUDE, ...IN_REPOSITORY, verify: ['sh', '-c', '! grep broken work'] },
-  });
-  const git = withRepository(project);
-  const starts = standInForClaude(
-    project,
-    `begin; if [ $start = 1 ]; then echo broken; else echo mended; fi > work; close; finish`,
-  );
-  const id = await project.ok(['add', 'Mend', '-l', 'dev']);
-  await project.ok(['drain']);
+test('after a failed check, which logs shows, the agent resumes its conversation and is told why', async () => {
+  const { project, add, drain, show, runs } = shop();
+  project.setMap({ dev: { ...CLAUDE, repo: '..', merge: MERGE, verify: ['sh', 'check.sh'] } });
+  const work = 'if [ $start = 1 ]; then echo BROKEN; else echo mended; fi > work.txt';
+  const starts = standInForClaude(project, `begin; ${work}; close; finish`);
+  const [id] = await add('mend');
+  await drain();
   expect(starts()[1]).toEqual({
     args: expect.stringContaining(`--resume=session-of-${id}`),
-    prompt: expect.stringMatching(/The last failure[^]*broken/),
+    prompt: expect.stringMatching(/The last failure[^]*work.txt:BROKEN/),
   });
-  expect(git('show', 'rouse/integration:work')).toBe('mended');
+  expect(show('work.txt')).toBe('mended');
+  expect(await project.ok(['logs', (await runs('mend'))[0].id])).toMatch(/\nCheck: work.txt:BROKEN$/);
 });
 
 test('a conversation that is not on this host starts afresh within the same run', async () => {
@@ -115,10 +100,9 @@ test('an ordinary setting in env, and anything in vars, is not masked, so work t
   };
   const project = createProject('embedded', { dev: script(agent, { ...IN_REPOSITORY, ...fields }) });
   Object.assign(project.env, { DEPLOY_STAGE: 'production-east', DEPLOY_TOKEN: 'dummy-token' });
-  const git = withRepository(project);
   const id = await project.ok(['add', 'Deploy', '-l', 'dev']);
   await project.ok(['drain']);
-  expect(git('show', 'rouse/integration:stage')).toBe('production-east good-morning');
+  expect(show('stage')).toBe('production-east good-morning');
   expect(await project.ok(['logs', id])).toBe('production-east good-morning\n[masked DEPLOY_TOKEN]');
 });
 

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { startUp } from '../api/client.ts';
 import { gate, statusOf } from '../fleet/agents.ts';
+import { MERGE, shop } from '../landing/shop.ts';
 import { createProject, onBothLedgers, script, type Project } from '../support/project.ts';
 import { until } from '../support/wait.ts';
 import { CLAUDE, standInForClaude } from './stand-in.ts';
@@ -102,4 +103,26 @@ test('tell says what will become of a note, and refuses one that no agent would 
     status: 1,
     stderr: expect.stringContaining('is closed'),
   });
+});
+
+test("a comment while a model's work is being checked sends the work back, and only the answer to it lands", async () => {
+  const { project, add, gate, inCheck, exists, user, show } = shop();
+  project.setMap({
+    dev: { ...CLAUDE, repo: '..', merge: MERGE, verify: ['sh', 'check.sh'], maxAttempts: 1 },
+  });
+  standInForClaude(
+    project,
+    'case $prompt in *zebra*) echo zebra;; *) echo horse;; esac > animal.txt; close; finish',
+  );
+  const { wait, open } = gate();
+  inCheck(`if [ -e animal.txt ]; then touch "$HOME/checking"; ${wait}; fi`);
+  const [id] = await add('animal');
+  const drain = project.start(['drain']);
+  await exists('checking');
+  await project.ok(['bd', 'comments', 'add', id!, 'Use a zebra']);
+  open();
+
+  expect(await drain.ended).toMatchObject({ status: 0 });
+  expect(show('animal.txt')).toBe('zebra');
+  expect(user(`git log -p ${MERGE}`)).not.toContain('horse');
 });

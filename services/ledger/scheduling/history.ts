@@ -5,10 +5,10 @@ import { isModel } from '../../../shared/domain/runner-kinds.ts';
 import { kindOf } from '../../../shared/domain/thread.ts';
 import type { Briefing } from '../../../shared/protocol/grant.ts';
 import { transcriptOf } from '../../../shared/reports/output.ts';
-import { eventText } from './transcript-text.ts';
 import type { Store } from '../../../shared/store/store.ts';
 import { clip } from '../../../shared/support/text.ts';
 import { MAX_COMMENT_SHOWN } from './news.ts';
+import { eventText } from './transcript-text.ts';
 
 const MAX_COMMENTS = 200;
 const THREAD_CHARACTERS = 100_000;
@@ -35,7 +35,7 @@ export function boundedThread({ view }: Store, beadId: string, total: number): C
 function recapOf(store: Store, run: Run): string {
   const { events } = transcriptOf(store, run.id, { before: Number.MAX_SAFE_INTEGER });
   let recap = '';
-  for (const event of events.filter(({ type }) => type !== 'output' && type !== 'thought').reverse()) {
+  for (const event of events.filter(({ type }) => !['output', 'thought', 'check'].includes(type)).reverse()) {
     const text = eventText(event);
     if (recap.length + text.length > RECAP_CHARACTERS) return `[Earlier steps are left out.]\n${recap}`;
     recap = text + recap;

@@ -39,6 +39,8 @@ export function eventText(event: TranscriptEvent, whole = false): string {
       return entry(`  Denied ${event.name}: `, event.text);
     case 'warning':
       return entry('Warning: ', event.text);
+    case 'check':
+      return entry('Check: ', event.text.trim() === '' ? '(no output)' : event.text);
     case 'output':
       return event.text;
     case 'usage':

@@ -4,7 +4,6 @@ import type { Writable } from 'node:stream';
 import type { Lease } from '../../../shared/protocol/lease-keeper.ts';
 import { newId } from '../../../shared/support/ids.ts';
 import { SECOND } from '../../../shared/support/time.ts';
-import type { RunSpec } from '../runners/runner.ts';
 import { Capture } from './capture.ts';
 import { spawnGuarded } from './guard.ts';
 import type { Masker } from './mask.ts';
@@ -108,26 +107,4 @@ export async function runCommand(options: CommandOptions): Promise<Exit> {
 /** The options that keep a program from outlasting a lease, even if this process was frozen a moment ago. */
 export function underLease(lease: Lease): Pick<CommandOptions, 'signal' | 'killGraceMs' | 'beforeStart'> {
   return { signal: lease.signal, killGraceMs: lease.killGraceMs, beforeStart: () => lease.enforce() };
-}
-
-export interface ProgramOptions {
-  command: string[];
-  spec: RunSpec;
-  env?: Record<string, string>;
-  stdinFile: string;
-  lease: Lease;
-  masker: Masker;
-  onOutput(text: string): void;
-}
-
-/** Runs a program in the run's workspace, under its lease. */
-export function runProgram({ spec, lease, env, stdinFile, ...options }: ProgramOptions): Promise<Exit> {
-  return runCommand({
-    ...options,
-    ...underLease(lease),
-    cwd: spec.workspace,
-    env: { ...spec.env, ...env },
-    timeoutSeconds: spec.timeoutSeconds,
-    stdin: { file: stdinFile },
-  });
 }

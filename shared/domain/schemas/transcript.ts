@@ -10,13 +10,20 @@ const id = z.string().describe('The same for a call and its result or denial');
 export const transcriptEvent = z.discriminatedUnion('type', [
   event.extend({ type: z.literal('message'), text }).describe("The agent's words"),
   event.extend({ type: z.literal('thought'), text }),
-  event.extend({ type: z.literal('note'), text }).describe("A person's words, at the moment that the agent got them"),
+  event
+    .extend({ type: z.literal('note'), text })
+    .describe("A person's words, at the moment that the agent got them"),
   event.extend({ type: z.literal('tool_call'), id, name: z.string(), text }),
   event.extend({ type: z.literal('tool_result'), id, failed: z.boolean(), text }),
   event.extend({ type: z.literal('denial'), id, name: z.string(), text }).describe('A tool call was refused'),
   event.extend({ type: z.literal('usage'), usage }).describe('All that the run has used so far'),
-  event.extend({ type: z.literal('warning'), text }).describe('Trouble, such as a request that is tried again'),
-  event.extend({ type: z.literal('output'), text }).describe('What a plain program printed. It need not end at a line'),
+  event
+    .extend({ type: z.literal('warning'), text })
+    .describe('Trouble, such as a request that is tried again'),
+  event
+    .extend({ type: z.literal('output'), text })
+    .describe('What a plain program printed. It need not end at a line'),
+  event.extend({ type: z.literal('check'), text }).describe("The end of the output of the run's last check"),
 ]);
 export type TranscriptEvent = z.infer<typeof transcriptEvent>;
 

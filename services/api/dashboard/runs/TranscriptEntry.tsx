@@ -93,6 +93,12 @@ export function TranscriptEntry({ event }: { event: TranscriptEvent }): ReactNod
           <Prose text={event.text} />
         </Labelled>
       );
+    case 'check':
+      return (
+        <Labelled label="Check" color="grape">
+          <div className="transcript-output written">{stripAnsi(event.text).trim()}</div>
+        </Labelled>
+      );
     case 'output':
       return <span className="transcript-output written">{stripAnsi(event.text)}</span>;
     case 'usage':
