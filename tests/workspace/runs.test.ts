@@ -209,6 +209,11 @@ test('without repo, a retry finds the files of the run that was cancelled, at th
   await project.ok(['cancel', id]);
   await first.ended;
   await project.ok(['retry', id]);
+  // A run that never gets as far as its agent must not stand in the way of those files.
+  project.setMap({ dev: { runner: 'command', command: ['no-such-program'] } });
+  expect((await drain(project)).runs).toEqual({ paused: 1 });
+  project.setMap({ dev: script(work, { closeOnSuccess: true, maxAttempts: 1 }) });
+  await project.ok(['resume']);
   expect((await drain(project)).runs).toEqual({ done: 1 });
 });
 

@@ -39,7 +39,9 @@ export interface Verdict {
 export type Conclusion = Ending | { kind: 'returned'; reason: string; conflicts?: string[] };
 
 type Ended = Pick<Run, 'closeReason' | 'cancelledBy' | 'worker' | 'work' | 'checkpoint'>;
-type Judged = Ended & Pick<BeadRun, 'id' | 'beadId' | 'claim' | 'capped' | 'onRedTip' | 'runner'>;
+type Judged = Ended &
+  Pick<BeadRun, 'id' | 'beadId' | 'claim' | 'capped' | 'onRedTip' | 'runner'> &
+  Partial<Pick<Run, 'artifacts'>>;
 
 const NO_CLOSE: Failure = {
   class: 'agent_blocker',
@@ -117,8 +119,9 @@ export function judge(
   const { outcome, failure } = decideOutcome(run, ending, bead);
   const lost = ending.kind === 'lost';
   const { attempts, handoffs, questions, lastFailure, retriedAt, unfinished, secondTry, conflict } = past;
-  // The files of a lost run never arrived, so the next starts from those before.
-  const handedOn = lost ? past.filesFrom : run.id;
+  // A lost run's files never arrived, and a run that ended before its agent has none. The next starts from those before.
+  const reachedAgent = run.artifacts?.some(({ name }) => name === 'prompt.md');
+  const handedOn = lost || !reachedAgent ? past.filesFrom : run.id;
   // A model goes on with its conversation, and so with its files. A script that has failed starts afresh.
   const filesFrom = outcome === 'failed' && !isModel(run) && !run.capped ? past.filesFrom : handedOn;
   const kept: Progress = {
