@@ -137,3 +137,27 @@ test.each([
     expect(project.model.log[0]!.headers.host).toBe('model.invalid');
   },
 );
+
+test.each([
+  ['claude', 1],
+  ['codex', 1],
+  ['opencode', 0],
+] as const)(
+  '%s works in the new folder when its workspace has moved, with %i earlier step',
+  async (runner, steps) => {
+    const turns: Answer[] = [
+      { shell: 'rouse ask "$ROUSE_BEAD_ID" Where' },
+      { say: 'I asked' },
+      { shell: `pwd > place.txt && git add . && git commit -qm Place && ${CLOSE.shell}` },
+    ];
+    const project = await startProject({ runner }, () => turns.shift() ?? { say: 'Finished' });
+    const id = await project.add('Move');
+    await project.drain();
+    await project.ok(['answer', id, 'There']);
+    project.env.ROUSE_WORK_DIR = join(project.base, 'elsewhere');
+
+    expect(await project.drain()).toMatchObject({ status: 0 });
+    expect(project.model.log[2]!.step).toBe(steps);
+    expect(project.git('show', 'rouse/integration:place.txt')).toContain('/elsewhere/');
+  },
+);

@@ -10,7 +10,7 @@ const OPENCLAW = `#!/bin/sh
 cp "$ROUSE_PROMPT_FILE" "$HOME/$ROUSE_BEAD_ID.message"
 if grep -q 'crash$' "$ROUSE_PROMPT_FILE"; then echo 'Segmentation fault' >&2; exit 139; fi
 bd close "$ROUSE_BEAD_ID" --reason Finished >/dev/null
-echo '{"payloads":[{"text":"Finished"}],"meta":{"stopReason":"stop"}}'`;
+echo '{"ok":true,"payloads":[{"text":"Finished"}]}'`;
 
 onBothLedgers('rouse dispatch', (kind) => {
   test('runs the mapped agent once for each bead, past other lines, unmapped labels and a failure', async () => {

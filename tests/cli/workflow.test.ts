@@ -165,7 +165,7 @@ onBothLedgers('rouse init', (kind) => {
 
     const env = { PATH: `${project.dir}/bin:${project.env.PATH}` };
     project.write('bin/codex', '#!/bin/sh\n', 0o755);
-    expect(await project.ok(['doctor'], { env })).toMatch(
+    expect(await project.ok(['doctor', '--no-model'], { env })).toMatch(
       /ok +ledger: .* 1 ready\nok +lock: free[^]*ok +agent qa: runs codex in a checkout/,
     );
     project.setMap({ dev: { runner: 'command', command: ['no-such-agent'] } });

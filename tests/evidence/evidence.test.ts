@@ -124,9 +124,10 @@ test('output is followed live, and a flood is capped with the cut marked', async
   open();
   expect((await drain.ended).status).toBe(0);
   const { stdout } = await logs.ended;
-  expect(stdout.length).toBeLessThan(1_100_000);
-  expect(stdout.replace(/[flod\n]{100,}/g, '|')).toMatch(
-    /^begun\|\[\.\.\. Rouse cut 19\d{7} characters of output here \.\.\.\]\|ended\n$/,
+  expect(stdout.length).toBeLessThan(40_000_000);
+  expect(stdout.slice(0, 12)).toBe('begun\nflood\n');
+  expect(stdout.slice(-20_000)).toMatch(
+    /\n\[\.\.\. Rouse cut \d+ characters here \.\.\.\]\n[flod\n]+ended\n$/,
   );
 });
 

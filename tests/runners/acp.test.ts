@@ -125,3 +125,11 @@ test('a program that dies in its turn has failed, and what it used is estimated'
   expect(failure).toEqual({ class: 'agent_blocker', message: 'some-agent exited with status 137: Killed' });
   expect(program.meter.usage).toMatchObject({ outputTokens: 1000, estimated: true });
 });
+
+test('a session that cannot be opened pauses the role', async () => {
+  const program = agent();
+  await program.initialize();
+  await program.answer('session/new', { error: { code: -32603, message: 'No model is set' } });
+  await until(() => program.closed);
+  expect((await program.end()).failure).toMatchObject({ message: 'some-agent: No model is set', pause: {} });
+});

@@ -96,9 +96,8 @@ test('an ordinary setting in env, and anything in vars, is not masked, so work t
   const fields = {
     env: ['DEPLOY_STAGE', 'DEPLOY_TOKEN'],
     vars: { GREETING: 'good-morning' },
-    closeOnSuccess: true,
   };
-  const project = createProject('embedded', { dev: script(agent, { ...IN_REPOSITORY, ...fields }) });
+  const { project, show } = shop(agent, fields);
   Object.assign(project.env, { DEPLOY_STAGE: 'production-east', DEPLOY_TOKEN: 'dummy-token' });
   const id = await project.ok(['add', 'Deploy', '-l', 'dev']);
   await project.ok(['drain']);

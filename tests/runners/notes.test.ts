@@ -98,7 +98,9 @@ test('tell says what will become of a note, and refuses one that no agent would 
   expect((await project.beads()).get(id).comments.map(({ text }: { text: string }) => text)).not.toContain(
     'TELL: Approved',
   );
-  await project.ok(['close', id]);
+  await project.ok(['bd', 'create', 'A part', '--parent', id]);
+  expect((await project.run(['tell', id, 'Hello'])).stderr).toContain('Tell one of its children');
+  await project.ok(['bd', 'close', id]);
   expect(await project.run(['tell', id, 'Too late'])).toMatchObject({
     status: 1,
     stderr: expect.stringContaining('is closed'),

@@ -2,6 +2,10 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { LogBuffer } from '../../services/worker/run/log-buffer.ts';
+import { Database } from '../../shared/store/database.ts';
+import { EvidenceChain } from '../../shared/store/evidence.ts';
+import { LogStore } from '../../shared/store/logs.ts';
+import { STATE_SCHEMA } from '../../shared/store/schema.ts';
 import { startUp } from '../api/client.ts';
 import { gate } from '../fleet/agents.ts';
 import { createProject, script } from '../support/project.ts';
@@ -104,4 +108,17 @@ test('a program that gives its result and never exits frees its slot, and its be
   standInForClaude(project, 'close; finish; exec sleep 1000');
   await project.ok(['add', 'Linger', '-l', 'dev']);
   expect((await project.json(['drain'])).runs).toEqual({ done: 1 });
+});
+
+test('the output of a run that was live under release 0.1.0 survives the upgrade', () => {
+  const db = new Database(':memory:');
+  db.migrate('main', 'state.db', STATE_SCHEMA.slice(0, 1));
+  const parts = ['für 🙂\n', 'a "quoted"\0 line\n', 'end'];
+  parts.forEach((text, part) =>
+    db.run('INSERT INTO output VALUES (?, ?, ?)', 'old', part + 1, JSON.stringify(text)),
+  );
+  db.migrate('main', 'state.db', STATE_SCHEMA);
+  const [logs, run] = [new LogStore(db, new EvidenceChain(db)), { id: 'old', artifacts: [] }];
+  logs.append(run, 'output', '!');
+  expect(logs.read(run, 'output', 0, logs.size(run, 'output'))?.toString()).toBe(`${parts.join('')}!`);
 });

@@ -211,3 +211,18 @@ test.each([
     paused: [],
   });
 });
+
+test('what a run had used when its worker was killed still counts, as an estimate', async () => {
+  const project = createProject('embedded', { dev: { ...CLAUDE, maxAttempts: 1 } });
+  project.env.ROUSE_LEASE_SECONDS = '2';
+  standInForClaude(project, `use 500000 ${MODEL}; exec sleep 100`);
+  await project.seed(beadsFor(1));
+  const drain = project.start(['drain']);
+  await until(async () => (await project.json(['runs']))[0].usage, 'the usage');
+  await drain.stop('SIGKILL');
+  await project.run(['drain']);
+  expect(await project.json(['runs'])).toMatchObject([
+    { outcome: 'failed', usage: { dollars: 0.5, estimated: true } },
+  ]);
+  expect((await project.json(['status'])).roles[0].today).toMatchObject({ dollars: 0.5, estimated: 1 });
+});

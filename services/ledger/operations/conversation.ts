@@ -34,6 +34,11 @@ export async function tell(
   const tooLate = (): RouseError =>
     new RouseError('conflict', `${id} is closed, so no agent will see this. Reopen it first.`);
   if (requireStanding(store.view, id).state === 'done') throw tooLate();
+  if (requireStanding(store.view, id).family === 'open' && !store.runs.openOn(id))
+    throw new RouseError(
+      'conflict',
+      `${id} has been split, so no agent will see this. Tell one of its children.`,
+    );
   const added = await comment(store, { id, text, kind: 'TELL' }, caller);
   // It may have closed while the comment waited for the lock.
   if (requireStanding(store.view, id).state === 'done') throw tooLate();

@@ -1,5 +1,5 @@
 /** Past this much of a log, only its latest part is sent with each report. It stays live, and cannot fill the disk. */
-const WHOLE_UP_TO = 100 * 2 ** 20;
+const WHOLE_UP_TO = 32 * 2 ** 20;
 const LATEST_PART = 4096;
 
 /** The part of one of a run's logs that is not yet sent. Sizes are in characters. */

@@ -20,6 +20,7 @@ export class AcpTranscript {
   /** Tool calls that have not ended, with all that their updates have said. */
   readonly #calls = new Map<string, Call>();
   #chunks: { type: 'message' | 'thought'; text: string } | undefined;
+  #hasCalled = false;
   #quiet: NodeJS.Timeout | undefined;
 
   constructor(
@@ -27,8 +28,9 @@ export class AcpTranscript {
     private readonly usage: AcpUsage,
   ) {}
 
+  /** A call of this turn has ended, and no other is under way. */
   get isBetweenCalls(): boolean {
-    return this.#calls.size === 0;
+    return this.#hasCalled && this.#calls.size === 0;
   }
 
   update(update: SessionUpdate): void {
@@ -59,6 +61,7 @@ export class AcpTranscript {
     if (call.status !== 'pending') this.#show(call);
     if (call.status === 'completed' || call.status === 'failed') {
       this.#calls.delete(id);
+      this.#hasCalled = true;
       const text = update.content?.map(contentText).join('\n') ?? inputText(update.rawOutput);
       this.usage.input(text);
       if (!call.denied) this.emit({ type: 'tool_result', id, failed: call.status === 'failed', text });
@@ -77,6 +80,7 @@ export class AcpTranscript {
   endTurn(): void {
     this.flush();
     this.#calls.clear();
+    this.#hasCalled = false;
   }
 
   flush(): void {

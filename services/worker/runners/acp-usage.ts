@@ -3,6 +3,8 @@ import type { Meter, Tally } from './meter.ts';
 import { tokenCount } from './reply.ts';
 
 const CHARACTERS_PER_TOKEN = 4;
+/** A guess at an agent's own instructions and tools, which it does not show. */
+const UNSEEN_TOKENS = 8000;
 
 /** Not part of the stable protocol, but Gemini and OpenCode both send it. */
 const turnUsage = z.object({
@@ -22,7 +24,7 @@ const turnUsage = z.object({
 export class AcpUsage {
   model: string | undefined;
   /** The size of the conversation in tokens, and how much of it the last request read. */
-  #context = 0;
+  #context = UNSEEN_TOKENS;
   #cached = 0;
   #reportedContext = 0;
   /** This run's requests. Those of the turn in hand start at `#turnStart`. */

@@ -6,7 +6,9 @@ import { z } from 'zod';
 import manifest from '../../../package.json' with { type: 'json' };
 import type { Failure } from '../../../shared/domain/failure.ts';
 import { messageOf } from '../../../shared/support/errors.ts';
+import { withTimeout } from '../../../shared/support/loop.ts';
 import { tryJson } from '../../../shared/support/text.ts';
+import { MINUTE } from '../../../shared/support/time.ts';
 import type { Exit } from '../process/program.ts';
 import { acpProgram } from './acp-programs.ts';
 import { AcpTranscript } from './acp-transcript.ts';
@@ -18,6 +20,8 @@ import type { Channel, Conversation, Note, Reading, RunSpec, Runner } from './ru
 
 /** Tools of other kinds include the user's MCP servers, which can act far outside the run. */
 const ALLOWED_KINDS = ['read', 'edit', 'delete', 'move', 'search', 'execute', 'think', 'fetch'];
+/** A program that waits for someone to log in, or does not speak the protocol, would otherwise hold its slot for the whole run. */
+const OPENING_MS = 2 * MINUTE;
 const AUTH_REQUIRED = -32000;
 
 const rpcMessage = z.looseObject({ jsonrpc: z.literal('2.0') });
@@ -63,7 +67,7 @@ class AcpConversation implements Conversation {
     this.#usage = new AcpUsage(channel.meter, spec.resume?.dollars ?? 0);
     this.#transcript = new AcpTranscript((event) => channel.emit(event), this.#usage);
     this.#over = this.#connect()
-      .catch((error: unknown) => (this.#exited ? undefined : { failure: failureOf(this.#name, error) }))
+      .catch((error: unknown) => (this.#exited ? undefined : { failure: this.#failure(error) }))
       .then((ending) => {
         this.#ending = ending;
         channel.close();
@@ -101,28 +105,33 @@ class AcpConversation implements Conversation {
       }),
       writable: new WritableStream({ write: (message) => this.channel.send(message) }),
     };
-    const { client, PROTOCOL_VERSION: protocolVersion } = await import('@agentclientprotocol/sdk');
+    const { client, PROTOCOL_VERSION } = await import('@agentclientprotocol/sdk');
     return client({ name: 'rouse' })
       .onNotification('session/update', ({ params }) => this.#updated(params.update))
       .onRequest('session/request_permission', ({ params }) => this.#decide(params))
       .connectWith(stream, async (agent) => {
-        const clientInfo = { name: 'rouse', version: manifest.version };
-        const { agentCapabilities } = await agent.request<Acp.InitializeResponse>('initialize', {
-          protocolVersion,
-          clientInfo,
-          clientCapabilities: {},
-        });
-        const sessionId = await this.#openSession(agent, agentCapabilities?.loadSession);
+        const sessionId = await withTimeout(OPENING_MS, this.#openSession(agent, PROTOCOL_VERSION));
         return sessionId === undefined ? { cannotResume: true } : this.#talk(agent, sessionId);
       });
   }
 
+  /** A session that cannot be opened is no fault of the bead's, which the agent has not yet seen. */
+  #failure(error: unknown): Failure {
+    const failure = failureOf(this.#name, error);
+    return failure.pause || this.#sessionId ? failure : paused(failure.message);
+  }
+
   /** Undefined if the conversation that was to be resumed cannot be. */
-  async #openSession(agent: Acp.ClientContext, canLoad?: boolean): Promise<string | undefined> {
+  async #openSession(agent: Acp.ClientContext, protocolVersion: number): Promise<string | undefined> {
+    const { agentCapabilities } = await agent.request<Acp.InitializeResponse>('initialize', {
+      protocolVersion,
+      clientInfo: { name: 'rouse', version: manifest.version },
+      clientCapabilities: {},
+    });
     const { resume } = this.spec;
     const place = { cwd: cwdOf(this.spec), mcpServers: [] };
     const session = resume
-      ? canLoad &&
+      ? agentCapabilities?.loadSession &&
         (await agent
           .request<Acp.LoadSessionResponse | null>('session/load', { ...place, sessionId: resume.id })
           .then(
