@@ -98,10 +98,10 @@ test('tell says what will become of a note, and refuses one that no agent would 
   expect((await project.beads()).get(id).comments.map(({ text }: { text: string }) => text)).not.toContain(
     'TELL: Approved',
   );
-  await project.ok(['bd', 'create', 'A part', '--parent', id]);
+  const part = await project.ok(['bd', 'create', 'A part', '--parent', id, '--silent']);
   expect((await project.run(['tell', id, 'Hello'])).stderr).toContain('Tell one of its children');
-  await project.ok(['bd', 'close', id]);
-  expect(await project.run(['tell', id, 'Too late'])).toMatchObject({
+  await project.ok(['bd', 'close', part]);
+  expect(await project.run(['tell', part, 'Too late'])).toMatchObject({
     status: 1,
     stderr: expect.stringContaining('is closed'),
   });
