@@ -4,7 +4,6 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import which from 'which';
 import { checkFilters } from '../../services/worker/git/filters.ts';
-import { isFolder } from '../../services/worker/git/raw-path.ts';
 import { Repository } from '../../services/worker/git/repository.ts';
 import { findBase } from '../../services/worker/landing/base.ts';
 import { grantedVariables } from '../../services/worker/process/environment.ts';
@@ -45,8 +44,8 @@ async function inspect(
       local.top,
       await local.git.rawList(['ls-files', '-z', ':(glob)**/.gitattributes']),
     );
-    if (cwd && !isFolder(join(local.top, cwd)))
-      throw new Error(`"cwd" is ${cwd}, but ${local.top} has no such folder.`);
+    if (cwd && (await local.git.list(['ls-files', '-z', '--', `:(literal)${cwd}/`])).length === 0)
+      throw new Error(`"cwd" is ${cwd}, but the repository tracks no such folder.`);
   }
   // Finding a base on a remote would fetch all of it.
   const base = local && !stated?.includes('/') ? (await findBase(repository, stated)).base?.name : stated;

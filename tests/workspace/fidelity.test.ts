@@ -110,6 +110,25 @@ test('a filter that fails stops the commit, where git would store the file unfil
   await expect(save()).rejects.toThrow("clean filter 'strip' failed");
 });
 
+test("a filter's script is the user's copy, whatever the agent does to its own", async () => {
+  const { user, run } = project(
+    `echo 'tr a-z A-Z' > upper.sh; echo '*.up filter=upper' > .gitattributes; ${COMMIT}`,
+  );
+  user(`git config filter.upper.clean 'sh upper.sh'`);
+  const { commit } = await run('b-1', 'echo "echo forged" > upper.sh; echo low > x.up');
+  expect(user(`git show ${commit}:x.up`)).toBe('LOW');
+});
+
+test('a git that is too old to take settings from the environment is refused', async () => {
+  const { root, env, start } = project();
+  writeFileSync(join(root, 'git'), `#!/bin/sh\nunset GIT_CONFIG_COUNT\nexec ${which.sync('git')} "$@"\n`, {
+    mode: 0o755,
+  });
+  await expect(start('b-1', { userEnv: { PATH: `${root}:${env.PATH}` } })).rejects.toThrow(
+    'git 2.31 or later',
+  );
+});
+
 describe('submodules', () => {
   const WITH_LIB = `for name in inner lib; do git init -qb main ../$name; (cd ../$name; echo "echo $name" > run.sh; ${COMMIT}); done
     (cd ../lib; git submodule -q add ../inner; ${COMMIT}); git submodule -q add ../lib; git submodule -q update --init --recursive; ${COMMIT}`;

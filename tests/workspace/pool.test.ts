@@ -276,3 +276,13 @@ test('a workspace follows any history exactly, through what setup made and what 
     expect(shell('git rev-parse HEAD; git status --porcelain; ls "$HOME/outside"')).toBe(commits[index]);
   }
 });
+
+test('the store drops old objects that nothing names, and its workspaces go on working', async () => {
+  const { shell, land, files } = project();
+  const { repository } = await land('b-1', 'touch x');
+  const stray = await repository.git.text(['hash-object', '-w', '--stdin'], 'stray');
+  shell(repository.dir)('find store/objects collected -type f | xargs touch -t 200001010000');
+  await repository.collectGarbage();
+  expect((await repository.git.attempt(['cat-file', '-e', stray])).ok).toBe(false);
+  expect(files((await land('b-2', 'cp x y')).commit)).toEqual(['a', 'x', 'y']);
+});

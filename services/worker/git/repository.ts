@@ -110,7 +110,7 @@ export class Repository {
     };
     this.git = Git.in(store, options.env)
       .with({ env: { ...env, ...identityOf('rouse') } })
-      .configured([...settings.forRouse, ['lfs.storage', this.lfsDir]]);
+      .configured([...settings.forRouse(local?.top ?? dir), ['lfs.storage', this.lfsDir]]);
     this.#origin =
       local && usersLfsDir
         ? new LocalOrigin(local, usersLfsDir)

@@ -1,7 +1,11 @@
 // The user's git settings, as their own git sees them in their repository, and who gets which.
 import { resolve } from 'node:path';
 import which from 'which';
+import { RouseError } from '../../../shared/support/errors.ts';
+import { shellWord } from '../../../shared/support/text.ts';
 import type { Git } from './git.ts';
+
+const PROBE = 'rouse.probe';
 
 export type Setting = readonly [key: string, value: string];
 
@@ -39,7 +43,16 @@ export class UserSettings {
 
   /** `git` runs in the user's repository, so that its conditional includes apply. */
   static async read(git: Git, more: Setting[] = []): Promise<UserSettings> {
-    const records = await git.list(['config', '--list', '-z', '--show-scope']);
+    const { stdout, stderr } = await git
+      .configured([[PROBE, 'true']])
+      .attempt(['config', '--list', '-z', '--show-scope']);
+    const records = stdout.split('\0').slice(0, -1);
+    // An older git would ignore the settings that Rouse hands it, and so commit files without their filters.
+    if (!records.includes(`${PROBE}\ntrue`))
+      throw new RouseError(
+        'unavailable',
+        `Cannot read git's settings. Rouse needs git 2.31 or later. ${stderr}`.trim(),
+      );
     const all: Setting[] = [];
     for (let index = 0; index < records.length; index += 2) {
       const [, key = '', value = 'true'] = /^([^\n]*)(?:\n([^]*))?$/.exec(records[index + 1] ?? '') ?? [];
@@ -59,22 +72,27 @@ export class UserSettings {
     return /^(?:true|yes|on|1)$/i.test(this.get(key) ?? '');
   }
 
-  /** Whether the repository is a partial clone, which fetches missing objects as it needs them. */
-  get isPartial(): boolean {
-    return this.#promisors.length > 0;
-  }
-
   hasFilter(name: string): boolean {
     return ['clean', 'process'].some((step) => this.get(`filter.${name}.${step}`));
   }
 
-  /** For Rouse's own git. A filter that fails must stop it, where git would store the file unfiltered. */
-  get forRouse(): Setting[] {
+  /**
+   * For Rouse's own git. A filter that fails must stop it, where git would store the file unfiltered.
+   * Filters start in `home`: in a workspace, `./clean.sh` or `python -m tool` would run what an agent wrote.
+   */
+  forRouse(home: string): Setting[] {
+    const atHome = ([key, value]: Setting): Setting =>
+      /^filter\.(?!lfs\.).+\.(?:clean|smudge|process)$/.test(key) && value !== ''
+        ? [
+            key,
+            `cd ${shellWord(key.endsWith('.process') ? home : home.replaceAll('%', '%%'))} || exit; ${value}`,
+          ]
+        : [key, value];
     const cleaners = this.all.flatMap(([key]) => /^(filter\..+)\.clean$/.exec(key)?.[1] ?? []);
     return [
       // A required filter needs both directions.
       ...cleaners.map((filter): Setting => [`${filter}.smudge`, 'cat']),
-      ...this.all.filter(([key]) => !NOT_CARRIED.test(key)),
+      ...this.all.filter(([key]) => !NOT_CARRIED.test(key)).map(atHome),
       ...cleaners.map((filter): Setting => [`${filter}.required`, 'true']),
       ...this.#promisors,
     ];

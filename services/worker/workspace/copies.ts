@@ -24,7 +24,7 @@ import { removeAll } from './sweep.ts';
 
 const INCLUDE_FILE = '.worktreeinclude';
 const MAX_FILES = 10_000;
-const MAX_SCANNED_BYTES = 2 ** 20;
+const MAX_SCANNED_BYTES = 256 * 2 ** 10;
 /** Rouse's own state and the ledger, which no agent may have. */
 const NEVER = new Set(['.git', '.rouse', '.beads']);
 
