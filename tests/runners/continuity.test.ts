@@ -73,7 +73,8 @@ test('the prompt of a reopened bead says how it was closed', async () => {
 });
 
 test('a prompt is bounded, says what it left out, and keeps what a person told the agent', async () => {
-  const project = createProject('embedded', { dev: script('true', { closeOnSuccess: true }) });
+  const project = createProject('embedded', { dev: CLAUDE });
+  standInForClaude(project, 'close; finish');
   const long = Array.from({ length: 25 }, (_, index) => `Comment ${index + 1} ${'x'.repeat(1_000_000)}`);
   const comments = ['TELL: Keep the old flag', ...long].map((text, index) => ({
     author: 'person',

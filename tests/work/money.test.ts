@@ -8,7 +8,7 @@ import { until } from '../support/wait.ts';
 
 const beadsFor = (count: number) => Array.from({ length: count }, () => ({ labels: ['dev'] }));
 const ONE = { ...CLAUDE, concurrency: 1 };
-const LOOP = `for i in $(seq 200); do use 100000 $model; tool "echo $i > work"; sleep 0.05; done`;
+const LOOP = `for i in $(seq 200); do use 100000 $model; tool "echo $i >> work"; sleep 0.05; done`;
 
 onBothLedgers('a first start', (kind) => {
   test('on 300 open beads starts no model until the user agrees, and then at most 100 a day', async () => {
@@ -119,7 +119,7 @@ test.each([
       [],
     ]);
     expect(run.usage.tokens).toBeLessThan(millions * 1_500_000);
-    expect(Number(await project.evidence(id!, 'files/work'))).toBeGreaterThanOrEqual(9);
+    expect(await project.evidence(id!, 'files/work')).toContain('8\n9\n');
   },
 );
 

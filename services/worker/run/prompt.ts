@@ -1,4 +1,5 @@
 import type { Agent } from '../../../shared/config/map-entry.ts';
+import { isModel } from '../../../shared/domain/runner-kinds.ts';
 import type { News } from '../../../shared/domain/schemas/conversation.ts';
 import { bodyOf, kindOf } from '../../../shared/domain/thread.ts';
 import type { Briefing } from '../../../shared/protocol/grant.ts';
@@ -94,7 +95,10 @@ export function buildPrompt(parts: PromptParts): string {
   const field = (name: string, most: number): string | undefined => {
     const text = bead[name];
     if (typeof text !== 'string') return undefined;
-    return text.length > most ? `${withCutMarked(text, most)} \`bd show ${bead.id}\` prints it all.` : text;
+    // A script has no context to fill, and the ledger bounds each field.
+    return isModel(agent) && text.length > most
+      ? `${withCutMarked(text, most)} \`bd show ${bead.id}\` prints it all.`
+      : text;
   };
   const relatedText = related.map(({ relation, id, title, text }) =>
     `${RELATIONS[relation]}: ${id}, ${title}\n${text}`.trim(),
