@@ -8,6 +8,9 @@ COPY . .
 RUN npm run build && npm prune --omit=dev --ignore-scripts --no-audit --no-fund
 
 FROM ${NODE_IMAGE}
+# What the repository needs, such as git-lfs.
+ARG DEBIAN_PACKAGES
+RUN [ -z "$DEBIAN_PACKAGES" ] || { apt-get update && apt-get install -y --no-install-recommends $DEBIAN_PACKAGES && rm -rf /var/lib/apt/lists/*; }
 # The agent programs that the map names, such as @anthropic-ai/claude-code.
 ARG AGENT_PACKAGES
 RUN [ -z "$AGENT_PACKAGES" ] || npm install --global --no-audit --no-fund $AGENT_PACKAGES

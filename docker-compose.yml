@@ -67,7 +67,7 @@ services:
     pull_policy: build
     build:
       context: .
-      args: { AGENT_PACKAGES: '${ROUSE_AGENT_PACKAGES:-}' }
+      args: { AGENT_PACKAGES: '${ROUSE_AGENT_PACKAGES:-}', DEBIAN_PACKAGES: '${ROUSE_DEBIAN_PACKAGES:-}' }
     user: ${ROUSE_USER:-1000:1000}
     command: [demo, --prepare, /project]
     volumes: [project:/project, state:/state]
