@@ -1,3 +1,4 @@
+import { grantsOf } from '../domain/confinement.ts';
 import { sha256 } from '../support/ids.ts';
 import type { Agent } from './map-entry.ts';
 
@@ -30,6 +31,6 @@ export function landsOn(
 export function checkTermsOf(agent: Agent): CheckTerms {
   const { label, repoFrom, role, batch, verifyRetries: retries } = agent;
   const { verify, setup, setupInputs, copy, cwd, env, vars, timeoutSeconds } = agent;
-  const shaping = [verify, setup, setupInputs, copy, cwd, env, vars, timeoutSeconds, batch];
+  const shaping = [verify, setup, setupInputs, copy, cwd, env, vars, timeoutSeconds, batch, grantsOf(agent)];
   return { label, repoFrom, role, batch, retries, settings: sha256(JSON.stringify(shaping)).slice(0, 12) };
 }

@@ -3,6 +3,7 @@ import { startsProcess } from '../domain/runner-kinds.ts';
 import { allowance, retryFields } from '../domain/schemas/policy.ts';
 import { landingFields } from './landing-fields.ts';
 import { argv, checkRunnerFields, runnerFields, type Check } from './runner-fields.ts';
+import { sandboxFields } from './sandbox-fields.ts';
 import { checkWorkspaceFields, workspaceFields } from './workspace-fields.ts';
 
 const name = z.string().trim().min(1);
@@ -30,6 +31,7 @@ export const entryFields = z.strictObject({
   verify: argv.optional().describe('A program and its arguments, which must pass before a bead closes'),
   ...workspaceFields.shape,
   ...landingFields.shape,
+  ...sandboxFields.shape,
   ...retryFields.shape,
   budget: z
     .strictObject({

@@ -1,0 +1,8 @@
+import type { Grants, SandboxFields } from '../config/sandbox-fields.ts';
+import { isModel, type RunnerName } from './runner-kinds.ts';
+
+/** What an entry's sandbox allows beyond the defaults. Undefined for an entry that runs unconfined. */
+export function grantsOf(entry: SandboxFields & { runner: RunnerName }): Grants | undefined {
+  const { sandbox = isModel(entry) } = entry;
+  return sandbox === true ? { read: [], write: [] } : sandbox || undefined;
+}
