@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
+import { eventText } from '../../services/ledger/scheduling/transcript-text.ts';
 import type { LogPage, TranscriptEvent } from '../../shared/domain/schemas/transcript.ts';
 import { spendOf, spendText } from '../../shared/domain/spend.ts';
 import type { Client } from '../../shared/protocol/client.ts';
-import { eventText } from '../../services/ledger/scheduling/transcript-text.ts';
 import { sleep } from '../../shared/support/time.ts';
 import type { CommandContext } from '../connect.ts';
 import { escapeControls, printJson, printMessage } from '../output/print.ts';

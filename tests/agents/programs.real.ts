@@ -178,6 +178,37 @@ describe.each([
         headers: { 'retry-after-ms': '10' },
       },
     ],
+    [
+      'overload',
+      {
+        status: 529,
+        error: { type: 'overloaded_error', code: 529, message: 'Overloaded' },
+        headers: { 'retry-after-ms': '10' },
+      },
+    ],
+    [
+      'a spending cap',
+      {
+        status: 400,
+        error: {
+          type: 'invalid_request_error',
+          code: 400,
+          message: 'You have reached your specified API usage limits.',
+        },
+      },
+    ],
+    [
+      'a used-up quota',
+      {
+        status: 429,
+        error: {
+          type: 'insufficient_quota',
+          code: 'insufficient_quota',
+          message: 'You exceeded your current quota',
+        },
+        headers: { 'retry-after-ms': '10' },
+      },
+    ],
     ['a broken stream', { broken: true }],
     [
       'a refused login',

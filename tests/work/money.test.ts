@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { statusOf } from '../fleet/agents.ts';
+import { meet, MERGE, shop } from '../landing/shop.ts';
 import { CLAUDE, MODEL, standInForClaude } from '../runners/stand-in.ts';
 import { createProject, onBothLedgers, script } from '../support/project.ts';
 import { until } from '../support/wait.ts';
@@ -132,19 +133,21 @@ test('a script that keeps reporting its cost is stopped at its budget', async ()
   expect(spend.dollars).toBeLessThan(4);
 });
 
-test("runs that share the day's budget are stopped at it together, and spend no attempt", async () => {
-  const project = createProject('embedded', {
-    dev: { ...CLAUDE, maxAttempts: 1, budget: { perDay: { dollars: 4 } } },
+test("runs that share the day's budget are stopped at it together, with their work kept and no attempt spent", async () => {
+  const { project, add, drain, user } = shop();
+  project.setMap({
+    dev: { ...CLAUDE, repo: '..', merge: MERGE, maxAttempts: 1, budget: { perDay: { dollars: 4 } } },
   });
-  standInForClaude(project, `model=${MODEL}; ${LOOP}`);
-  await project.seed(beadsFor(2));
-  const { runs, spend, paused, counts } = JSON.parse((await project.run(['drain', '--json'])).stdout);
+  standInForClaude(project, `model=${MODEL}; ${meet(2).replaceAll('$id', '$ROUSE_BEAD_ID')}; ${LOOP}`);
+  const ids = await add('left', 'right');
+  const { runs, spend, paused, counts } = await drain();
   expect({ runs, paused, counts }).toMatchObject({
     runs: { interrupted: 2 },
     paused: [{ kind: 'budget' }],
     counts: { ready: 2 },
   });
-  expect(spend.dollars).toBeLessThan(8);
+  expect(spend.dollars).toBeLessThan(8.5);
+  for (const id of ids) expect(user(`git show rouse/beads/${id}:work`)).toContain('1\n2\n');
 });
 
 test('a live run, and then one that times out, shows its cost as an estimate in status, show and runs', async () => {
