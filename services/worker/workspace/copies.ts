@@ -4,7 +4,7 @@ import { realpath } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import ignore from 'ignore';
 import { RouseError } from '../../../shared/support/errors.ts';
-import { decodeText } from '../../../shared/support/read-text.ts';
+import { decodeText, LINE_BREAK } from '../../../shared/support/read-text.ts';
 import { readIfThere } from '../git/git-dir.ts';
 import {
   hasRealParents,
@@ -30,7 +30,7 @@ const NEVER = new Set(['.git', '.rouse', '.beads']);
 
 function patternsOf(top: string, copy: string[] | undefined): string[] {
   const file = join(top, INCLUDE_FILE);
-  const listed = copy ?? decodeText(readIfThere(file) ?? Buffer.alloc(0), file).split(/\r?\n/);
+  const listed = copy ?? decodeText(readIfThere(file) ?? Buffer.alloc(0), file).split(LINE_BREAK);
   return listed
     .filter((line) => line.trim() !== '' && !line.startsWith('#'))
     .map((line) => line.replace(/^\.\//, '/'));
