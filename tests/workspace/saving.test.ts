@@ -223,13 +223,23 @@ test("a commit that was fetched from the user's remote, or made in a check's wor
   expect([files(MERGE), user('git fsck --no-dangling; git branch -r')]).toEqual([['a', 'new', 'x'], '']);
 });
 
-test('works on a repository at a URL, which the agent does not learn', async () => {
+test('works on a repository at a URL, whose login the agent does not learn', async () => {
   const { root, user, land, files } = project();
-  user(`git config --global url."${root}/".insteadOf https://git.invalid/`);
-  const repo = 'https://git.invalid/my repo';
+  user(`git config --global url."${root}/".insteadOf https://me:dummy-login@git.invalid/`);
+  const repo = 'https://me:dummy-login@git.invalid/my repo';
   await land('b-1', 'touch x', { repo });
-  await land('b-2', 'cp x y; ! grep -r git.invalid "$HOME/work"', { repo });
+  await land('b-2', 'cp x y; ! grep -r dummy-login "$HOME/work"', { repo });
   expect(files(MERGE)).toEqual(['a', 'x', 'y']);
+});
+
+test("tools in a workspace find the user's remote and its trunk, but cannot push to it", async () => {
+  const { root, user, run } = project();
+  user('git clone -q --bare . ../hub; git remote add origin ../hub; git fetch -q');
+  const { printed } = await run(
+    'b-1',
+    'git remote get-url origin; git log --format=%s origin/main; ! git push origin HEAD',
+  );
+  expect([printed, user('git -C ../hub branch')]).toEqual([`${root}/hub\nfirst`, '* main']);
 });
 
 test('works on bare, shallow and SHA-256 repositories', async () => {

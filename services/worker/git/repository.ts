@@ -9,7 +9,7 @@ import { readIfThere, writeGitDir, type GitFiles } from './git-dir.ts';
 import { Git, identityOf, type Environment } from './git.ts';
 import { LocalOrigin } from './local-origin.ts';
 import { findLocalRepo, type LocalRepo } from './local-repo.ts';
-import type { Origin, Source, Tip } from './origin.ts';
+import { resolveAll, type Origin, type Source, type Tip } from './origin.ts';
 import { RemoteOrigin } from './remote-origin.ts';
 import { UserSettings, type Setting } from './user-settings.ts';
 
@@ -18,6 +18,8 @@ export const REPOSITORIES = 'repositories';
 
 /** Folders of `.git` in which git-crypt and transcrypt keep their keys and helpers. */
 const FILTER_FOLDERS = ['git-crypt', 'crypt'];
+
+const TRUNKS = ['HEAD', 'main', 'master', 'develop'];
 
 export interface RepositoryOptions {
   /** Rouse's folder for one project on this host. */
@@ -148,9 +150,17 @@ export class Repository {
     return fetchInto(this.git, remote, refspecs);
   }
 
-  /** Lines of a `packed-refs` file. */
-  tags(): Promise<string> {
-    return this.#origin.tags();
+  /** The tags and the remotes' trunks, which version and lint tools ask for, as a `packed-refs` file. */
+  async landmarks(): Promise<string> {
+    const refs = this.settings.remotes.flatMap(([name]) =>
+      TRUNKS.map((trunk) => `refs/remotes/${name}/${trunk}`),
+    );
+    const [tags, commits] = await Promise.all([
+      this.#origin.tags(),
+      refs.length > 0 ? resolveAll(this.local?.git ?? this.git, refs) : [],
+    ]);
+    const trunks = commits.flatMap((commit, index) => (commit ? `${commit} ${refs[index]}\n` : []));
+    return trunks.join('') + (tags && `${tags}\n`);
   }
 
   /** The same commit on every host, so that beads which start from nothing share a history. */

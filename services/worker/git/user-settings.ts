@@ -2,7 +2,7 @@
 import { resolve } from 'node:path';
 import which from 'which';
 import { RouseError } from '../../../shared/support/errors.ts';
-import { shellWord } from '../../../shared/support/text.ts';
+import { shellWord, withoutCredentials } from '../../../shared/support/text.ts';
 import type { Git } from './git.ts';
 
 const PROBE = 'rouse.probe';
@@ -96,6 +96,14 @@ export class UserSettings {
       ...cleaners.map((filter): Setting => [`${filter}.required`, 'true']),
       ...this.#promisors,
     ];
+  }
+
+  /** Each remote's name, and its address without a login. */
+  get remotes(): [name: string, url: string][] {
+    return this.all.flatMap(([key, url]): [string, string][] => {
+      const name = /^remote\.(.+)\.url$/.exec(key)?.[1];
+      return name ? [[name, withoutCredentials(url).replace(/\?.*/, '')]] : [];
+    });
   }
 
   /** For the `.git` that an agent sees. */

@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from 'node:util';
 import type { Agent } from '../../../shared/config/map-entry.ts';
 import { commandEnvironment, type EnvironmentFields } from '../process/environment.ts';
 import { runCommand, type CommandOptions } from '../process/program.ts';
@@ -22,12 +23,18 @@ export interface Verdict {
 /** Runs `setup` or a hook in a workspace. Workspaces start no other program than git. */
 export type Exec = (command: readonly string[], place: Place) => Promise<Verdict>;
 
-export type ExecOptions = Pick<CommandOptions, 'signal' | 'masker' | 'killGraceMs' | 'beforeStart' | 'onOutput'> & {
+export type ExecOptions = Pick<
+  CommandOptions,
+  'signal' | 'masker' | 'killGraceMs' | 'beforeStart' | 'onOutput'
+> & {
   env?: Record<string, string>;
 };
 
 /** Runs programs with an entry's variables and time limit, and without a model's key. Throws once `signal` aborts. */
-export function execFor(entry: EnvironmentFields & Pick<Agent, 'timeoutSeconds'>, options: ExecOptions): Exec {
+export function execFor(
+  entry: EnvironmentFields & Pick<Agent, 'timeoutSeconds'>,
+  options: ExecOptions,
+): Exec {
   const { timeoutSeconds } = entry;
   return async (command, { cwd }) => {
     const log = new Tail(KEPT_OF_OUTPUT);
@@ -43,7 +50,11 @@ export function execFor(entry: EnvironmentFields & Pick<Agent, 'timeoutSeconds'>
       },
     });
     options.signal.throwIfAborted();
-    const how = timedOut ? `timed out after ${timeoutSeconds} s` : status === 0 ? 'passed' : `failed with status ${status}`;
+    const how = timedOut
+      ? `timed out after ${timeoutSeconds} s`
+      : status === 0
+        ? 'passed'
+        : `failed with status ${status}`;
     return { passed: status === 0 && !timedOut, how, output: log.text() };
   };
 }
@@ -52,6 +63,8 @@ const QUOTED_OF_OUTPUT = 3000;
 
 /** A sentence on how a program ended, and then the end of what it printed. */
 export function describeVerdict(subject: string, { how, output }: Verdict): string {
-  const quoted = output.slice(-QUOTED_OF_OUTPUT).trim();
+  const plain = stripVTControlCharacters(output).trim();
+  const quoted =
+    plain.length > QUOTED_OF_OUTPUT ? plain.slice(-QUOTED_OF_OUTPUT).replace(/^.*\n/, '') : plain;
   return quoted ? `${subject} ${how}:\n${quoted}` : `${subject} ${how}.`;
 }

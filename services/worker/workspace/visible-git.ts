@@ -1,9 +1,10 @@
-// The `.git` that the programs in a work tree see. It has no remote, and none of the user's logins.
+// The `.git` that the programs in a work tree see. It has none of the user's logins, and cannot push.
 import { copyFileSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { writeGitDir, type GitFiles } from '../git/git-dir.ts';
 import { identityOf } from '../git/git.ts';
 import { hasRealParents } from '../git/raw-path.ts';
+import type { Setting } from '../git/user-settings.ts';
 import { removeTree } from './files.ts';
 import type { WorkTree } from './work-tree.ts';
 
@@ -33,18 +34,27 @@ function withExcludes(own: GitFiles[string], paths: string[]): Buffer {
   return Buffer.concat([Buffer.from(own ?? ''), Buffer.from(`\n${patterns.join('')}`, 'latin1')]);
 }
 
+function remoteSettings([name, url]: [string, string]): Setting[] {
+  return [
+    [`remote.${name}.url`, url],
+    [`remote.${name}.fetch`, `+refs/heads/*:refs/remotes/${name}/*`],
+    [`remote.${name}.pushurl`, '/dev/null/only-rouse-pushes'],
+  ];
+}
+
 /** Replaces the `.git` in the tree, and in each submodule. */
 export async function writeVisibleGit(tree: WorkTree, view: View): Promise<void> {
   const { head, branch, merging, actor = 'rouse', hidden = [], staged } = view;
   const { objectFormat, objectDirs, files, settings } = tree.repository;
   const gitDir = join(tree.dir, '.git');
-  const [tags] = await Promise.all([tree.repository.tags(), removeTree(gitDir)]);
+  const [landmarks] = await Promise.all([tree.repository.landmarks(), removeTree(gitDir)]);
   const { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email } = identityOf(actor);
   writeGitDir(gitDir, {
     objectFormat,
     alternates: [...(staged ? [staged.objects] : []), ...objectDirs],
     settings: [
       ...settings.forWorkTree,
+      ...settings.remotes.flatMap(remoteSettings),
       ['user.name', name],
       ['user.email', email],
       ['commit.gpgSign', 'false'],
@@ -55,7 +65,7 @@ export async function writeVisibleGit(tree: WorkTree, view: View): Promise<void>
       HEAD: branch ? `ref: refs/heads/${branch}\n` : `${head}\n`,
       ...(branch && { [`refs/heads/${branch}`]: `${head}\n` }),
       MERGE_HEAD: merging && `${merging}\n`,
-      'packed-refs': tags ? `${tags}\n` : undefined,
+      'packed-refs': landmarks || undefined,
       'info/exclude': withExcludes(files['info/exclude'], hidden),
     },
   });
