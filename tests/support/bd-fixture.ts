@@ -3,7 +3,6 @@ import { findBd, isAtLeast } from './bd-binary.ts';
 import { initBdLedger, type BdLedger, type BdSite } from './bd-ledger.ts';
 import { startBdServer } from './bd-server.ts';
 
-export { BdUnavailable } from './bd-binary.ts';
 export type { BdLedger, BdSite } from './bd-ledger.ts';
 
 const FIRST_WITH_EMBEDDED_DOLT = '0.63.3';
@@ -14,7 +13,7 @@ export interface BdFixture {
   stop(): Promise<void>;
 }
 
-/** Finds a real bd and starts the SQL server that it needs, if any. Throws BdUnavailable if it cannot. */
+/** Finds a real bd and starts the SQL server that it needs, if any. Throws Unavailable if it cannot. */
 export async function startBdFixture(): Promise<BdFixture> {
   const binary = findBd();
   const server = isAtLeast(binary, FIRST_WITH_EMBEDDED_DOLT) ? undefined : await startBdServer();

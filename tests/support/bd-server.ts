@@ -5,7 +5,7 @@ import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir, userInfo } from 'node:os';
 import { join } from 'node:path';
 import getPort from 'get-port';
-import { BdUnavailable } from './bd-binary.ts';
+import { Unavailable } from './conda-forge.ts';
 import { startDaemon, type Daemon } from './daemon.ts';
 import { findProgram } from './programs.ts';
 
@@ -40,7 +40,7 @@ async function startDolt(dolt: string, dir: string, port: number): Promise<Start
 
 async function startStandIn(dir: string, port: number): Promise<Started> {
   const [server, client] = [findProgram('mariadbd'), findProgram('mariadb')];
-  if (!server || !client) throw new BdUnavailable('This bd needs Dolt or MariaDB. `npm test` installs one.');
+  if (!server || !client) throw new Unavailable('This bd needs Dolt or MariaDB. `npm test` installs one.');
   const [data, socket] = [join(dir, 'data'), join(dir, 'sql.sock')];
   mkdirSync(data);
   const places = [`--datadir=${data}`, `--socket=${socket}`, `--tmpdir=${dir}`, `--secure-file-priv=${dir}`];

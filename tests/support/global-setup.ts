@@ -1,6 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import type { TestProject } from 'vitest/node';
-import { BdUnavailable, startBdFixture, type BdFixture, type BdSite } from './bd-fixture.ts';
+import { startBdFixture, type BdFixture, type BdSite } from './bd-fixture.ts';
+import { Unavailable } from './conda-forge.ts';
 import { startRedis } from './redis-server.ts';
 
 declare module 'vitest' {
@@ -29,7 +30,7 @@ async function startBdIfAvailable(): Promise<BdFixture | undefined> {
   try {
     return await startBdFixture();
   } catch (error) {
-    if (!(error instanceof BdUnavailable)) throw error;
+    if (!(error instanceof Unavailable)) throw error;
     const rule = '!'.repeat(80);
     console.warn(`\n${rule}\nEVERY TEST THAT NEEDS bd IS SKIPPED.\n${error.message}\n${rule}\n`);
     return undefined;

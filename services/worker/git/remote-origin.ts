@@ -6,26 +6,33 @@ import { CheckedOut, listTags, resolveAll, type Move, type Origin, type Source, 
 import { transfer } from './transfer.ts';
 
 const HEAD_COPY = 'refs/rouse/HEAD';
-const copyOf = (branch: string): string => `refs/remotes/origin/${branch}`;
 
 /** A fetch fails on a missing branch, but not on a pattern that matches none. This one matches little else. */
 const asPattern = (ref: string): string => ref.replace(/.$/u, '*$&');
 
-/** A repository at a URL, which the store's git knows as `origin`. The store keeps what was fetched. */
+/** A repository at a URL, which the store's git knows as `remote`. The store keeps what was fetched. */
 export class RemoteOrigin implements Origin {
   constructor(
     private readonly url: string,
     private readonly store: Git,
     private readonly lfsDir: string,
+    private readonly remote = 'origin',
   ) {}
 
   async tips(branches: string[]): Promise<(Tip | undefined)[]> {
-    const refspecs = branches.map((branch) => `+${asPattern(`refs/heads/${branch}`)}:${asPattern(copyOf(branch))}`);
-    return (await this.#fetch(refspecs, branches.map(copyOf))).map((commit) => (commit ? { commit } : undefined));
+    const refspecs = branches.map(
+      (branch) => `+${asPattern(`refs/heads/${branch}`)}:${asPattern(this.#copyOf(branch))}`,
+    );
+    return (
+      await this.#fetch(
+        refspecs,
+        branches.map((branch) => this.#copyOf(branch)),
+      )
+    ).map((commit) => (commit ? { commit } : undefined));
   }
 
   async head(): Promise<string | undefined> {
-    if (!/^\w+\tHEAD$/m.test(await this.store.text(['ls-remote', 'origin', 'HEAD']))) return undefined;
+    if (!/^\w+\tHEAD$/m.test(await this.store.text(['ls-remote', this.remote, 'HEAD']))) return undefined;
     return (await this.#fetch([`+HEAD:${HEAD_COPY}`], [HEAD_COPY]))[0];
   }
 
@@ -35,20 +42,28 @@ export class RemoteOrigin implements Origin {
 
   async publish({ branch, expected, commit }: Move, source: Source): Promise<void> {
     const { store } = this;
-    const known = await resolveAll(store, [HEAD_COPY, ...[expected, source.base].flatMap((id) => (id ? `${id}^{commit}` : []))]);
+    const known = await resolveAll(store, [
+      HEAD_COPY,
+      ...[expected, source.base].flatMap((id) => (id ? `${id}^{commit}` : [])),
+    ]);
     const range = [commit, ...known.flatMap((id) => (id ? `^${id}` : []))];
     const content = await carryContent(source, range, this.lfsDir);
     if (content.length > 0) await this.#uploadContent(content, source.base ?? expected ?? commit);
     if (source.git !== store) await transfer(source.git, store, range);
 
     const ref = `refs/heads/${branch}`;
-    const options = ['--porcelain', '--no-verify', '--recurse-submodules=no', `--force-with-lease=${ref}:${expected ?? ''}`];
-    const args = ['push', ...options, 'origin', `${commit}:${ref}`];
+    const options = [
+      '--porcelain',
+      '--no-verify',
+      '--recurse-submodules=no',
+      `--force-with-lease=${ref}:${expected ?? ''}`,
+    ];
+    const args = ['push', ...options, this.remote, `${commit}:${ref}`];
     const { ok, stdout, stderr } = await store.attempt(args);
     if (stdout.includes('currently checked out')) throw new CheckedOut(branch, this.url);
     if (!ok) throw gitFailure(args, `${stdout}\n${stderr}`);
     // The ref keeps the commit from the store's garbage collection. The next fetch sets it too, so a lost race is fine.
-    await store.attempt(['update-ref', copyOf(branch), commit]);
+    await store.attempt(['update-ref', this.#copyOf(branch), commit]);
   }
 
   /** The server is named by `.lfsconfig` in a commit that no agent has just written, or else follows from the URL. */
@@ -56,11 +71,16 @@ export class RemoteOrigin implements Origin {
     const named = await this.store.attempt(['config', '--blob', `${trusted}:.lfsconfig`, 'lfs.url']);
     const overridden = named.ok && (await this.store.attempt(['config', 'lfs.url'])).ok;
     const git = this.store.configured(named.ok && !overridden ? [['lfs.url', named.stdout]] : []);
-    for (const some of chunks(oids, 500)) await git.text(['lfs', 'push', '--object-id', 'origin', ...some]);
+    for (const some of chunks(oids, 500))
+      await git.text(['lfs', 'push', '--object-id', this.remote, ...some]);
+  }
+
+  #copyOf(branch: string): string {
+    return `refs/remotes/${this.remote}/${branch}`;
   }
 
   async #fetch(refspecs: string[], refs: string[]): Promise<(string | undefined)[]> {
-    await fetchInto(this.store, 'origin', refspecs);
+    await fetchInto(this.store, this.remote, refspecs);
     return resolveAll(this.store, refs);
   }
 }
