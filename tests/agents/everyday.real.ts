@@ -109,8 +109,9 @@ test('Codex shows a write that its sandbox refuses', async () => {
   const project = await startProject({ runner: 'codex' }, inTurn({ shell: 'mkdir ~/.npm' }, CLOSE));
   const id = await project.add('Install');
   await project.drain();
+  // Codex reports the command as failed only if it took a while to be refused.
   expect(await project.ok(['logs', id])).toMatch(
-    /mkdir ~\/\.npm.*\n {2}Denied Shell: .*Read-only file system/,
+    /mkdir ~\/\.npm.*\n {2}(?:Denied Shell|Failed): .*Read-only file system/,
   );
 });
 

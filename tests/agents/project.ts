@@ -61,7 +61,7 @@ export async function startProject({ runner, gateway = false }: Program, script:
   await project.ok(['init', '--runner', runner]);
   const mapFile = join(project.dir, 'agents/agent-map.json');
   const { $defaults, dev } = JSON.parse(readFileSync(mapFile, 'utf8'));
-  const fields = { gateway, maxAttempts: 1, timeoutSeconds: 180, ...entry };
+  const fields = { gateway, maxAttempts: 1, timeoutSeconds: 270, ...entry };
   writeFileSync(mapFile, JSON.stringify({ $defaults, dev: { ...dev, ...fields } }));
   if (gateway) await startGateway(env);
 

@@ -229,3 +229,14 @@ test('what a run had used when its worker was killed still counts, as an estimat
   ]);
   expect((await project.json(['status'])).roles[0].today).toMatchObject({ dollars: 0.5, estimated: 1 });
 });
+
+test('a run whose time ends while its program is still retrying an outage spends no attempt', async () => {
+  const project = createProject('embedded', { dev: { ...CLAUDE, maxAttempts: 1, timeoutSeconds: 2 } });
+  const retry = { type: 'system', subtype: 'api_retry', error: 'unknown', error_status: 503 };
+  standInForClaude(project, `echo '${JSON.stringify(retry)}'; exec sleep 100`);
+  await project.seed(beadsFor(1));
+  expect(JSON.parse((await project.run(['drain', '--json'])).stdout)).toMatchObject({
+    runs: { paused: 1 },
+    parked: [],
+  });
+});

@@ -12,7 +12,7 @@ import { decodeText } from '../../../shared/support/read-text.ts';
 import { clip, oneLine, shellWord } from '../../../shared/support/text.ts';
 import { missingProgram } from '../process/environment.ts';
 import { underLease } from '../process/program.ts';
-import { failed } from '../runners/failure.ts';
+import { failed, reported } from '../runners/failure.ts';
 import { cwdOf } from '../runners/folders.ts';
 import { runnerOf } from '../runners/index.ts';
 import type { Runner, RunSpec } from '../runners/runner.ts';
@@ -49,6 +49,8 @@ export class AgentProcess {
   #conversation: LiveConversation | undefined;
   #toolCalls = 0;
   #usageIsNew = false;
+  /** The program's latest warning, if the agent has done nothing since. */
+  #warning: string | undefined;
 
   constructor(private readonly options: AgentProcessOptions) {
     const { spec, briefing, reporter } = options;
@@ -176,6 +178,7 @@ export class AgentProcess {
     const { reporter } = this.options;
     const { usage } = this.#spending;
     reporter.event(event);
+    this.#warning = event.type === 'warning' ? event.text : undefined;
     if (event.type === 'tool_call') reporter.agentState({ toolCalls: ++this.#toolCalls });
     if (event.type === 'tool_result' && usage && this.#usageIsNew) {
       reporter.event({ type: 'usage', usage });
@@ -194,6 +197,9 @@ export class AgentProcess {
       else await reporter.client.markCapped({ runId: spec.runId, reason: overrun.message });
       return { class: 'safety_blocker', message: overrun.message };
     }
+    // Programs try a failing request again for minutes, so an outage can outlast a run's time.
+    const retrying = exit.timedOut && this.#warning ? reported(spec.agent.runner, this.#warning) : undefined;
+    if (retrying?.pause) return retrying;
     if (exit.timedOut && !failure?.pause)
       return failed(`The agent timed out after ${spec.timeoutSeconds} s.`);
     // A script that exits 0 on being stopped has not succeeded.
