@@ -117,8 +117,11 @@ test('surveys a package of a monorepo, its hook, and only what git tracks', asyn
   const { root, repo, user } =
     project(`mkdir -p packages/web ops; printf '\\357\\273\\277%s' '${tests}' > packages/web/package.json
     touch package-lock.json; git add -A; git commit -qm first; touch packages/web/yarn.lock`);
-  const found = { repo, cwd: 'packages/web', setup: 'cd ../.. && npm ci', verify: 'npm test' };
+  const found = { repo, base: 'main', cwd: 'packages/web', setup: 'cd ../.. && npm ci', verify: 'npm test' };
   expect(await survey(join(repo, 'packages/web'))).toEqual(found);
   user('mkdir -p .git/hooks; touch .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit');
-  expect([await survey(join(repo, 'ops')), await survey(root)]).toEqual([{ repo, hooks: true }, undefined]);
+  expect([await survey(join(repo, 'ops')), await survey(root)]).toEqual([
+    { repo, base: 'main', hooks: true },
+    undefined,
+  ]);
 });
