@@ -15,6 +15,10 @@ export interface CheckTerms {
   settings: string;
   batch: number;
   retries: number;
+  /** Who must approve each change. */
+  review?: string;
+  /** Its checked work becomes a pull request, and the queue moves no branch. */
+  delivers?: boolean;
 }
 
 export function lands(agent: Agent | undefined): agent is LandingAgent {
@@ -29,8 +33,9 @@ export function landsOn(
 }
 
 export function checkTermsOf(agent: Agent): CheckTerms {
-  const { label, repoFrom, role, batch, verifyRetries: retries } = agent;
+  const { label, repoFrom, role, batch, verifyRetries: retries, review, deliver } = agent;
   const { verify, setup, setupInputs, copy, cwd, env, vars, timeoutSeconds } = agent;
   const shaping = [verify, setup, setupInputs, copy, cwd, env, vars, timeoutSeconds, batch, grantsOf(agent)];
-  return { label, repoFrom, role, batch, retries, settings: sha256(JSON.stringify(shaping)).slice(0, 12) };
+  const settings = sha256(JSON.stringify(shaping)).slice(0, 12);
+  return { label, repoFrom, role, batch, retries, settings, review, delivers: deliver === 'pr' };
 }

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { startsProcess } from '../domain/runner-kinds.ts';
 import { allowance, retryFields } from '../domain/schemas/policy.ts';
-import { landingFields } from './landing-fields.ts';
+import { checkLandingFields, landingFields } from './landing-fields.ts';
 import { argv, checkRunnerFields, runnerFields, type Check } from './runner-fields.ts';
 import { sandboxFields } from './sandbox-fields.ts';
 import { checkWorkspaceFields, workspaceFields } from './workspace-fields.ts';
@@ -52,8 +52,7 @@ export const entrySchema = entryFields.check(({ value, issues }) => {
   const { runner } = value;
   checkRunnerFields(value, check);
   checkWorkspaceFields(value, check);
-  check(value.repo ?? !value.merge, 'merge', 'it needs "repo"');
-  check(value.repo ?? !value.base, 'base', 'it needs "repo"');
+  checkLandingFields(value, check);
   check(startsProcess(value) || !value.repo, 'repo', `the ${runner} runner has no checkout`);
   check(startsProcess(value) || !value.verify, 'verify', `the ${runner} runner runs no check`);
 });

@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { z } from 'zod';
+import { PERSON } from '../domain/review.ts';
 import { RouseError } from '../support/errors.ts';
 import { AgentMap } from './agent-map.ts';
 import { readJsonFile } from './json-file.ts';
@@ -46,19 +47,21 @@ function agentsOf(entries: Record<string, Entry>, mapDir: string): Agent[] {
 function faultsOf(agentMap: AgentMap): string[] {
   if (agentMap.agents.length === 0) return ['it has no agents'];
   return agentMap.agents.flatMap((agent) => {
-    const { label, role, answeredBy } = agent;
+    const { label, role, answeredBy, review } = agent;
     const faults: string[] = [];
     if (agentMap.agent(label) !== agent)
       faults.push(`${label}: another key differs from it only in letter case`);
     const other = agentMap.agents.find(
       ({ repo, merge }) => merge && repo === agent.repo && merge === agent.merge,
     );
-    if (other && other.base !== agent.base)
+    if (other && (other.base !== agent.base || other.deliver !== agent.deliver))
       faults.push(
-        `${label}.base: it lands on ${agent.merge} as '${other.label}' does, so both need the same base`,
+        `${label}.base: it lands on ${agent.merge} as '${other.label}' does, so both need the same base and deliver`,
       );
     if (answeredBy && !agentMap.roles.has(answeredBy))
       faults.push(`${label}.answeredBy: there is no role '${answeredBy}'`);
+    if (review && review !== PERSON && !agentMap.roles.has(review))
+      faults.push(`${label}.review: there is no role '${review}'. Name one, or "${PERSON}"`);
     if ((agent.runner === 'hwlab') !== (agentMap.firstAgent(role)?.runner === 'hwlab')) {
       faults.push(`${label}.runner: the role '${role}' cannot mix hwlab with other runners`);
     }
@@ -93,7 +96,11 @@ export function loadAgentMap(file: string): AgentMap {
     ([label, own]) => [label, isFields(own) ? withDefaults(defaults, own) : own] as const,
   );
   const mapDir = dirname(resolve(file));
-  const agentMap = new AgentMap(agentsOf(parse(entriesSchema, Object.fromEntries(filled)), mapDir), mapDir);
+  const agentMap = new AgentMap(
+    agentsOf(parse(entriesSchema, Object.fromEntries(filled)), mapDir),
+    mapDir,
+    resolve(file),
+  );
 
   const mentions = (field: string): boolean =>
     [...written, ...filled].some(([, entry]) => field in (entry as Fields));

@@ -1,5 +1,6 @@
 // A run follows the ledger service's map. A worker's own map says only where things are on its host.
 import { resolve } from 'node:path';
+import type { Claim } from '../domain/run.ts';
 import { isUrl } from '../support/text.ts';
 import type { AgentMap } from './agent-map.ts';
 import type { Agent, Policy } from './map-entry.ts';
@@ -12,10 +13,12 @@ function resolveArgs(mapDir: string, argv: string[]): string[] {
 }
 
 export function resolvePaths(policy: Policy, mapDir: string): Agent {
-  const { soul, repo, command, role } = policy;
+  const { soul, repo, command, role, deliver, merge, base } = policy;
   return {
     ...policy,
     mapDir,
+    // Work for pull requests is checked in a queue too, which is named after their target and moves no branch.
+    merge: deliver === 'pr' ? (base ?? 'the base') : merge,
     written: { soul, repo, command },
     soul: resolve(mapDir, soul ?? `${role}/SOUL.md`),
     repo: repo && !isUrl(repo) ? resolve(mapDir, repo) : repo,
@@ -35,6 +38,9 @@ const REPOSITORY_FIELDS = [
   'verify',
   'batch',
   'verifyRetries',
+  'review',
+  'protect',
+  'deliver',
   'cwd',
   'setup',
   'setupInputs',
@@ -42,17 +48,32 @@ const REPOSITORY_FIELDS = [
   'hooks',
 ] as const;
 
+/** A reviewer reads another bead's work, and has none of its own to check or land. */
+const REVIEWING = {
+  merge: undefined,
+  verify: undefined,
+  review: undefined,
+  deliver: 'branch',
+  hooks: false,
+} as const;
+
 /** The entry that a claim was made under, with the repository that its bead is worked on in. */
 export function agentOfClaim(
   agentMap: AgentMap,
-  { label, repoFrom }: Pick<Policy, 'label' | 'repoFrom'>,
+  { label, repoFrom, reviews }: Pick<Claim, 'label' | 'repoFrom' | 'reviews'>,
 ): Agent | undefined {
   const agent = agentMap.agent(label);
   if (!agent || repoFrom === undefined) return agent;
   const source = agentMap.agent(repoFrom);
   if (!source) return undefined;
   const borrowed = Object.fromEntries(REPOSITORY_FIELDS.map((field) => [field, source[field]]));
-  return { ...agent, ...borrowed, repoFrom, written: { ...agent.written, repo: source.written.repo } };
+  return {
+    ...agent,
+    ...borrowed,
+    ...(reviews !== undefined && REVIEWING),
+    repoFrom,
+    written: { ...agent.written, repo: source.written.repo },
+  };
 }
 
 /** The agent for a granted policy on this host, which may know the repository by another path or by a URL. */

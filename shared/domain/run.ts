@@ -22,6 +22,7 @@ export const OUTCOMES = [
   'paused',
   'interrupted',
   'returned',
+  'reverted',
   'failed',
 ] as const;
 export type Outcome = (typeof OUTCOMES)[number];

@@ -38,6 +38,8 @@ const briefing = z.object({
   lastFailure: z.string().optional(),
   /** Files that an earlier run left, to start from. */
   files: z.array(artifact),
+  /** On a review bead: the work to check out. */
+  reviewing: z.object({ beadId: z.string(), commit: z.string() }).optional(),
   /** The commits that earlier runs left, each with its base, the newest first. Work that has landed is its own base. */
   earlierWork: z.array(work.pick({ commit: true, base: true })),
 });

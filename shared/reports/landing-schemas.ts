@@ -7,7 +7,17 @@ export const queuedBead = z.object({
   runId: z.string(),
   branch: z.string(),
   /** `suspect`: its batch failed. `doubted`: it failed alone, and whose fault that is, is not known yet. */
-  state: z.enum(['waiting', 'checking', 'suspect', 'doubted', 'kept', 'behind', 'landing']),
+  state: z.enum([
+    'waiting',
+    'checking',
+    'suspect',
+    'doubted',
+    'kept',
+    'behind',
+    'review',
+    'delivering',
+    'landing',
+  ]),
   submittedAt: time,
 });
 export type QueuedBead = z.infer<typeof queuedBead>;
@@ -19,7 +29,7 @@ export const queueStatus = z.object({
   seenAt: time.optional().describe('When a worker last looked at the branch'),
   tip: z.enum(['green', 'red', 'unchecked']),
   problem: z.string().optional().describe('What keeps work from landing'),
-  submissions: count,
+  submissions: count.describe('Not those in review or in a pull request'),
   checking: count.describe('Submissions that a job has in hand'),
   kept: count.describe('Submissions that wait for a red tip to be mended'),
 });

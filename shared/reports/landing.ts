@@ -1,5 +1,5 @@
 // The merge queues, as `status`, the API and the dashboard show them.
-import type { MergeQueue, Submission } from '../store/merge-queues.ts';
+import { isAside, type MergeQueue, type Submission } from '../store/merge-queues.ts';
 import type { Store } from '../store/store.ts';
 import { withoutCredentials } from '../support/text.ts';
 import { iso } from '../support/time.ts';
@@ -10,7 +10,13 @@ export function stateOf(
   { runId, stage, behind, maybeLanded }: Submission,
 ): QueuedBead['state'] {
   if (maybeLanded) return 'landing';
-  if (stage.kind === 'kept' || stage.kind === 'suspect') return stage.kind;
+  if (
+    stage.kind === 'kept' ||
+    stage.kind === 'suspect' ||
+    stage.kind === 'review' ||
+    stage.kind === 'delivering'
+  )
+    return stage.kind;
   if (stage.kind === 'alone' && stage.failures > 0) return 'doubted';
   if (jobs.some(({ runIds }) => runIds.includes(runId))) return 'checking';
   return behind ? 'behind' : 'waiting';
@@ -48,7 +54,7 @@ function queueStatusOf(queue: MergeQueue): QueueStatus {
     tip: red ? 'red' : isGreen ? 'green' : 'unchecked',
     problem:
       base?.problem?.message ?? fault?.message ?? (red && `${branch} fails its check by itself. ${red}`),
-    submissions: submissions.length,
+    submissions: submissions.filter((each) => !isAside(each)).length,
     checking: jobs.flatMap(({ runIds }) => runIds).length,
     kept: submissions.filter(({ stage }) => stage.kind === 'kept').length,
   };

@@ -35,6 +35,10 @@ function standingOf(queue: MergeQueue, submission: Submission): string {
       return `is kept until the check can pass, and has spent no attempt. ${redTip(queue).replace(/\.$/, '')}`;
     case 'behind':
       return `waits for ${submission.behind}, which is resolving a conflict in the same files`;
+    case 'review':
+      return 'has passed its check, and waits for a review';
+    case 'delivering':
+      return 'has passed its check, and goes on as a pull request';
     case 'landing':
       return `has passed its check, and is being put on ${branch}`;
   }

@@ -23,7 +23,11 @@ export type Stage =
       own?: 'passed' | 'failed';
     }
   /** It fails on a tip that fails by itself, and waits for that to change. */
-  | { kind: 'kept'; onto: string };
+  | { kind: 'kept'; onto: string }
+  /** It passed alone, as `commit` on `onto`, and waits for approval. `asked` is a role, or else why a person is. */
+  | { kind: 'review'; commit: string; onto: string; asked?: { at: string; role?: string; reason: string } }
+  /** It passed alone, as `commit` on `onto`, and the rest is up to its pull request. */
+  | { kind: 'delivering'; commit: string; onto: string };
 
 export interface Submission extends CheckTerms {
   runId: string;
@@ -41,6 +45,11 @@ export interface Submission extends CheckTerms {
   behind?: string;
   /** Its commit had not reached the repository, and its workspace may be salvaged until this time. Zero once that is over. */
   awaitsSalvageUntil?: number;
+  /** The protected files that it changes, once a worker has found some. */
+  protectedFiles?: string[];
+  approved?: boolean;
+  /** It takes its bead's landed commit out again. */
+  reverts?: boolean;
   /** The commits that a worker was allowed to put on the branch for it. */
   pushed: string[];
   /** The last of those may be on the branch. */
@@ -95,10 +104,35 @@ export interface MergeQueue {
   watches: TipWatch[];
   /** For each check's settings, the bead that last landed through it. */
   lastLanded: Record<string, string>;
+  /** The open beads on which a role reviews, each with the run whose work that is. */
+  reviewBeads: Record<string, string>;
   /** Git is failing, and no job starts before `retryAt`. */
   fault?: { message: string; strikes: number; retryAt: number };
   /** Rises with each change. It also numbers arrivals. */
   version: number;
+}
+
+export function needsApproval({ approved, review, protectedFiles }: Submission): boolean {
+  return !approved && (review !== undefined || protectedFiles !== undefined);
+}
+
+/** After its check it will wait for someone, so it is checked alone and does not land. */
+export function stopsAfterCheck(submission: Submission): boolean {
+  return Boolean(submission.delivers) || needsApproval(submission);
+}
+
+/** It waits for a reviewer or a forge, and holds no place in the queue. */
+export function isAside({ stage }: Submission): boolean {
+  return stage.kind === 'review' || stage.kind === 'delivering';
+}
+
+/** Where a submission goes once it has passed alone, or has been approved. */
+export function stageAfterPass(
+  submission: Submission,
+  { commit, onto }: { commit: string; onto: string },
+): Stage {
+  if (needsApproval(submission)) return { kind: 'review', commit, onto };
+  return submission.delivers ? { kind: 'delivering', commit, onto } : { kind: 'passed' };
 }
 
 export function verdictOn(
@@ -125,6 +159,7 @@ export function emptyQueue(repo: string, branch: string): MergeQueue {
     verdicts: [],
     watches: [],
     lastLanded: {},
+    reviewBeads: {},
     version: 0,
   };
 }

@@ -1,5 +1,6 @@
 // The one definition of whether a bead can start. The watcher's feed, every claim and `why` follow from this table.
 import { STAMP } from '../domain/bead.ts';
+import { reviewRequestOf } from '../domain/review.ts';
 import type { Database } from './database.ts';
 import { CUT_SHORT } from './runs.ts';
 
@@ -16,8 +17,8 @@ const EVERYONE = [...FLEET, ...PEOPLE];
 /** The tables that the conditions read. */
 export const BEAD_AND_PROGRESS = 'beads b LEFT JOIN progress p ON p.bead = b.id';
 
-/** A bead that an agent made waits for that run to end, for its work to land and, if it was cut short, until its bead is closed or handed on. */
-const MAKER_AT_WORK = `SELECT r.bead FROM runs r WHERE r.id = b.origin AND (r.open = 1 OR r.doc ->> 'outcome' = 'submitted' OR ${CUT_SHORT} AND EXISTS (
+/** A bead that an agent made waits for that run to end, for its work to land and, if it was cut short, until its bead is closed or handed on. A review of that work does not. */
+const MAKER_AT_WORK = `SELECT r.bead FROM runs r WHERE r.id = b.origin AND b.request IS NOT r.id || '${reviewRequestOf('')}' AND (r.open = 1 OR r.doc ->> 'outcome' = 'submitted' OR ${CUT_SHORT} AND EXISTS (
   SELECT 1 FROM progress q CROSS JOIN beads m ON m.id = q.bead WHERE q.bead = r.bead AND m.family = 'none'
     AND (m.state IN ('ready', 'claimed') OR m.status = 'blocked' AND NOT m.held) AND q.hold IS NOT 'waiting') AND NOT EXISTS (
   SELECT 1 FROM runs later WHERE later.bead = r.bead AND later.ordinal > r.ordinal AND later.doc ->> 'outcome' = 'handed-off'))`;

@@ -25,6 +25,8 @@ export interface Progress {
   filesFrom?: string;
   /** The files in which its work last conflicted with the merge branch, and when. */
   conflict?: { files: string[]; at: number };
+  /** How often a reviewing role has sent it back. */
+  rejections?: number;
   /** It has had its second try on a red tip. */
   secondTry?: true;
   /** From release 0.1.0: the agent had finished with this reason, and its work is on its branch. */
@@ -82,8 +84,9 @@ export class ProgressStore {
     return this.db.value<number>(`SELECT min(due_at) FROM progress WHERE hold = 'backoff'`);
   }
 
-  /** Forgets beads that people have closed. */
+  /** Forgets beads that people have closed. One with an open run may be about to reopen. */
   dropClosed(): void {
-    this.db.run(`DELETE FROM progress WHERE (SELECT state FROM beads WHERE id = bead) = 'done'`);
+    this.db.run(`DELETE FROM progress WHERE (SELECT state FROM beads WHERE id = bead) = 'done'
+      AND NOT EXISTS (SELECT 1 FROM runs WHERE runs.bead = progress.bead AND open = 1)`);
   }
 }

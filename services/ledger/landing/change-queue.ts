@@ -3,8 +3,16 @@ import type { AgentMap } from '../../../shared/config/agent-map.ts';
 import { checkTermsOf, landsOn } from '../../../shared/config/check-terms.ts';
 import { agentOfClaim } from '../../../shared/config/policy.ts';
 import type { BeadRun } from '../../../shared/domain/run.ts';
-import type { MergeQueue, Submission } from '../../../shared/store/merge-queues.ts';
+import {
+  isAside,
+  needsApproval,
+  stageAfterPass,
+  type MergeQueue,
+  type Submission,
+} from '../../../shared/store/merge-queues.ts';
 import { MINUTE } from '../../../shared/support/time.ts';
+import { askForReviews } from '../review/ask.ts';
+import { conclusionOfRevert, revertObstacle } from '../review/revert-outcome.ts';
 import { beadAfterRun } from '../scheduling/bead-after-run.ts';
 import { pendingOutcomeOf, type Conclusion } from '../scheduling/outcome.ts';
 import { logPauseChanges } from '../scheduling/pause-events.ts';
@@ -28,14 +36,14 @@ export function withdrawalOf(
   queue: MergeQueue,
   submission: Submission,
 ): string | undefined {
+  if (!landsOn(agentOfClaim(agentMap, submission), queue))
+    return `The map no longer sends the work of '${submission.label}' to ${queue.branch}.`;
   const run = runOf(store, submission);
+  if (run.reverts) return revertObstacle(store, run);
   const bead = beadAfterRun(store, agentMap, run);
   if (bead.unseen)
     return 'There was news on the bead before its work had landed. Take it in, then close again.';
-  if (!pendingOutcomeOf(run, bead)) return 'The bead changed before its work had landed.';
-  return landsOn(agentOfClaim(agentMap, submission), queue)
-    ? undefined
-    : `The map no longer sends the work of '${submission.label}' to ${queue.branch}.`;
+  return pendingOutcomeOf(run, bead) ? undefined : 'The bead changed before its work had landed.';
 }
 
 /** Brings what the queue has copied from the map and from beads up to date. */
@@ -43,8 +51,9 @@ function refresh(store: WritableStore, agentMap: AgentMap, queue: MergeQueue): v
   for (const each of queue.submissions) {
     const agent = agentOfClaim(agentMap, each);
     const terms = agent && checkTermsOf(agent);
-    if (terms && terms.settings !== each.settings) each.stage = { kind: 'waiting' };
+    if (terms && terms.settings !== each.settings && !isAside(each)) each.stage = { kind: 'waiting' };
     Object.assign(each, terms, { priority: store.view.bead(each.beadId)?.priority ?? each.priority });
+    if (each.stage.kind === 'review' && !needsApproval(each)) each.stage = stageAfterPass(each, each.stage);
     if (
       each.awaitsSalvageUntil &&
       (each.awaitsSalvageUntil < Date.now() || runOf(store, each).state === 'cleaned')
@@ -77,15 +86,18 @@ function pausesToChange(
   });
 }
 
+/** Takes a submission out of the queue, and gives its run the final outcome. */
+type Leave = (submission: Submission, conclusion: Conclusion) => void;
+
 export function changeQueue<T>(
   store: WritableStore,
   agentMap: AgentMap,
   { repo, branch }: Pick<MergeQueue, 'repo' | 'branch'>,
-  change: (queue: MergeQueue, decide: (decisions: Decisions) => void) => T,
+  change: (queue: MergeQueue, decide: (decisions: Decisions) => void, leave: Leave) => T,
 ): T {
   const result = store.evidence.extend((append) => {
     const queue = store.mergeQueues.get(repo, branch);
-    const leave = (submission: Submission, conclusion: Conclusion): void => {
+    const leave: Leave = (submission, conclusion) => {
       queue.submissions = queue.submissions.filter((each) => each !== submission);
       sealLanding(store, agentMap, runOf(store, submission), conclusion, append);
     };
@@ -98,15 +110,15 @@ export function changeQueue<T>(
         return void (submission.awaitsSalvageUntil = Date.now() + SALVAGE_WAIT_MS);
       if (decision.kind === 'landed') {
         const { commit } = decision;
-        queue.lastLanded[settings] = beadId;
+        if (!run.reverts) queue.lastLanded[settings] = beadId;
         const message =
           run.work?.changed === false
             ? 'There was no change to land'
             : `Landed on ${branch} as ${commit.slice(0, 12)}`;
         noteOnRun(store, runId, message, () => ({ commit }));
-        store.eventLog.append({ type: 'landed', beadId, runId, branch, commit });
+        store.eventLog.append({ type: run.reverts ? 'reverted' : 'landed', beadId, runId, branch, commit });
       }
-      leave(submission, conclusionOf(decision, queue, run));
+      leave(submission, (run.reverts ? conclusionOfRevert : conclusionOf)(decision, queue, run));
     };
     const decide = (decisions: Decisions): void => decisions.forEach((each) => decideOne(...each));
 
@@ -114,9 +126,10 @@ export function changeQueue<T>(
       withdrawals(store, agentMap, queue).forEach(([each, reason]) => leave(each, returned(reason)));
     withdraw();
     refresh(store, agentMap, queue);
-    const answer = change(queue, decide);
+    const answer = change(queue, decide, leave);
     decide(conclude(queue));
     withdraw();
+    askForReviews(store, agentMap, queue);
     store.mergeQueues.save(queue);
     refresh(store, agentMap, queue);
 
@@ -133,6 +146,23 @@ export function changeQueue<T>(
   });
   store.events.emit('landing');
   return result;
+}
+
+/** Ends a run's wait for a reviewer or a forge. False if it has left its queue. Call `settleSealedRuns` afterwards. */
+export function concludeSubmission(
+  store: WritableStore,
+  agentMap: AgentMap,
+  runId: string,
+  conclusion: Conclusion,
+): boolean {
+  const isIt = (each: Submission): boolean => each.runId === runId;
+  const found = store.mergeQueues.all().find(({ submissions }) => submissions.some(isIt));
+  if (!found) return false;
+  return changeQueue(store, agentMap, found, (queue, _decide, leave) => {
+    const submission = queue.submissions.find(isIt);
+    if (submission) leave(submission, conclusion);
+    return submission !== undefined;
+  });
 }
 
 /** Takes in what has changed around the queues: a bead, the map, the time. It writes only if something follows. */

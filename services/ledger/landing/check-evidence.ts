@@ -38,9 +38,23 @@ function subjectOf({ kind }: Job, { branch }: MergeQueue, covered: number): stri
   return `with this work ${covered > 1 ? `and ${covered - 1} more ` : ''}on ${branch}`;
 }
 
+/** Pins work that a worker had to look for, so that what is checked and approved is also what lands. */
+export function keepPlacements(
+  { runs }: Store,
+  { runIds }: Job,
+  { placements, landedSince }: JobReport,
+): void {
+  for (const [runId, placement] of placements)
+    if (placement.kind === 'stacked' && placement.work)
+      runs.save({ ...runs.require(runId), work: placement.work });
+  const run = landedSince && runs.get(runIds[0] ?? '');
+  if (run?.outcome === 'submitted')
+    runs.save({ ...run, landing: { trace: [], logs: [], ...run.landing, landedSince } });
+}
+
 /** Call it before the report is applied, while the queue still knows what had failed. */
 export function keepCheck(store: Store, queue: MergeQueue, job: Job, report: JobReport): void {
-  const { check, landedSince } = report;
+  const { check } = report;
   if (!check?.summary) return;
   const { summary, passed, commit, output } = check;
   const covered = coveredBy(queue, job, report);
@@ -61,7 +75,6 @@ export function keepCheck(store: Store, queue: MergeQueue, job: Job, report: Job
       logs: [...logs, { ...log, name: job.kind }],
       ...(job.kind === 'stack' && !passed && { failure: { summary, output: endOf(output) } }),
       ...(flaky && { flaky }),
-      ...(landedSince && { landedSince }),
     }));
   }
 }

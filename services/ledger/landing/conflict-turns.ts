@@ -1,8 +1,9 @@
 // Beads that conflicted on the same files resolve their conflicts one after another, so that each does it once.
-import type { MergeQueue } from '../../../shared/store/merge-queues.ts';
+import { isAside, type MergeQueue } from '../../../shared/store/merge-queues.ts';
 import type { Progress } from '../../../shared/store/progress.ts';
 import type { Store } from '../../../shared/store/store.ts';
 import { ViewEditor } from '../backends/view-editor.ts';
+import { isIdle } from './next-job.ts';
 
 /** A bead loses its turn while it is parked, blocked, waiting for an answer, or in a person's hands. */
 const RESOLVING = `SELECT p.doc FROM progress p CROSS JOIN beads b ON b.id = p.bead
@@ -13,11 +14,12 @@ function overlaps({ conflict }: Progress, files: readonly string[] = []): boolea
   return conflict?.files.some((file) => files.includes(file)) ?? false;
 }
 
-/** The beads whose turn it is. A submission that is kept for a red tip would hold the others up for nothing. */
+/** The beads whose turn it is. A submission that waits for a red tip or a reviewer would hold the others up for nothing. */
 function resolving({ db, mergeQueues }: Store): Progress[] {
-  return db
-    .all<Progress>(RESOLVING)
-    .filter(({ beadId }) => mergeQueues.submissionOf(beadId)?.submission.stage.kind !== 'kept');
+  return db.all<Progress>(RESOLVING).filter(({ beadId }) => {
+    const found = mergeQueues.submissionOf(beadId);
+    return !found || !isIdle(found.submission);
+  });
 }
 
 /** The waiting beads that no resolving bead stands before, the earliest conflict first. */
@@ -51,7 +53,10 @@ export function holdBehindResolvers(
   const holders = resolving(store).filter(({ beadId }) => !isPaused(beadId));
   for (const each of queue.submissions) {
     const isExempt =
-      each.maybeLanded || holders.length === 0 || holders.some(({ beadId }) => beadId === each.beadId);
+      each.maybeLanded ||
+      isAside(each) ||
+      holders.length === 0 ||
+      holders.some(({ beadId }) => beadId === each.beadId);
     const files = isExempt ? [] : store.runs.require(each.runId).work?.files;
     each.behind = holders.find((holder) => overlaps(holder, files))?.beadId;
   }

@@ -5,12 +5,12 @@ import { oneLine } from '../../../shared/support/text.ts';
 import type { Conclusion } from '../scheduling/outcome.ts';
 import type { Decision } from './job-results.ts';
 
-const listed = (names: string[]): string => oneLine(names.join(', '), 1000);
+export const listed = (names: string[]): string => oneLine(names.join(', '), 1000);
 
 export const returned = (reason: string): Conclusion => ({ kind: 'returned', reason });
 
 /** The last failure of the submission's change by itself, with the end of its output. */
-function checkFailure({ landing, work }: Run, circumstance: string): string {
+export function checkFailure({ landing, work }: Run, circumstance: string): string {
   const { summary = 'The check failed', output = '' } = landing?.failure ?? {};
   const without = work?.ignored?.length ? `, without what git ignores (${listed(work.ignored)})` : '';
   return `${summary} ${circumstance}${without}${output ? `:\n${output}` : '.'}`;

@@ -1,6 +1,8 @@
 // What follows from a job's result. These change nothing but the queue that they are given, and do no I/O.
 import type { CheckResult, JobReport, Placement } from '../../../shared/domain/schemas/landing.ts';
 import {
+  stageAfterPass,
+  stopsAfterCheck,
   tipVerdict,
   verdictOn,
   type Job,
@@ -96,8 +98,20 @@ function noteStackFailed(
 
 function place(submission: Submission, placement: Placement): Decisions {
   submission.maybeLanded = undefined;
-  if (placement.kind === 'deferred') submission.stage = { kind: 'waiting' };
-  return placement.kind === 'stacked' || placement.kind === 'deferred' ? [] : [[submission, placement]];
+  if (placement.kind === 'stacked') return [];
+  if (placement.kind !== 'deferred' && placement.kind !== 'protected') return [[submission, placement]];
+  if (placement.kind === 'protected') submission.protectedFiles = placement.files;
+  submission.stage = { kind: 'waiting' };
+  return [];
+}
+
+/** For a passed stack that may not land. It has several members only if the map changed during its check. */
+function stopAfterPass(stacked: Submission[], size: number, commit: string, onto: string): Decisions {
+  // There is nothing to approve, and no branch to move.
+  if (commit === onto) return stacked.map((each) => [each, { kind: 'landed', commit }]);
+  for (const each of stacked)
+    each.stage = size === 1 ? stageAfterPass(each, { commit, onto }) : { kind: 'waiting' };
+  return [];
 }
 
 /**
@@ -134,8 +148,10 @@ export function applyReport(
   if (!check.passed) return { land: false, decisions };
 
   for (const each of stacked) each.stage = { kind: 'passed' };
-  noteCheckWorks(queue, job, check.commit);
+  if (!check.reused) noteCheckWorks(queue, job, check.commit);
   if (job.group) splitOtherHalf(queue, job.group);
+  if (stacked.some(stopsAfterCheck))
+    return { land: false, decisions: [...decisions, ...stopAfterPass(stacked, size, check.commit, onto)] };
   const isWhole = stacked.length > 0 && stacked.length === size;
   const land = isWhole && onto === survey.tip && !queue.jobs.some(({ lane }) => lane);
   if (!land) return { land, decisions };

@@ -1,6 +1,8 @@
 // Decides what a free check slot does next. Pure, as is `job-results.ts`; docs/landing.md tells the whole story.
 import type { CheckTerms } from '../../../shared/config/check-terms.ts';
 import {
+  isAside,
+  stopsAfterCheck,
   tipVerdict,
   type Job,
   type MergeQueue,
@@ -13,7 +15,7 @@ const MAX_PASSED_OVER = 8;
 export type JobPlan = Omit<Job, 'id'>;
 
 /** Work that is likely to land goes first, and the search for whom to blame fills the slots that are left. */
-const RANKS = { passed: 1, suspect: 2, waiting: 2, alone: 3, kept: 4 };
+const RANKS = { passed: 1, suspect: 2, waiting: 2, alone: 3, kept: 4, review: 4, delivering: 4 };
 
 const byPriority = (a: Submission, b: Submission): number => a.priority - b.priority || a.arrival - b.arrival;
 
@@ -28,6 +30,10 @@ function byUrgency(a: Submission, b: Submission): number {
   );
 }
 
+/** No job can bring it further for now. */
+export const isIdle = (submission: Submission): boolean =>
+  submission.stage.kind === 'kept' || isAside(submission);
+
 const ontoOf = ({ stage }: Submission): string | undefined =>
   stage.kind === 'alone' ? stage.onto : undefined;
 
@@ -38,14 +44,18 @@ function kindFor({ stage, retries }: Submission): Job['kind'] {
 }
 
 /** A check that is likely to pass is wasted unless it can land, so it waits for the lane. */
-function needsLane({ stage, laneOnly }: Submission): boolean {
+function needsLane(submission: Submission): boolean {
+  const { stage, laneOnly } = submission;
+  if (stopsAfterCheck(submission)) return false;
   return (
     stage.kind === 'waiting' || stage.kind === 'passed' || (stage.kind === 'suspect' && Boolean(laneOnly))
   );
 }
 
-function groupOf({ stage, runId }: Submission): string {
-  return stage.kind === 'suspect' ? stage.group : stage.kind === 'alone' ? runId : stage.kind;
+function groupOf(submission: Submission): string {
+  const { stage, runId, reverts } = submission;
+  if (stage.kind === 'alone' || reverts || stopsAfterCheck(submission)) return runId;
+  return stage.kind === 'suspect' ? stage.group : stage.kind;
 }
 
 function plan(
@@ -73,10 +83,7 @@ export function nextJob(queue: MergeQueue, role: string): JobPlan | undefined {
   if (watch) return plan(watch, 'tip');
 
   const available = submissions
-    .filter(
-      (each) =>
-        !busy.has(each.runId) && each.stage.kind !== 'kept' && !each.behind && !each.awaitsSalvageUntil,
-    )
+    .filter((each) => !busy.has(each.runId) && !isIdle(each) && !each.behind && !each.awaitsSalvageUntil)
     .filter((each) =>
       kindFor(each) === 'tip' ? !isCheckingTip(each.settings, ontoOf(each)) : laneIsFree || !needsLane(each),
     )
@@ -92,7 +99,7 @@ export function nextJob(queue: MergeQueue, role: string): JobPlan | undefined {
   const batch = [first, ...others.slice(0, first.batch - 1)].sort(byPriority);
   return plan(first, kind, {
     runIds: batch.map(({ runId }) => runId),
-    lane: laneIsFree && first.stage.kind !== 'alone',
+    lane: laneIsFree && first.stage.kind !== 'alone' && !stopsAfterCheck(first),
     onto: ontoOf(first),
     group: first.stage.kind === 'suspect' ? first.stage.group : undefined,
   });
@@ -105,5 +112,5 @@ export function startJob(queue: MergeQueue, job: Job): void {
     (job.kind === 'tip' && kindFor(each) === 'tip' && ontoOf(each) === job.onto);
   if (job.kind === 'follow') return;
   for (const each of queue.submissions)
-    each.passedOver = served(each) || each.stage.kind === 'kept' ? 0 : each.passedOver + 1;
+    each.passedOver = served(each) || isIdle(each) ? 0 : each.passedOver + 1;
 }

@@ -2,31 +2,26 @@
 import type { AgentMap } from '../../../shared/config/agent-map.ts';
 import { lands, type LandingAgent } from '../../../shared/config/check-terms.ts';
 import { agentOfClaim, policyOf } from '../../../shared/config/policy.ts';
-import type { BeadRun } from '../../../shared/domain/run.ts';
 import type { Survey } from '../../../shared/domain/schemas/landing.ts';
 import type { Input, Output } from '../../../shared/protocol/catalog.ts';
-import type { Change } from '../../../shared/protocol/operations/landing.ts';
 import type { Job, MergeQueue, Submission } from '../../../shared/store/merge-queues.ts';
 import { RouseError } from '../../../shared/support/errors.ts';
 import { SECOND } from '../../../shared/support/time.ts';
 import { refreshView } from '../operations/locked-write.ts';
+import { ownFilesIn } from '../review/own-files.ts';
 import { settleSealedRuns } from '../scheduling/finish.ts';
 import type { WritableStore } from '../writable-store.ts';
+import { changeOf } from './change-of.ts';
 import { changeQueue, reviewQueues } from './change-queue.ts';
-import { endOf, keepCheck } from './check-evidence.ts';
+import { endOf, keepCheck, keepPlacements } from './check-evidence.ts';
 import { dueJob, STRIKES_TO_PAUSE } from './due-jobs.ts';
 import { applyLanding, applyReport, endJob, type Decisions } from './job-results.ts';
 import { startJob } from './next-job.ts';
 import { watchUnverifiedTip } from './red-tip.ts';
+import { requireMap } from './require-map.ts';
 
 const FIRST_RETRY_MS = SECOND / 2;
 const RETRY_WHILE_PAUSED_MS = 30 * SECOND;
-
-async function requireMap(store: WritableStore): Promise<AgentMap> {
-  const agentMap = await store.agentMap();
-  if (!agentMap) throw new RouseError('invalid', 'There is no agent map, so there is no merge queue.');
-  return agentMap;
-}
 
 function takeSurvey({ roles }: WritableStore, agentMap: AgentMap, queue: MergeQueue, survey: Survey): void {
   const { base } = survey;
@@ -34,6 +29,13 @@ function takeSurvey({ roles }: WritableStore, agentMap: AgentMap, queue: MergeQu
   for (const role of agentMap.roles.keys()) roles.recover(role, ({ reason }) => mended.includes(reason));
   Object.assign(queue, { survey, surveyedAt: Date.now() });
   if (base && !base.problem) queue.following = { last: { name: base.name, commit: base.commit } };
+}
+
+/** Only a job that has come to its end shows that git works. */
+function clearFault({ roles }: WritableStore, agentMap: AgentMap, queue: MergeQueue): void {
+  for (const role of agentMap.roles.keys())
+    roles.recover(role, ({ reason }) => reason === queue.fault?.message);
+  queue.fault = undefined;
 }
 
 function queueOfJob({ mergeQueues }: WritableStore, jobId: string): MergeQueue | undefined {
@@ -86,12 +88,6 @@ export async function recordSurvey(
   });
 }
 
-function changeOf({ runs, view }: WritableStore, { runId, beadId, pushed }: Submission): Change {
-  const { closeReason: reason, claim, finishedAt = '', work } = runs.require(runId) as BeadRun;
-  const title = view.bead(beadId)?.title ?? beadId;
-  return { runId, beadId, title, reason, actor: claim.actor, submittedAt: finishedAt, work, pushed };
-}
-
 export async function startLandingJob(
   store: WritableStore,
   { jobId, role }: Input<'startLandingJob'>,
@@ -120,6 +116,10 @@ export async function startLandingJob(
       following: queue.following,
       onto: planned.onto,
       changes,
+      green: queue.verdicts.flatMap(({ result, settings, commit }) =>
+        result === 'green' && settings === planned.settings ? commit : [],
+      ),
+      ownFiles: ownFilesIn(agentMap, agent.repo),
       beadId,
     };
   });
@@ -140,15 +140,14 @@ export async function reportLandingJob(
     if (ids.length > 0) await refreshView(store, { ids, threads: ids });
   }
   return withJob(store, jobId, (queue, job, decide, agentMap) => {
-    for (const role of agentMap.roles.keys())
-      store.roles.recover(role, ({ reason }) => reason === queue.fault?.message);
-    queue.fault = undefined;
     takeSurvey(store, agentMap, queue, report.survey);
+    keepPlacements(store, job, report);
     keepCheck(store, queue, job, report);
     const { land, decisions } = applyReport(queue, job, {
       ...report,
       check: check && { ...check, output: endOf(check.output) },
     });
+    if (!land) clearFault(store, agentMap, queue);
     decide(decisions);
     return { land };
   });
@@ -160,6 +159,7 @@ export function finishLanding(
 ): Promise<void> {
   return withJob(store, jobId, (queue, job, decide, agentMap) => {
     takeSurvey(store, agentMap, queue, survey);
+    clearFault(store, agentMap, queue);
     decide(applyLanding(queue, job, landed));
   });
 }

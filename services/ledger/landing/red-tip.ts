@@ -7,6 +7,7 @@ import type { Gate } from '../../../shared/domain/schemas/fleet.ts';
 import { tipVerdict, type MergeQueue, type TipWatch } from '../../../shared/store/merge-queues.ts';
 import { agentsToWake, candidate } from '../../../shared/store/startable.ts';
 import type { Store } from '../../../shared/store/store.ts';
+import { isIdle } from './next-job.ts';
 
 /** So many runs may try to turn a red tip green before their roles pause. */
 const MAX_RED_RUNS = 3;
@@ -45,9 +46,7 @@ function likeliestFix(
 }
 
 function isBusy(store: Store, queue: MergeQueue, watch: TipWatch, agents: Agent[]): boolean {
-  const isPending = queue.submissions.some(
-    ({ settings, stage }) => settings === watch.settings && stage.kind !== 'kept',
-  );
+  const isPending = queue.submissions.some((each) => each.settings === watch.settings && !isIdle(each));
   return isPending || beadsAtWork(store, agents).length > 0;
 }
 
@@ -129,7 +128,8 @@ export function beadsForSecondTry(store: Store, agentMap: AgentMap, queue: Merge
   return queue.watches.flatMap((watch) => {
     const submissions = queue.submissions.filter(({ settings }) => settings === watch.settings);
     const untried = submissions.filter(
-      ({ stage, beadId }) => stage.kind === 'kept' && !store.progress.get(beadId).secondTry,
+      ({ stage, beadId, reverts }) =>
+        stage.kind === 'kept' && !reverts && !store.progress.get(beadId).secondTry,
     );
     if (untried.length === 0 || watch.redRuns >= MAX_RED_RUNS) return [];
     const agents = watchedAgents(agentMap, queue, watch);

@@ -13,6 +13,15 @@ const MAX_RELATED = 50;
 const MAX_EARLIER_RUNS = 20;
 const MAX_RELATED_TEXT = 4000;
 
+function earlierWorkOn({ runs }: Store, beadId: string): Briefing['earlierWork'] {
+  const earlier = runs.list({ beadId, limit: MAX_EARLIER_RUNS });
+  const reverted = earlier.map(({ outcome, reverts }) => outcome === 'reverted' && reverts?.runId);
+  return earlier.flatMap(({ id, work, landing }) => {
+    if (!work || work.commit === work.base) return [];
+    return { commit: work.commit, base: landing?.commit && !reverted.includes(id) ? work.commit : work.base };
+  });
+}
+
 /** Also notes on the run that its agent has seen the bead as it is now. */
 export function briefingFor(store: Store, run: BeadRun, bead: Bead): Briefing {
   const { view, runs, progress } = store;
@@ -26,6 +35,7 @@ export function briefingFor(store: Store, run: BeadRun, bead: Bead): Briefing {
   };
   const isWork = ({ name }: Artifact): boolean => WORK_FOLDERS.some((folder) => name.startsWith(folder));
   const maker = runs.get(stampOf(bead, 'origin') ?? '')?.beadId;
+  const reviewed = runs.get(run.claim.reviews ?? '');
   const comments = view.standing(bead.id)?.comments ?? 0;
   const thread = boundedThread(store, bead.id, comments);
   runs.amend(run.id, { seen: { comments, texts: isModel(run) ? digestsOf(bead) : {} } });
@@ -46,12 +56,10 @@ export function briefingFor(store: Store, run: BeadRun, bead: Bead): Briefing {
     attempt: run.attempt,
     lastFailure,
     files: runs.get(filesFrom ?? '')?.artifacts.filter(isWork) ?? [],
-    earlierWork: runs
-      .list({ beadId: bead.id, limit: MAX_EARLIER_RUNS })
-      .flatMap(({ work, landing }) =>
-        work && work.commit !== work.base
-          ? { commit: work.commit, base: landing?.commit ? work.commit : work.base }
-          : [],
-      ),
+    reviewing:
+      reviewed?.beadId && reviewed.work
+        ? { beadId: reviewed.beadId, commit: reviewed.work.commit }
+        : undefined,
+    earlierWork: earlierWorkOn(store, bead.id),
   };
 }

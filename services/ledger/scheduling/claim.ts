@@ -5,6 +5,7 @@ import type { Agent } from '../../../shared/config/map-entry.ts';
 import { agentOfClaim, policyOf } from '../../../shared/config/policy.ts';
 import { stampOf } from '../../../shared/domain/bead.ts';
 import { isOurs } from '../../../shared/domain/claim.ts';
+import { reviewRequestOf } from '../../../shared/domain/review.ts';
 import {
   hasBead,
   isLive,
@@ -140,11 +141,15 @@ class ClaimBatch {
   #claimOn({ bead, comments, family }: Standing, agent: Agent, kept?: Claim): Claim {
     const origin = stampOf(bead, 'origin');
     const maker = origin ? this.store.runs.get(origin)?.claim : undefined;
+    const reviews = origin && stampOf(bead, 'request') === reviewRequestOf(origin) ? origin : undefined;
     const { label, actor, maxAttempts, backoffSeconds, limits, answeredBy } = agent;
     return {
       stamp: kept?.stamp ?? this.#stamp,
       label,
-      repoFrom: repositoryOf(this.store, this.agentMap, bead, agent),
+      repoFrom: reviews
+        ? (maker?.repoFrom ?? maker?.label)
+        : repositoryOf(this.store, this.agentMap, bead, agent),
+      reviews,
       actor: kept?.actor ?? actor,
       terms: {
         maxAttempts,

@@ -36,8 +36,16 @@ export interface Verdict {
 }
 
 /** What a run is judged on: its ending or, once it has been submitted, the merge queue's word. */
-export type Conclusion = Ending | { kind: 'returned'; reason: string; conflicts?: string[] };
+export type Conclusion =
+  | Ending
+  | {
+      kind: 'returned';
+      reason: string;
+      conflicts?: string[]; /** For the bead's thread. */
+      comment?: string;
+    };
 
+type AgentsOutcome = Exclude<Outcome, 'reverted'>;
 type Ended = Pick<Run, 'closeReason' | 'cancelledBy' | 'worker' | 'work' | 'checkpoint'>;
 type Judged = Ended &
   Pick<BeadRun, 'id' | 'beadId' | 'claim' | 'capped' | 'onRedTip' | 'runner'> &
@@ -77,7 +85,7 @@ function failureIn({ worker = 'its worker' }: Pick<Run, 'worker'>, ending: Concl
 }
 
 /** The first line that fits wins. */
-function outcomeOf(run: Ended, ending: Conclusion, bead: BeadAfterRun, failure?: Failure): Outcome {
+function outcomeOf(run: Ended, ending: Conclusion, bead: BeadAfterRun, failure?: Failure): AgentsOutcome {
   const closing = run.closeReason !== undefined;
   if (run.cancelledBy !== undefined || !bead.ours) return 'cancelled';
   const pending = pendingOutcomeOf(run, bead);
@@ -99,7 +107,7 @@ export function decideOutcome(
   run: Ended,
   ending: Conclusion,
   bead: BeadAfterRun,
-): Pick<Verdict, 'outcome' | 'failure'> {
+): { outcome: AgentsOutcome; failure?: Failure } {
   const failure = failureIn(run, ending);
   const outcome = outcomeOf(run, ending, bead, failure);
   if (outcome === 'failed') return { outcome, failure: failure ?? NO_CLOSE };
@@ -135,6 +143,7 @@ export function judge(
     unfinished,
     secondTry,
     conflict,
+    rejections: past.rejections,
   };
   const assignee = bead.relabelled ? undefined : claim.before.assignee;
 
@@ -182,11 +191,12 @@ export function judge(
     case 'interrupted':
       return release(kept);
     case 'returned': {
-      const files = ending.kind === 'returned' ? ending.conflicts : undefined;
+      const { conflicts: files, comment } = ending.kind === 'returned' ? ending : {};
       const turn = files
         ? ({ hold: 'conflict', conflict: { files, at: conflict?.at ?? now } } as const)
         : { conflict: undefined };
-      return release({ ...kept, ...turn, lastFailure: clip(failure?.message ?? '', MAX_REASON) });
+      const lastFailure = clip(failure?.message ?? '', MAX_REASON);
+      return verdict({ action: 'release', assignee, comment }, { ...kept, ...turn, lastFailure });
     }
     case 'failed': {
       const reason = clip(failure?.message ?? '', MAX_REASON);

@@ -18,6 +18,7 @@ import { clip, oneLine } from '../../../shared/support/text.ts';
 import { iso } from '../../../shared/support/time.ts';
 import { namedLogs } from '../landing/check-evidence.ts';
 import { submit } from '../landing/submit.ts';
+import { judgeRevert } from '../review/revert-outcome.ts';
 import type { WritableStore } from '../writable-store.ts';
 import { beadAfterRun } from './bead-after-run.ts';
 import { outageShownBy } from './outages.ts';
@@ -67,12 +68,15 @@ function judgeBeadRun(
   conclusion: Conclusion,
   bead: BeadAfterRun,
 ): Judgement {
-  const { progress, ...verdict } = judge(run, conclusion, bead, store.progress.get(run.beadId), Date.now());
+  const { progress, ...verdict } = run.reverts
+    ? judgeRevert(run, conclusion)
+    : judge(run, conclusion, bead, store.progress.get(run.beadId), Date.now());
   if (progress) store.progress.set(progress);
-  else store.progress.drop(run.beadId);
+  else if (!run.reverts) store.progress.drop(run.beadId);
   if (verdict.failure?.pause) store.roles.fault(run.role, verdict.failure);
-  if (verdict.outcome === 'done' && run.capped) {
-    const notice = { at: iso(), beadId: run.beadId, message: run.capped };
+  const message = run.reverts ? verdict.failure?.message : verdict.outcome === 'done' && run.capped;
+  if (message) {
+    const notice = { at: iso(), beadId: run.beadId, message };
     store.notices.update((notices = []) => [notice, ...notices].slice(0, MAX_NOTICES));
   }
   return verdict;

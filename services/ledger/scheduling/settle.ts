@@ -1,4 +1,5 @@
 // Carries the outcomes of sealed runs to the ledger. Every part is safe to repeat after a crash.
+import type { Bead } from '../../../shared/domain/bead.ts';
 import { FLEET_ACTOR, isOurs } from '../../../shared/domain/claim.ts';
 import { hasBead, type BeadRun, type Run } from '../../../shared/domain/run.ts';
 import { groupBy } from '../../../shared/support/lists.ts';
@@ -34,13 +35,18 @@ async function apply(store: WritableStore, runs: BeadRun[]): Promise<void> {
   }
 }
 
+/** A revert's bead is closed, and so under no claim. */
+function isStillDue(bead: Bead | undefined, { reverts, claim }: BeadRun): boolean {
+  return reverts ? bead?.status === 'closed' : isOurs(bead, claim);
+}
+
 /** The caller holds the lock and has refreshed the beads. Returns the ids of the runs that must be tried again. */
 export async function settle(store: WritableStore, sealed: Run[]): Promise<Set<string>> {
   const { view, runs } = store;
   const unsettled = new Set<string>();
   const pending = sealed
     .filter(hasBead)
-    .filter((run) => run.step?.action !== 'none' && isOurs(view.bead(run.beadId), run.claim));
+    .filter((run) => run.step?.action !== 'none' && isStillDue(view.bead(run.beadId), run));
   for (const some of groupBy(
     pending,
     ({ step, claim }) => `${step?.action}\0${step?.assignee}\0${claim.actor}`,

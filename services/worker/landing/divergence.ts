@@ -15,8 +15,6 @@ export interface Divergence {
   theirs: Commit[];
   /** Those of `own` whose change `base` lacks. */
   pending: Commit[];
-  /** The commits of `base`, present or former, that have brought work over from the merge branch. */
-  takers: Set<string>;
 }
 
 /**
@@ -47,6 +45,10 @@ export async function readDivergence(git: Git, base: string, tip: string): Promi
     isRouses && parents.length > 1 ? [...message.matchAll(TRAILER)] : [],
   );
   const settled = new Set(marks.flatMap(([, commit = '', by = '']) => (ownIds.has(by) ? [] : commit)));
-  const pending = own.filter(({ id, parents }) => parents.length === 1 && !settled.has(id));
-  return { own, theirs, pending, takers: new Set(marks.flatMap(([, , by]) => by ?? [])) };
+  // These are former commits of `base` that had brought work over from the merge branch, so they add nothing to it.
+  const takers = new Set(marks.flatMap(([, , by]) => by ?? []));
+  const pending = own.filter(
+    ({ id, parents }) => parents.length === 1 && !settled.has(id) && !takers.has(id),
+  );
+  return { own, theirs, pending };
 }

@@ -37,12 +37,12 @@ function conflict(branch: string, { name }: Base, files: string[]): Problem {
 /** The user's own commits that were followed earlier, and that an amend, a rebase or a reset has since taken out of `base`. */
 async function droppedCommits(
   { git }: CheckWorkspace,
-  { own, pending, takers }: Divergence,
+  { own, pending }: Divergence,
   followed?: string,
 ): Promise<Commit[]> {
   if (!own.some(({ id }) => id === followed)) return [];
   const dropped: Commit[] = [];
-  for (const commit of pending.filter(({ id, isRouses }) => !isRouses && !takers.has(id)))
+  for (const commit of pending.filter(({ isRouses }) => !isRouses))
     if (await contains(git, followed ?? '', commit.id)) dropped.push(commit);
   return dropped;
 }

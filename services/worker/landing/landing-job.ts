@@ -9,9 +9,11 @@ import { codeOf, messageOf } from '../../../shared/support/errors.ts';
 import { newId } from '../../../shared/support/ids.ts';
 import { unique } from '../../../shared/support/lists.ts';
 import { Repository } from '../git/repository.ts';
+import { protectedChanges } from '../protect/protected-changes.ts';
 import { CheckWorkspace } from './check-workspace.ts';
-import { followBase } from './follow-base.ts';
+import { beadsLanded, findDependent } from './later-work.ts';
 import { buildStack, isAncestor, locateWork } from './stack.ts';
+import { findTip } from './starting-point.ts';
 
 export interface LandingContext {
   leases: LeaseKeeper;
@@ -29,16 +31,32 @@ async function checkOwnCommit(
 ): Promise<Findings> {
   const [work] = await locateWork(workspace, changes, onto);
   if (!work) return { placements: changes.map(({ runId }) => [runId, { kind: 'missing' }]) };
-  const trailers = await workspace.git.text([
-    'log',
-    '--reverse',
-    '--format=%(trailers:key=Bead,valueonly)',
-    `${work.base}..${onto}`,
-  ]);
+  if (changes[0]?.reverts) {
+    const landedSince = await findDependent(workspace, work, onto);
+    return { placements: [], landedSince, check: { commit: work.commit, passed: true, output: '' } };
+  }
+  const landedSince = await beadsLanded(workspace.git, work.base, onto);
+  return { placements: [], landedSince, check: await workspace.check(work.commit) };
+}
+
+async function checkStack(
+  workspace: CheckWorkspace,
+  job: LandingJob,
+  onto: string,
+  tip: string,
+): Promise<Findings> {
+  const { changes, green, ownFiles } = job;
+  const screen = protectedChanges(workspace.git, workspace.agent, ownFiles, tip);
+  const { placements, top } = await buildStack(workspace, changes, onto, tip, screen);
+  const [reverts, placement] = [changes[0]?.reverts, placements[0]?.[1]];
+  if (reverts && placement?.kind === 'conflict')
+    return { placements, landedSince: await beadsLanded(workspace.git, reverts, onto, placement.files) };
+  if (top === undefined) return { placements };
+  // An empty change is checked all the same: its check may look at more than the files.
+  const reused = top !== onto && green.includes(top);
   return {
-    placements: [],
-    check: await workspace.check(work.commit),
-    landedSince: unique(trailers.split('\n').filter(Boolean)),
+    placements,
+    check: reused ? { commit: top, passed: true, output: '', reused } : await workspace.check(top),
   };
 }
 
@@ -51,8 +69,7 @@ async function examine(
   if (job.kind === 'follow' || base?.problem) return { placements: [] };
   if (job.kind === 'tip') return { placements: [], check: await workspace.check(onto) };
   if (job.kind === 'own') return checkOwnCommit(workspace, job, onto);
-  const { placements, top } = await buildStack(workspace, job.changes, onto, tip);
-  return { placements, check: top === undefined ? undefined : await workspace.check(top) };
+  return checkStack(workspace, job, onto, tip);
 }
 
 async function doJob(
@@ -69,7 +86,7 @@ async function doJob(
     job.beadId === undefined ? undefined : { ROUSE_BEAD_ID: job.beadId, ROUSE_RUN_ID: first?.runId ?? jobId };
   const workspace = new CheckWorkspace(repository, agent, lease, { env });
   try {
-    const survey = await followBase(workspace, agent.merge, job.following);
+    const survey = await findTip(workspace, job.following);
     const onto = job.onto && (await isAncestor(workspace.git, job.onto, survey.tip)) ? job.onto : survey.tip;
     const report = { survey, onto, ...(await examine(workspace, job, survey, onto)) };
     const { land } = await client.reportLandingJob({ jobId, report });

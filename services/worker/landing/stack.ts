@@ -24,7 +24,11 @@ export async function locateWork(
   ]);
   const tips = await repository.tips(branches);
   return Promise.all(
-    changes.map(async ({ work }, index) => {
+    changes.map(async ({ work, reverts }, index) => {
+      if (reverts)
+        return (await isAncestor(git, reverts, tip))
+          ? { base: reverts, commit: await git.text(['rev-parse', `${reverts}^`]), changed: true }
+          : undefined;
       const [own, salvaged] = [tips[2 * index]?.commit, tips[2 * index + 1]?.commit];
       if (!work)
         return own
@@ -39,16 +43,20 @@ export async function locateWork(
 /** The same change on the same parent gives the same commit on any host, which is how a flaky check is told. */
 function commitFor(
   git: Git,
-  { title, reason, beadId, runId, actor, submittedAt }: Change,
+  { title, reason, beadId, runId, actor, submittedAt, reverts }: Change,
   tree: string,
   parent: string,
 ): Promise<string> {
   const env = { ...identityOf(actor), GIT_AUTHOR_DATE: submittedAt, GIT_COMMITTER_DATE: submittedAt };
-  const message = [oneLine(title, 500), reason?.trim(), `Bead: ${beadId}\nRun: ${runId}`]
+  const [subject, trailer] = reverts ? [`Revert: ${title}`, 'Reverts'] : [title, 'Bead'];
+  const message = [oneLine(subject, 500), reason?.trim(), `${trailer}: ${beadId}\nRun: ${runId}`]
     .filter(Boolean)
     .join('\n\n');
   return commitTree(git.with({ env }), tree, [parent], message);
 }
+
+/** Names what is protected among the differences between two trees. */
+export type Screen = (before: string, after: string) => Promise<string[]>;
 
 export interface Stack {
   placements: [runId: string, placement: Placement][];
@@ -61,6 +69,7 @@ export async function buildStack(
   changes: Change[],
   onto: string,
   tip: string,
+  screen?: Screen,
 ): Promise<Stack> {
   const { git } = workspace;
   const [works, firstTree] = await Promise.all([
@@ -78,9 +87,16 @@ export async function buildStack(
       : { tree: head.tree };
     if (merged.conflicts)
       return head.commit === onto ? { kind: 'conflict', files: merged.conflicts } : { kind: 'deferred' };
-    if (merged.tree !== head.tree)
+    if (merged.tree !== head.tree) {
+      const files = change.screen && screen ? await screen(head.tree, merged.tree) : [];
+      if (files.length > 0) return { kind: 'protected', files };
       head = { commit: await commitFor(git, change, merged.tree, head.commit), tree: merged.tree };
-    return { kind: 'stacked', commit: head.commit };
+    }
+    return {
+      kind: 'stacked',
+      commit: head.commit,
+      work: work === change.work || change.reverts ? undefined : work,
+    };
   };
 
   const placements: Stack['placements'] = [];

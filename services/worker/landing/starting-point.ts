@@ -1,5 +1,6 @@
 import type { Following, Survey } from '../../../shared/domain/schemas/landing.ts';
 import type { Briefing } from '../../../shared/protocol/grant.ts';
+import { findForgeBase } from '../forge/remote.ts';
 import { beadBranch } from '../git/branch-names.ts';
 import { findBase } from './base.ts';
 import type { CheckWorkspace } from './check-workspace.ts';
@@ -9,8 +10,18 @@ import { isAncestor } from './stack.ts';
 /** The commit that a run starts from: the merge branch once it has followed `base`, or else `base` itself. */
 export async function findTip(workspace: CheckWorkspace, following: Following): Promise<Survey> {
   const { repository, agent } = workspace;
+  if (agent.deliver === 'pr') return { tip: (await findForgeBase(repository, agent.base)).commit };
   if (agent.merge !== undefined) return followBase(workspace, agent.merge, following);
   return { tip: (await findBase(repository, agent.base)).base?.commit ?? (await repository.emptyRoot()) };
+}
+
+/** A reviewer starts from the work that it reviews. Reading that bead's branch fetches it. */
+export async function findReviewedWork(
+  { repository }: CheckWorkspace,
+  { beadId, commit }: NonNullable<Briefing['reviewing']>,
+): Promise<Survey> {
+  await repository.tips([beadBranch(beadId)]);
+  return { tip: commit };
 }
 
 /** What the work on the bead's branch was based on. A run may have died before its commit got there. */

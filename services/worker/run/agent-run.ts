@@ -9,7 +9,7 @@ import { CheckedOut } from '../git/origin.ts';
 import { Repository } from '../git/repository.ts';
 import { checkInRun } from '../landing/check-in-run.ts';
 import { CheckWorkspace } from '../landing/check-workspace.ts';
-import { findEarlierBase, findTip } from '../landing/starting-point.ts';
+import { findEarlierBase, findReviewedWork, findTip } from '../landing/starting-point.ts';
 import { grantedVariables } from '../process/environment.ts';
 import { Masker } from '../process/mask.ts';
 import { paused } from '../runners/failure.ts';
@@ -152,7 +152,9 @@ export class AgentRun {
         env: { ROUSE_BEAD_ID: spec.beadId, ROUSE_RUN_ID: spec.runId },
         onOutput: (text) => reporter.output(text),
       }));
-      const survey = await findTip(checks, this.following).finally(() => checks.release());
+      const survey = briefing.reviewing
+        ? await findReviewedWork(checks, briefing.reviewing)
+        : await findTip(checks, this.following).finally(() => checks.release());
       if (agent.merge) await this.leases.client.recordSurvey({ runId: spec.runId, survey });
       if (survey.base?.problem) throw new RouseError('conflict', survey.base.problem.message);
       const earlierBase = await findEarlierBase(checks, briefing);

@@ -24,6 +24,8 @@ export const fleetEvent = z.discriminatedUnion('type', [
     commit: z.string(),
     beadIds: z.array(z.string()),
   }),
+  onBead.extend({ type: z.literal('review'), runId: z.string(), commit: z.string(), reason: z.string() }),
+  onBead.extend({ type: z.literal('reverted'), runId: z.string(), branch: z.string(), commit: z.string() }),
   onBead.extend({ type: z.literal('question'), runId: z.string(), text: z.string() }),
   onBead.extend({ type: z.literal('parked'), reason: z.string() }),
   onBead.extend({ type: z.literal('retried'), by: z.string() }),

@@ -47,7 +47,10 @@ export type Following = z.infer<typeof following>;
 /** What became of one submission when a worker tried to put it on the stack. */
 export const placement = z.discriminatedUnion('kind', [
   // `commit` is the stack with this change on top. An empty change leaves the stack as it was.
-  z.strictObject({ kind: z.literal('stacked'), commit }),
+  // `work` is given if it is not what the run recorded, as after a salvage.
+  z.strictObject({ kind: z.literal('stacked'), commit, work: work.optional() }),
+  // It changes these protected files, so it was left out.
+  z.strictObject({ kind: z.literal('protected'), files: z.array(z.string()) }),
   // An earlier job has put it on the branch already.
   z.strictObject({ kind: z.literal('landed'), commit }),
   // It conflicts with the tip.
@@ -65,6 +68,8 @@ export const checkResult = z.strictObject({
   /** Such as `The check 'npm test' failed with status 1`. Left out where there is no `verify`. */
   summary: z.string().optional(),
   output: z.string(),
+  /** The commit had passed before, so nothing was run. */
+  reused: z.boolean().optional(),
 });
 export type CheckResult = z.infer<typeof checkResult>;
 
@@ -75,7 +80,7 @@ export const jobReport = z.strictObject({
   /** For a `stack`, by run. */
   placements: z.array(z.tuple([z.string(), placement])),
   check: checkResult.optional(),
-  /** For an `own` job: the beads that have landed since its work started. */
+  /** For an `own` job: the beads that have landed since its work started. For a revert: those in its way. */
   landedSince: z.array(z.string()).optional(),
 });
 export type JobReport = z.infer<typeof jobReport>;

@@ -20,11 +20,14 @@ export const retryFields = z.object({
       runs: positive.default(15),
       handoffs: positive.default(5),
       questions: positive.default(5),
+      reviews: positive.default(3),
       created: z.int().min(0).default(50),
       depth: z.int().min(0).default(3),
     })
     .prefault({})
-    .describe('How often a bead may run, be handed on or ask, and how many beads its agents may create'),
+    .describe(
+      'How often a bead may run, be handed on, ask or be sent back by a reviewing role, and how many beads its agents may create',
+    ),
 });
 
 /** What a run is judged by, fixed when it starts. */

@@ -89,6 +89,8 @@ export const claim = z.object({
   label: z.string(),
   /** The label of the entry whose repository the run works in, if that is not its own. */
   repoFrom: z.string().optional(),
+  /** On a review bead: the run whose work it reviews. */
+  reviews: z.string().optional(),
   actor: z.string(),
   terms,
   /** The person's bead from which this one descends, and through how many agents. */
@@ -137,6 +139,7 @@ const landing = z.object({
   landedSince: z.array(z.string()).optional(),
   flaky: z.boolean().optional().describe('It passed on a commit that had failed the same check'),
   commit: z.string().optional().describe('Its commit on the merge branch'),
+  approval: z.object({ by: z.string(), commit: z.string(), at: time }).optional(),
 });
 
 /** One attempt, in any role. An HWLAB session is a run too, and may have no bead. */
@@ -166,6 +169,10 @@ export const run = z.object({
   work: work.optional(),
   /** It has no agent, and submits what a run of release 0.1.0 had finished and pushed. */
   checkpoint: z.boolean().optional(),
+  /** It has no agent, and takes this run's commit out of the merge branch. With a `reason`, the bead is then redone. */
+  reverts: z
+    .object({ runId: z.string(), commit: z.string(), by: z.string(), reason: z.string().optional() })
+    .optional(),
   /** It started while the merge branch failed its check, so it spends no attempt. */
   onRedTip: z.boolean().optional(),
   landing: landing.optional(),

@@ -15,6 +15,10 @@ const change = z.object({
   submittedAt: time,
   /** Left out for work that release 0.1.0 had pushed, which is whatever its bead's branch holds. */
   work: work.optional(),
+  /** In place of `work`: the commit of the merge branch to take out. */
+  reverts: commit.optional(),
+  /** It is yet to be searched for changes to protected files. */
+  screen: z.boolean(),
   /** Commits for it that may be on the merge branch already. */
   pushed: z.array(commit),
 });
@@ -26,6 +30,10 @@ const job = z.object({
   following,
   onto: commit.optional(),
   changes: z.array(change),
+  /** Commits that have passed this check. */
+  green: z.array(commit),
+  /** The files that steer the agents, as paths from the top of the repository. */
+  ownFiles: z.array(z.string()),
   /** The check's ROUSE_BEAD_ID, with `batch: 1`. */
   beadId: z.string().optional(),
 });

@@ -22,6 +22,8 @@ const STATES: Record<QueuedBead['state'], [label: string, color: string]> = {
   doubted: ['Rechecking', 'yellow'],
   kept: ['Kept', 'red'],
   behind: ['Behind a conflict', 'gray'],
+  review: ['In review', 'yellow'],
+  delivering: ['Pull request', 'grape'],
   landing: ['Landing', 'teal'],
 };
 

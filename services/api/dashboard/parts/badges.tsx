@@ -20,6 +20,7 @@ export const OUTCOMES: Record<NonNullable<Run['outcome']>, Look> = {
   done: { label: 'Done', color: 'teal' },
   submitted: { label: 'Landing', color: 'cyan' },
   returned: { label: 'Sent back', color: 'indigo' },
+  reverted: { label: 'Reverted', color: 'orange' },
   'handed-off': { label: 'Handed off', color: 'blue' },
   waiting: { label: 'Asked', color: 'orange' },
   failed: { label: 'Failed', color: 'red' },
