@@ -143,7 +143,8 @@ async function* withPackages({ dir, base }: Project): AsyncGenerator<Row> {
 }
 
 export async function* workspaces(site: Site): AsyncGenerator<Row> {
-  const work = 'echo $ROUSE_BEAD_ID >> src/p0/m0/f0.ts; echo new > src/$ROUSE_BEAD_ID';
+  // Each run edits another file, so that none conflicts with one that is still landing.
+  const work = `echo >> ~/runs; n=$(wc -l < ~/runs); echo edit >> src/p$((n % 40))/m$((n))/f$((n * ${FILES_PER_FOLDER})).ts; echo new > src/$ROUSE_BEAD_ID`;
   const map = {
     dev: script(work, { repo: '..', merge: 'rouse/integration', closeOnSuccess: true, concurrency: 1 }),
   };
