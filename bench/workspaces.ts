@@ -106,7 +106,7 @@ async function* withPackages({ dir, base }: Project): AsyncGenerator<Row> {
   const masker = new Masker({});
   const run = execFor(
     { env: Object.keys(process.env), timeoutSeconds: 900 },
-    { signal: new AbortController().signal, masker },
+    { sandbox: undefined, signal: new AbortController().signal, masker },
   );
   let install = NaN;
   const exec: Exec = async (command, place) => {

@@ -13,6 +13,7 @@ import { doNextLandingJob, type LandingContext } from '../services/worker/landin
 import { runBead, type RunResult } from '../services/worker/run/run-bead.ts';
 import { specFor } from '../services/worker/run/spec.ts';
 import { runnerOf } from '../services/worker/runners/index.ts';
+import { hideFromSandboxes } from '../services/worker/sandbox/host.ts';
 import { sweepWorkspaces } from '../services/worker/workspace/cleanup.ts';
 import { foldersOf } from '../services/worker/workspace/workspace.ts';
 import { AgentMap } from '../shared/config/agent-map.ts';
@@ -127,6 +128,7 @@ function printOutcome(beadId: string, result: RunResult | Refusal): void {
 export async function dispatch(flags: DispatchFlags): Promise<void> {
   const paths = findPaths(flags);
   const settings = loadSettings();
+  hideFromSandboxes(paths);
   const { agents, dir } = loadAgentMap(paths.mapFile);
   const agentMap = new AgentMap(
     agents.map((agent) => ({ ...agent, timeoutSeconds: flags.timeout })),

@@ -7,7 +7,9 @@ import { Masker } from '../../services/worker/process/mask.ts';
 import { LiveConversation } from '../../services/worker/run/live-conversation.ts';
 import { specFor } from '../../services/worker/run/spec.ts';
 import { runnerOf } from '../../services/worker/runners/index.ts';
+import { agentSandbox } from '../../services/worker/sandbox/sandbox.ts';
 import type { Agent } from '../../shared/config/map-entry.ts';
+import { grantsOf } from '../../shared/domain/confinement.ts';
 import { spendOf, spendText } from '../../shared/domain/spend.ts';
 import { newId } from '../../shared/support/ids.ts';
 import { oneLine } from '../../shared/support/text.ts';
@@ -34,6 +36,7 @@ async function ask(agent: Agent, root: string): Promise<string> {
   const ignore = (): undefined => undefined;
   let warning = '';
   const conversation: LiveConversation = new LiveConversation({
+    sandbox: await agentSandbox(spec, { workDir: root }),
     runner,
     spec,
     prompt: PROMPT,
@@ -70,6 +73,7 @@ export function tryModel(agent: Agent): Promise<string> {
     env,
     vars,
     gateway,
+    grantsOf(agent),
     runner === 'openclaw' && agent.agentId,
   ]);
   const trial =

@@ -8,6 +8,7 @@ import { Repository } from '../../services/worker/git/repository.ts';
 import { findBase } from '../../services/worker/landing/base.ts';
 import { grantedVariables } from '../../services/worker/process/environment.ts';
 import { Masker } from '../../services/worker/process/mask.ts';
+import { commandSandbox } from '../../services/worker/sandbox/sandbox.ts';
 import { Checkout } from '../../services/worker/workspace/checkout.ts';
 import { findCopies } from '../../services/worker/workspace/copies.ts';
 import { describeVerdict, execFor, type Verdict } from '../../services/worker/workspace/exec.ts';
@@ -69,7 +70,11 @@ async function tryOut(check: Check, agent: InRepository, workDir: string): Promi
   const { label, repo, merge, setup, verify } = agent;
   const { signal } = new AbortController();
   const masker = new Masker(grantedVariables(agent));
-  const exec = execFor(agent, { signal, masker });
+  const exec = execFor(agent, {
+    signal,
+    masker,
+    sandbox: commandSandbox(agent, { workDir, kind: 'checks' }),
+  });
   const repository = await Repository.open({ workDir, repo });
   const checkout = Checkout.forCheck({ repository, entry: agent, exec, masker });
   let where = '';

@@ -9,6 +9,7 @@ import { holdNewRolesForConsent, unconfirmedRoles } from '../../services/ledger/
 import { localTransport } from '../../services/ledger/transports/local.ts';
 import type { WritableStore } from '../../services/ledger/writable-store.ts';
 import { startWatcher } from '../../services/watcher/watcher.ts';
+import { hideFromSandboxes } from '../../services/worker/sandbox/host.ts';
 import { LiveAgentMap } from '../../shared/config/live-agent-map.ts';
 import type { PathFlags, Paths } from '../../shared/config/paths.ts';
 import { projectName, type Settings } from '../../shared/config/settings.ts';
@@ -44,6 +45,7 @@ export async function openFleet(
   log: Log,
 ): Promise<Fleet> {
   const liveMap = stack.add(new LiveAgentMap(paths.mapFile, log));
+  hideFromSandboxes(paths);
   if (settings.redisUrl) await RedisConnection.probe(settings.redisUrl);
   else requireRedisServer();
 

@@ -1,4 +1,5 @@
 import { redisTransport } from '../../services/ledger/transports/redis-client.ts';
+import { hideFromSandboxes } from '../../services/worker/sandbox/host.ts';
 import { LiveAgentMap } from '../../shared/config/live-agent-map.ts';
 import { findPaths, makeHiddenDir, type Paths } from '../../shared/config/paths.ts';
 import { loadSettings, projectName } from '../../shared/config/settings.ts';
@@ -36,8 +37,9 @@ const STARTERS: Record<(typeof SERVICES)[number], Starter> = {
     stack.add((await import('../../services/watcher/watcher.ts')).startWatcher(context));
   },
 
-  async worker(context, lifetime, _, { role = '' }) {
+  async worker(context, lifetime, paths, { role = '' }) {
     const roles = context.liveMap.current.workerRoles;
+    hideFromSandboxes(paths);
     if (!roles.includes(role))
       throw new RouseError(
         'invalid',

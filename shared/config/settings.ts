@@ -27,6 +27,7 @@ const schema = z.object({
     .optional(),
   ROUSE_TOKEN: z.string().optional(),
   ROUSE_WORK_DIR: z.string().optional(),
+  ROUSE_BOUNDARY: z.enum(['sandbox', 'container']).default('sandbox'),
   ROUSE_SKILLS_DIR: z.string().optional(),
   ROUSE_HEALTH_FILE: z.string().optional(),
   ROUSE_LOG_LEVEL: z
@@ -47,6 +48,8 @@ export interface Settings {
   project?: string;
   token?: string;
   workDir: string;
+  /** What confines agents: a sandbox for each, or the container in which Rouse runs. */
+  boundary: 'sandbox' | 'container';
   skillsDir?: string;
   healthFile?: string;
   logLevel: string;
@@ -78,6 +81,7 @@ export function loadSettings(flags: { host?: string; port?: string } = {}): Sett
     // Outside the project, where an agent that looks upward finds neither its .git nor its .beads.
     workDir:
       env.ROUSE_WORK_DIR ?? join(setting('XDG_STATE_HOME') ?? join(homedir(), '.local/state'), 'rouse'),
+    boundary: env.ROUSE_BOUNDARY,
     skillsDir: env.ROUSE_SKILLS_DIR,
     healthFile: env.ROUSE_HEALTH_FILE,
     logLevel: env.ROUSE_LOG_LEVEL,

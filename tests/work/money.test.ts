@@ -27,7 +27,9 @@ onBothLedgers('a first start', (kind) => {
     });
     expect(starts()).toEqual([]);
 
-    project.setMap({ dev: { runner: 'claude', concurrency: 16, maxAttempts: 1000, backoffSeconds: 0 } });
+    project.setMap({
+      dev: { runner: 'claude', sandbox: false, concurrency: 16, maxAttempts: 1000, backoffSeconds: 0 },
+    });
     const agreed = await project.run(['drain', '--yes']);
     expect(agreed.stdout, agreed.stderr).toContain('budget for today: 100 of 100 runs');
     expect(starts()).toHaveLength(100);
@@ -49,7 +51,7 @@ onBothLedgers('a first start', (kind) => {
 });
 
 test('a used-up quota pauses the role until its reset time, and spends no attempt', async () => {
-  const project = createProject('embedded', { dev: { runner: 'claude', maxAttempts: 1 } });
+  const project = createProject('embedded', { dev: { runner: 'claude', sandbox: false, maxAttempts: 1 } });
   const reset = join(project.base, 'reset');
   const limited = `at=$(($(date +%s) + 3)); echo $at > '${reset}'; 
     echo '{"type":"rate_limit_event","rate_limit_info":{"status":"rejected","resetsAt":'$at'}}'
@@ -91,7 +93,9 @@ test("a bead's budget in dollars covers all that it delegates", async () => {
 });
 
 test('a run that spent money before it met a limit counts against the budget', async () => {
-  const project = createProject('embedded', { dev: { runner: 'claude', budget: { perDay: { runs: 1 } } } });
+  const project = createProject('embedded', {
+    dev: { runner: 'claude', sandbox: false, budget: { perDay: { runs: 1 } } },
+  });
   const starts = standInForClaude(project, `billed='{"m":{"inputTokens":9,"costUSD":9}}'; fail Overloaded`);
   await project.seed(beadsFor(1));
   for (const command of ['drain', 'resume', 'drain']) await project.run([command]);

@@ -7,6 +7,7 @@ import type { Repository } from '../git/repository.ts';
 import { grantedVariables } from '../process/environment.ts';
 import { Masker } from '../process/mask.ts';
 import { underLease } from '../process/program.ts';
+import { commandSandbox } from '../sandbox/sandbox.ts';
 import { Checkout } from '../workspace/checkout.ts';
 import { execFor, type Exec, type ExecOptions } from '../workspace/exec.ts';
 
@@ -45,7 +46,8 @@ export class CheckWorkspace {
   ) {
     this.git = repository.git.with({ signal: lease.signal });
     this.#masker = new Masker(grantedVariables(agent));
-    this.#exec = execFor(agent, { ...underLease(lease), masker: this.#masker, ...options });
+    const sandbox = commandSandbox(agent, { workDir: repository.options.workDir, kind: 'checks' });
+    this.#exec = execFor(agent, { ...underLease(lease), sandbox, masker: this.#masker, ...options });
   }
 
   /** A work tree has the last word on a conflict, since only there do attributes such as `merge=union` apply. */

@@ -16,6 +16,7 @@ import { failed, reported } from '../runners/failure.ts';
 import { cwdOf } from '../runners/folders.ts';
 import { runnerOf } from '../runners/index.ts';
 import type { Runner, RunSpec } from '../runners/runner.ts';
+import type { Sandbox } from '../sandbox/sandbox.ts';
 import { openAgentSocket } from './agent-socket.ts';
 import { openConversationFolder } from './conversation-folders.ts';
 import { Courier } from './courier.ts';
@@ -102,7 +103,7 @@ export class AgentProcess {
   }
 
   /** Runs the program to its end, and returns its failure if it did not end well. */
-  async run(): Promise<Failure | undefined> {
+  async run(sandbox: Sandbox | undefined): Promise<Failure | undefined> {
     const { spec, reporter, socketPath, transport } = this.options;
     const { masker } = reporter;
     const socket = await openAgentSocket({
@@ -117,7 +118,9 @@ export class AgentProcess {
       reporter.agentState({ toolCalls: 0 });
       this.#courier.start();
     }
-    const ended = await this.#converse().finally(() => Promise.all([socket.stop(), this.#courier.stop()]));
+    const ended = await this.#converse(sandbox).finally(() =>
+      Promise.all([socket.stop(), this.#courier.stop()]),
+    );
     const { exit, text, usage, reply = text } = ended;
     reporter.trace(
       exit.timedOut ? `Timed out after ${spec.timeoutSeconds} s` : `Exited with status ${exit.status}`,
@@ -130,10 +133,11 @@ export class AgentProcess {
     return this.#failureOf(ended);
   }
 
-  async #converse(): Promise<Ended> {
+  async #converse(sandbox: Sandbox | undefined): Promise<Ended> {
     const { lease, reporter } = this.options;
     this.#conversation = new LiveConversation({
       ...underLease(lease),
+      sandbox,
       runner: this.#runner,
       spec: this.#spec,
       prompt: this.#prompt,
@@ -146,7 +150,7 @@ export class AgentProcess {
     this.#spec = { ...this.#spec, resume: undefined };
     this.#courier.resend();
     this.#traceLaunch();
-    return this.#converse();
+    return this.#converse(sandbox);
   }
 
   #traceLaunch(): void {

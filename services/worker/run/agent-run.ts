@@ -14,6 +14,9 @@ import { grantedVariables } from '../process/environment.ts';
 import { Masker } from '../process/mask.ts';
 import { paused } from '../runners/failure.ts';
 import type { RunSpec } from '../runners/runner.ts';
+import { SandboxError } from '../sandbox/error.ts';
+import { agentSandbox, commandSandbox, type Sandbox } from '../sandbox/sandbox.ts';
+import { requireSandbox } from '../sandbox/start.ts';
 import { execInRun, RunCheckout } from '../workspace/run-checkout.ts';
 import { restoreFiles, saveFiles } from '../workspace/run-files.ts';
 import { BeadFault } from '../workspace/start-work.ts';
@@ -76,18 +79,22 @@ export class AgentRun {
   async #work(): Promise<Ending> {
     const { spec, lease, workspace, briefing } = this;
     const { agent, runId } = spec;
+    const { workDir, socket } = workspace;
     const reporter = this.#reporter;
+    let sandbox: Sandbox | undefined;
     try {
       this.process.requireInstalled();
+      await requireSandbox(commandSandbox(agent, { workDir, kind: 'runs' }));
       await this.#fillWorkspace();
       await this.process.prepare(this.#checkout);
+      sandbox = await agentSandbox(spec, { workDir, socket, tree: this.#checkout?.tree });
     } catch (error) {
       // Nothing has been done yet.
       workspace.tag.work = 'saved';
       return this.#failed(this.#obstacle(error, true));
     }
     await reporter.flush();
-    const failure = await this.process.run();
+    const failure = await this.process.run(sandbox);
     const closeReason = agent.closeOnSuccess && !failure ? 'Done' : undefined;
     // Only the bead's live run may move its branch, and this is refused for any other.
     const pending = await this.leases.client.recordAgentExit({
@@ -120,7 +127,8 @@ export class AgentRun {
     if (checks && commit)
       return checkInRun(spec.agent, reporter, () => checks.check(commit)).finally(() => checks.release());
     return checkInRun(spec.agent, reporter, async () => {
-      const { how, ...verdict } = await execInRun({ spec, lease, reporter })(command, {
+      const exec = execInRun({ spec, lease, reporter }, { workDir: this.workspace.workDir, kind: 'checks' });
+      const { how, ...verdict } = await exec(command, {
         dir: spec.workspace,
         cwd: spec.workspace,
       });
@@ -138,7 +146,7 @@ export class AgentRun {
     const general =
       error instanceof CheckedOut
         ? error.branch === this.spec.agent.merge
-        : stopsAnyBead && !(error instanceof BeadFault);
+        : error instanceof SandboxError || (stopsAnyBead && !(error instanceof BeadFault));
     return general ? paused(message) : { class: 'environment_blocker', message };
   }
 

@@ -2,10 +2,12 @@ import type { Usage } from '../../../shared/domain/run.ts';
 import type { SavedConversation } from '../../../shared/domain/schemas/conversation.ts';
 import type { TranscriptEvent } from '../../../shared/domain/schemas/transcript.ts';
 import { SECOND } from '../../../shared/support/time.ts';
-import { startProgram, type CommandOptions, type Exit, type Program } from '../process/program.ts';
+import type { CommandOptions, Exit, Program } from '../process/program.ts';
 import { cwdOf } from '../runners/folders.ts';
 import { Meter } from '../runners/meter.ts';
 import type { Channel, Conversation, Note, Reading, Runner, RunSpec } from '../runners/runner.ts';
+import type { Sandbox } from '../sandbox/sandbox.ts';
+import { startIn } from '../sandbox/start.ts';
 
 /** How long a program may take to exit once its conversation is over. */
 const EXIT_GRACE_MS = 3 * SECOND;
@@ -25,6 +27,8 @@ export interface ConversationOptions extends Pick<
   CommandOptions,
   'signal' | 'killGraceMs' | 'beforeStart' | 'masker'
 > {
+  /** Undefined runs the program unconfined. */
+  sandbox: Sandbox | undefined;
   runner: Runner;
   spec: RunSpec;
   prompt: string;
@@ -73,7 +77,7 @@ export class LiveConversation {
     let exit: Exit = { status: -1, stdout: '', stderr: '', timedOut: false };
     let reading: Reading;
     try {
-      this.#program = await startProgram({
+      this.#program = await startIn(this.options.sandbox, {
         ...this.#processOptions(runner.launch(spec).command),
         stdin: speaks ? 'open' : { file: spec.promptFile },
         onOutput: (text) => (speaks ? observer.rawOutput(text) : observer.output(text)),
@@ -147,7 +151,7 @@ export class LiveConversation {
   async #query(command: string[]): Promise<string | undefined> {
     const lines: string[] = [];
     const onLine = (line: string): number => lines.push(line);
-    const program = await startProgram({
+    const program = await startIn(this.options.sandbox, {
       ...this.#processOptions(command),
       timeoutSeconds: QUERY_SECONDS,
       onLine,

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { grantsOf } from '../../../shared/domain/confinement.ts';
 import type { RunSpec } from './runner.ts';
 
 const DEFAULTS = [
@@ -37,6 +38,8 @@ export function serverArguments({ agent, workspace, env }: RunSpec): string[] {
   }
   return [
     ...asArguments(DEFAULTS),
+    // Inside Rouse's sandbox, its own would only deny everyday tools their caches.
+    ...asArguments(grantsOf(agent) ? ['sandbox_mode=danger-full-access'] : []),
     // The key is handed over as a login, which must not replace the one in the user's home.
     ...asArguments(env.CODEX_API_KEY ? ['cli_auth_credentials_store=ephemeral'] : []),
     ...asArguments(

@@ -43,13 +43,13 @@ function absolute(path: string, { env, agent }: RunSpec): string {
   );
 }
 
-function userStateDir(spec: RunSpec): string {
+export function userStateDir(spec: RunSpec): string {
   const { OPENCLAW_STATE_DIR: chosen, OPENCLAW_PROFILE: profile = 'default' } = spec.env;
   return absolute(chosen ?? (profile === 'default' ? '~/.openclaw' : `~/.openclaw-${profile}`), spec);
 }
 
 /** The user's own config, found as OpenClaw finds it. Rouse only ever reads it. */
-function userConfigFile(spec: RunSpec): string {
+export function userConfigFile(spec: RunSpec): string {
   return absolute(spec.env.OPENCLAW_CONFIG_PATH ?? join(userStateDir(spec), 'openclaw.json'), spec);
 }
 

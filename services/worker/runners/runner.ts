@@ -1,4 +1,5 @@
 import type { RunnerFields } from '../../../shared/config/runner-fields.ts';
+import type { SandboxFields } from '../../../shared/config/sandbox-fields.ts';
 import type { Failure } from '../../../shared/domain/failure.ts';
 import type { SavedConversation } from '../../../shared/domain/schemas/conversation.ts';
 import type { TranscriptEvent } from '../../../shared/domain/schemas/transcript.ts';
@@ -6,7 +7,7 @@ import type { Exit } from '../process/program.ts';
 import type { Meter } from './meter.ts';
 
 /** What runners read of an agent's entry in the map. */
-export interface RunnerAgent extends RunnerFields {
+export interface RunnerAgent extends RunnerFields, SandboxFields {
   agentId: string;
   repo?: string;
   cwd?: string;

@@ -165,6 +165,6 @@ export class BeadWork {
       staged: { index: this.#draft.index, objects: join(tree.gitDir, 'objects') },
     });
     // A run that is stopped during its hook still has its work saved.
-    return runHook(exec, file, tree.dir).catch(() => ({ passed: false, how: 'was stopped', output: '' }));
+    return runHook(exec, file, tree).catch(() => ({ passed: false, how: 'was stopped', output: '' }));
   }
 }

@@ -1,8 +1,11 @@
 import { stripVTControlCharacters } from 'node:util';
 import type { Agent } from '../../../shared/config/map-entry.ts';
 import { commandEnvironment, type EnvironmentFields } from '../process/environment.ts';
-import { runCommand, type CommandOptions } from '../process/program.ts';
+import type { CommandOptions } from '../process/program.ts';
 import { Tail } from '../process/tail.ts';
+import { inWorkspace, widen, type Sandbox } from '../sandbox/sandbox.ts';
+import { startIn } from '../sandbox/start.ts';
+import type { WorkTree } from './work-tree.ts';
 
 const KEPT_OF_OUTPUT = 2 ** 20;
 
@@ -10,6 +13,10 @@ export interface Place {
   /** The top of the workspace. */
   dir: string;
   cwd: string;
+  /** With `repo`. */
+  tree?: WorkTree;
+  /** Folders outside the workspace that hold the program. */
+  tools?: string[];
 }
 
 export interface Verdict {
@@ -28,6 +35,8 @@ export type ExecOptions = Pick<
   'signal' | 'masker' | 'killGraceMs' | 'beforeStart' | 'onOutput'
 > & {
   env?: Record<string, string>;
+  /** Undefined runs them unconfined. */
+  sandbox: Sandbox | undefined;
 };
 
 /** Runs programs with an entry's variables and time limit, and without a model's key. Throws once `signal` aborts. */
@@ -36,12 +45,13 @@ export function execFor(
   options: ExecOptions,
 ): Exec {
   const { timeoutSeconds } = entry;
-  return async (command, { cwd }) => {
+  return async (command, place) => {
+    const sandbox = options.sandbox && widen(await inWorkspace(options.sandbox, place), place);
     const log = new Tail(KEPT_OF_OUTPUT);
-    const { status, timedOut } = await runCommand({
+    const program = await startIn(sandbox, {
       ...options,
       command,
-      cwd,
+      cwd: place.cwd,
       timeoutSeconds,
       env: { ...commandEnvironment(entry), ...options.env },
       onOutput(text, stream) {
@@ -49,6 +59,7 @@ export function execFor(
         options.onOutput?.(text, stream);
       },
     });
+    const { status, timedOut } = await program.ended;
     options.signal.throwIfAborted();
     const how = timedOut
       ? `timed out after ${timeoutSeconds} s`

@@ -1,10 +1,11 @@
 // The user's pre-commit hook, run on a bead's whole change as if that were about to be committed.
 import { accessSync, constants, mkdirSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { RouseError } from '../../../shared/support/errors.ts';
 import type { Repository } from '../git/repository.ts';
 import type { Exec, Verdict } from './exec.ts';
+import type { WorkTree } from './work-tree.ts';
 
 function isExecutable(file: string): boolean {
   try {
@@ -38,11 +39,19 @@ export function requireHook(repository: Repository, workspace?: string): string 
   );
 }
 
-/** `dir` has a fresh `.git`, with the change staged. */
-export function runHook(exec: Exec, hook: string, dir: string): Promise<Verdict> {
+/** The tree has a fresh `.git`, with the change staged. */
+export function runHook(exec: Exec, hook: string, tree: WorkTree): Promise<Verdict> {
+  const { dir } = tree;
   // `bd init` adds a step to the hook that writes the ledger, which only the ledger service may do.
   const bin = join(dir, '.git/rouse-bin');
   mkdirSync(bin);
   writeFileSync(join(bin, 'bd'), '#!/bin/sh\n', { mode: 0o755 });
-  return exec(['/bin/sh', '-c', 'PATH="$1:$PATH" exec "$2"', 'pre-commit', bin, hook], { dir, cwd: dir });
+  // Husky's hooks in `.husky/_` start the user's scripts in the folder above.
+  const tools = [dirname(hook).replace(/\/_$/, '')];
+  return exec(['/bin/sh', '-c', 'PATH="$1:$PATH" exec "$2"', 'pre-commit', bin, hook], {
+    dir,
+    cwd: dir,
+    tree,
+    tools,
+  });
 }

@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, readdirSync, renameSync, statSync } from 'node:f
 import { join } from 'node:path';
 import type { Agent } from '../../../shared/config/map-entry.ts';
 import type { WorkspaceFields } from '../../../shared/config/workspace-fields.ts';
+import { grantsOf } from '../../../shared/domain/confinement.ts';
 import { RouseError } from '../../../shared/support/errors.ts';
 import { FileLock } from '../../../shared/support/file-lock.ts';
 import { newId } from '../../../shared/support/ids.ts';
@@ -18,12 +19,18 @@ const LOCK_FILE = 'lock';
 /** An agent has never written in a check's workspace. */
 export type PoolKind = 'runs' | 'checks';
 
-export type WorkspaceEntry = WorkspaceFields & Partial<Pick<Agent, 'env' | 'vars'>>;
+export type WorkspaceEntry = WorkspaceFields & Partial<Pick<Agent, 'env' | 'vars' | 'runner' | 'sandbox'>>;
 
 /** What `setup` makes may depend on any of these fields, so entries share a pool only if they agree on them. */
 export function poolOf(repositoryDir: string, kind: PoolKind, entry: WorkspaceEntry): string {
-  const { setup, setupInputs, cwd, copy, env, vars } = entry;
-  return join(repositoryDir, kind, setup ? shortHash([setup, setupInputs, cwd, copy, env, vars]) : 'plain');
+  const { setup, setupInputs, cwd, copy, env, vars, runner = 'command', sandbox } = entry;
+  // An unconfined entry must never run what a confined `setup` has made.
+  const grants = grantsOf({ runner, sandbox });
+  return join(
+    repositoryDir,
+    kind,
+    setup ? shortHash([setup, setupInputs, cwd, copy, env, vars, grants]) : 'plain',
+  );
 }
 
 export interface SlotState {

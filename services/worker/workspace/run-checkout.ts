@@ -11,12 +11,14 @@ import { underLease } from '../process/program.ts';
 import type { Reporter } from '../run/reporter.ts';
 import { failed } from '../runners/failure.ts';
 import type { RunSpec } from '../runners/runner.ts';
+import { commandSandbox, type SandboxOptions } from '../sandbox/sandbox.ts';
 import type { Committed } from './bead-work.ts';
 import { Checkout } from './checkout.ts';
 import { describeVerdict, execFor, type Exec } from './exec.ts';
 import { LEAK } from './run-files.ts';
 import { startWork, type Started, type WorkOrder } from './start-work.ts';
 import { removeAll } from './sweep.ts';
+import type { WorkTree } from './work-tree.ts';
 import type { Workspace } from './workspace.ts';
 
 const LISTED = 50;
@@ -40,9 +42,10 @@ export interface Saved extends Committed {
 }
 
 /** Runs programs under the run's lease, with their output in the run's. */
-export function execInRun({ spec, lease, reporter }: InRun): Exec {
+export function execInRun({ spec, lease, reporter }: InRun, options: SandboxOptions): Exec {
   const exec = execFor(spec.agent, {
     ...underLease(lease),
+    sandbox: commandSandbox(spec.agent, options),
     masker: reporter.masker,
     env: { ROUSE_BEAD_ID: spec.beadId, ROUSE_RUN_ID: spec.runId },
     onOutput: (text) => reporter.output(text),
@@ -74,12 +77,16 @@ export class RunCheckout {
       this.setupFailure = describeVerdict('With your earlier work, the setup', started.setup);
   }
 
+  get tree(): WorkTree {
+    return this.checkout.tree;
+  }
+
   /** Throws a `BeadFault` for what is this bead's own, and any other error for what would stop every bead. */
   static async start(options: RunCheckoutOptions): Promise<RunCheckout> {
     const { repository, workspace, spec, lease, reporter, tip, earlierBase } = options;
     const { agent, beadId } = spec;
     if (!workspace.slot) throw new RouseError('internal', 'The run has no place in a pool.');
-    const exec = execInRun(options);
+    const exec = execInRun(options, { workDir: workspace.workDir, kind: 'runs' });
     const checkout = new Checkout(
       { repository, entry: agent, exec, masker: reporter.masker, signal: lease.signal },
       workspace.slot,

@@ -1,0 +1,35 @@
+// What this process knows of its host, which is the same for every sandbox that it starts.
+import { dirname } from 'node:path';
+import { findPaths, type Paths } from '../../../shared/config/paths.ts';
+import { loadSettings, type Settings } from '../../../shared/config/settings.ts';
+
+export interface Host extends Pick<Settings, 'redisUrl'> {
+  /** Rouse runs in a container that has been declared to be the boundary, and so starts no sandbox. */
+  isContainer: boolean;
+  /** The user's project. */
+  personal: string[];
+  /** Rouse's state, the ledger, Redis's socket and all workspaces. */
+  secret: string[];
+}
+
+let host: Host | undefined;
+
+function describe({ stateDir, beadsDir }: Paths): Host {
+  const { redisUrl, workDir, boundary } = loadSettings();
+  const kept = [stateDir, ...(beadsDir ? [beadsDir] : [])];
+  return {
+    redisUrl,
+    isContainer: boundary === 'container',
+    personal: kept.filter((dir) => /\/\.(?:rouse|beads)$/.test(dir)).map(dirname),
+    secret: [...kept, workDir, ...(redisUrl?.startsWith('/') ? [redisUrl] : [])],
+  };
+}
+
+/** A command that takes `--state-dir` calls this before it starts a program. */
+export function hideFromSandboxes(paths: Paths): void {
+  host = describe(paths);
+}
+
+export function thisHost(): Host {
+  return (host ??= describe(findPaths()));
+}
