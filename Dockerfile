@@ -25,7 +25,9 @@ COPY --from=build /opt/rouse/dist dist
 RUN for name in rouse hwlab-agent-mgr hwlab-agent-worker; do ln -s "/opt/rouse/dist/$name.cjs" "/usr/local/bin/$name"; done \
   && install -d -m 1777 /state /project /work /home/rouse
 
-ENV HOME=/home/rouse \
+# A container may not make the namespaces that a sandbox needs, so it is the boundary itself.
+ENV ROUSE_BOUNDARY=container \
+  HOME=/home/rouse \
   USER=operator \
   ROUSE_STATE_DIR=/state/rouse \
   ROUSE_AGENT_MAP=/project/agents/agent-map.json \

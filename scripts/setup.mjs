@@ -1,4 +1,4 @@
-// Usage: node scripts/setup.mjs start|test
+// Usage: node scripts/setup.mjs start|agents|test
 //
 // Installs what `npm start` or `npm test` needs and does not find. It runs before `npm ci` has,
 // so it imports nothing but Node.
@@ -31,6 +31,20 @@ const GIT = { name: 'git', isInstalled: () => has('git'), apt: 'git', brew: 'git
 const GIT_FILTERS = ['git-lfs', 'git-crypt'].map((name) => ({
   name,
   isInstalled: () => has(name),
+  apt: name,
+  brew: name,
+}));
+/** macOS has a sandbox of its own. */
+const SANDBOX = (
+  process.platform === 'linux'
+    ? [
+        ['bubblewrap', 'bwrap'],
+        ['socat', 'socat'],
+      ]
+    : []
+).map(([name, program]) => ({
+  name,
+  isInstalled: () => has(program),
   apt: name,
   brew: name,
 }));
@@ -92,9 +106,9 @@ function provideForStart() {
   return false;
 }
 
-/** Only Redis and git are essential. The tests that need the rest say so when it is missing. */
+/** Only Redis, git and the sandbox are essential. The tests that need the rest say so when it is missing. */
 function provideForTest() {
-  if (![REDIS, GIT].every(provide)) return false;
+  if (![REDIS, GIT, ...SANDBOX].every(provide)) return false;
   if ((has('bd') || has('micromamba')) && !has('dolt')) provide(MARIADB);
   GIT_FILTERS.forEach(provide);
   if (!process.env.CHROMIUM_PATH) provide(CHROMIUM);
@@ -107,6 +121,10 @@ function providePackages() {
   return succeeds('npm ci --include=dev --no-audit --no-fund');
 }
 
-const providePrograms = { start: provideForStart, test: provideForTest }[process.argv[2]];
-if (!providePrograms) say('Usage: node scripts/setup.mjs start|test');
+const providePrograms = {
+  start: provideForStart,
+  agents: () => [REDIS, ...SANDBOX].every(provide),
+  test: provideForTest,
+}[process.argv[2]];
+if (!providePrograms) say('Usage: node scripts/setup.mjs start|agents|test');
 process.exitCode = providePrograms?.() && providePackages() ? 0 : 1;

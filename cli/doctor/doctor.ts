@@ -1,5 +1,6 @@
 // Checks all that a fleet needs. It changes neither the ledger nor the user's repository.
 import { join } from 'node:path';
+import { hideFromSandboxes } from '../../services/worker/sandbox/host.ts';
 import type { AgentMap } from '../../shared/config/agent-map.ts';
 import { loadAgentMap } from '../../shared/config/map-file.ts';
 import { findPaths, type Paths } from '../../shared/config/paths.ts';
@@ -12,6 +13,7 @@ import { agentProgram } from './agents.ts';
 import type { Check, Finding } from './finding.ts';
 import { checkLedger } from './ledger.ts';
 import { node, redis } from './runtime.ts';
+import { checkSandboxes } from './sandbox.ts';
 import { checkWorkspaces } from './workspaces.ts';
 
 export interface DoctorFlags extends Flags {
@@ -36,6 +38,7 @@ function linesOf({ check, ok, detail }: Finding): string[] {
 
 export async function doctor(flags: DoctorFlags): Promise<void> {
   const paths = findPaths(flags);
+  hideFromSandboxes(paths);
   const findings: Finding[] = [];
   const check: Check = async (name, look) => {
     let finding: Finding;
@@ -61,6 +64,7 @@ export async function doctor(flags: DoctorFlags): Promise<void> {
       `${paths.mapFile} has the roles ${[...(agentMap = loadAgentMap(paths.mapFile)).roles.keys()].join(', ')}`,
   );
   const agents = agentMap?.agents ?? [];
+  await checkSandboxes(check, agents);
   for (const agent of agents) await check(`agent ${agent.label}`, () => agentProgram(agent, flags));
   await checkWorkspaces(check, agents, flags.verify ? workDirOf(paths) : undefined);
 

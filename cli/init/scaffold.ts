@@ -95,7 +95,9 @@ function workspaceAdvice({ repo, base, cwd, setup, verify, hooks }: ScaffoldOpti
 function adviceFor(options: ScaffoldOptions): string[] {
   return [
     ...(options.command ? [] : SETUPS[options.runner].advice),
-    'Agents run shell commands as you, without asking.',
+    options.command
+      ? 'Your command runs as you, unconfined. Add "sandbox": true to the map to confine it.'
+      : 'Agents run shell commands without asking, in a sandbox: they write only their workspace, and see none of your other files ("sandbox").',
     ...workspaceAdvice(options),
   ];
 }

@@ -3,6 +3,7 @@ import { dollarsText, spendText } from '../../shared/domain/spend.ts';
 import type { Output } from '../../shared/protocol/catalog.ts';
 import type { Counts, RoleStatus, Status } from '../../shared/reports/schemas.ts';
 import type { Standing } from '../../shared/store/view/view.ts';
+import { groupBy } from '../../shared/support/lists.ts';
 import { oneLine, plural } from '../../shared/support/text.ts';
 import { ago, STATE_STYLES } from './beads.ts';
 import { printKeptWorkspaces } from './kept-workspaces.ts';
@@ -31,22 +32,32 @@ async function printRoles({ roles }: Status): Promise<void> {
   await printLines(['', inline('Roles', 'bold')]);
   await printTable(
     [],
-    roles.map(({ role, ready, running, slots, pause, today, budget }) => [
+    roles.map(({ role, ready, running, slots, pause, today, budget, sandbox }) => [
       role,
       `${ready} ready`,
       slots > 0 ? `${running} of ${plural(slots, 'slot')} busy` : 'no worker',
       spentToday(today, budget),
+      sandbox?.state,
       pause && { text: `paused: ${oneLine(pause.reason)}`, style: 'yellow' },
     ]),
   );
 }
 
-function remarksOf({ ledger, unrouted, questions, parked, notices }: Status): string[] {
+/** Each once, after the roles that it concerns. */
+function sandboxGaps(roles: RoleStatus[]): string[] {
+  const gaps = roles.flatMap(({ role, sandbox }) => sandbox?.gaps.map((gap) => ({ role, gap })) ?? []);
+  return [...groupBy(gaps, ({ gap }) => gap)].map(
+    ([gap, all]) => `${all.map(({ role }) => role).join(', ')}: ${gap}`,
+  );
+}
+
+function remarksOf({ roles, ledger, unrouted, questions, parked, notices }: Status): string[] {
   return [
     ledger.error && `The fleet cannot read the ledger: ${oneLine(ledger.error)}`,
     unrouted > 0 && `The map has no agent for ${plural(unrouted, 'ready bead')}.`,
     questions > 0 && `Waiting for an answer: ${plural(questions, 'bead')}. See 'rouse questions'.`,
     parked > 0 && `Parked: ${plural(parked, 'bead')}. See 'rouse list --parked'.`,
+    ...sandboxGaps(roles),
     ...notices.map(({ beadId, message }) => `${beadId}: ${oneLine(message)}`),
   ].filter((remark) => typeof remark === 'string');
 }

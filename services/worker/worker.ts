@@ -13,6 +13,7 @@ import { headline } from '../../shared/support/text.ts';
 import { SECOND } from '../../shared/support/time.ts';
 import { startCheckSlots } from './landing/check-slots.ts';
 import { runBead, type RunResult } from './run/run-bead.ts';
+import { boundaryOfHost } from './sandbox/host.ts';
 import { sweepWorkspaces } from './workspace/cleanup.ts';
 
 /** How many runs, for each slot, may be waiting for their outcome to be written. */
@@ -46,7 +47,7 @@ export function startWorker(context: ServiceContext, role: string): RoleWorker {
   const skills = loadSkills(settings, liveMap.current).identity;
   const leases = new LeaseKeeper(
     transport,
-    { id: serviceId(role), role, slots: slots(), leaseMs, skills },
+    { id: serviceId(role), role, slots: slots(), leaseMs, skills, boundary: boundaryOfHost() },
     log,
   );
   const workDir = join(settings.workDir, connection.project);

@@ -25,6 +25,12 @@ const roleStatus = z.object({
   pause: pause.optional(),
   today: spend,
   budget: allowance,
+  sandbox: z
+    .object({
+      state: z.enum(['confined', 'partly confined', 'unconfined']),
+      gaps: z.array(z.string()).describe('What is left open, in sentences'),
+    })
+    .optional(),
 });
 export type RoleStatus = z.infer<typeof roleStatus>;
 

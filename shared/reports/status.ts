@@ -6,6 +6,7 @@ import { KeptWorkspaces } from '../store/kept-workspaces.ts';
 import type { Store } from '../store/store.ts';
 import { groupBy } from '../support/lists.ts';
 import { DAY, iso } from '../support/time.ts';
+import { confinementOf } from './confinement.ts';
 import { landingStatus } from './landing.ts';
 import type { Counts, LedgerStatus, RoleStatus, Status } from './schemas.ts';
 
@@ -37,6 +38,7 @@ function roleStatuses(store: Store, agentMap: AgentMap, ready: ReadonlyMap<strin
     pause: pauses.get(role),
     today: spend.get(role) ?? NO_SPEND,
     budget: dailyAllowance(agents),
+    sandbox: confinementOf(agents, workers.get(role)?.flatMap(({ boundary }) => boundary ?? []) ?? []),
   }));
 }
 

@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import which from 'which';
 import { RouseError } from '../../../shared/support/errors.ts';
 import { shellWord, withoutCredentials } from '../../../shared/support/text.ts';
+import { confineMergeDriver } from '../sandbox/merge-driver.ts';
 import type { Git } from './git.ts';
 
 const PROBE = 'rouse.probe';
@@ -79,20 +80,26 @@ export class UserSettings {
   /**
    * For Rouse's own git. A filter that fails must stop it, where git would store the file unfiltered.
    * Filters start in `home`: in a workspace, `./clean.sh` or `python -m tool` would run what an agent wrote.
+   * Merge drivers must start there, and are confined.
    */
   forRouse(home: string): Setting[] {
     const atHome = ([key, value]: Setting): Setting =>
       /^filter\.(?!lfs\.).+\.(?:clean|smudge|process)$/.test(key) && value !== ''
         ? [
             key,
-            `cd ${shellWord(key.endsWith('.process') ? home : home.replaceAll('%', '%%'))} || exit; ${value}`,
+            `cd ${shellWord(key.endsWith('.process') ? home : home.replaceAll('%', '%%'))} || exit; export GIT_WORK_TREE="$PWD"; ${value}`,
           ]
         : [key, value];
+    const confined = ([key, value]: Setting): Setting =>
+      /^merge\..+\.driver$/.test(key) ? [key, confineMergeDriver(value, [home])] : [key, value];
     const cleaners = this.all.flatMap(([key]) => /^(filter\..+)\.clean$/.exec(key)?.[1] ?? []);
     return [
       // A required filter needs both directions.
       ...cleaners.map((filter): Setting => [`${filter}.smudge`, 'cat']),
-      ...this.all.filter(([key]) => !NOT_CARRIED.test(key)).map(atHome),
+      ...this.all
+        .filter(([key]) => !NOT_CARRIED.test(key))
+        .map(atHome)
+        .map(confined),
       ...cleaners.map((filter): Setting => [`${filter}.required`, 'true']),
       ...this.#promisors,
     ];

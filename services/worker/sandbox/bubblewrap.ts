@@ -23,9 +23,10 @@ function installed(program: string, packageName: string): string {
   );
 }
 
-function mountArguments({ path, access, source, isFolder }: Mount, root: string): string[] {
+function mountArguments({ path, access, source, isFolder }: Mount, root?: string): string[] {
   if (access !== 'hidden') return [access === 'read' ? '--ro-bind' : '--bind', source, path];
   if (!isFolder) return ['--ro-bind', '/dev/null', path];
+  if (!root) return ['--tmpfs', path];
   mkdirSync(join(root, path), { recursive: true });
   return ['--bind', join(root, path), path];
 }
@@ -64,14 +65,20 @@ async function restrictNetwork(hosts: string[], root: string): Promise<{ script:
   return { script, close };
 }
 
-/** The options that build a sandbox from a layout. */
-export function bubblewrapCommand({ layout, root, hosts }: Pick<Job, 'layout' | 'root' | 'hosts'>): string[] {
+/** Builds a sandbox from a layout. Without `root`, the program's own folder is in memory. */
+export function bubblewrapCommand({
+  layout,
+  root,
+  hosts,
+}: Pick<Job, 'layout' | 'hosts'> & { root?: string }): string[] {
   return [
     installed('bwrap', 'bubblewrap'),
     ...['--unshare-user', '--unshare-pid', '--unshare-ipc', '--cap-drop', 'ALL', '--die-with-parent'],
     ...(hosts ? ['--unshare-net'] : []),
-    ...['--bind', root, '/', '--proc', '/proc', '--dev', '/dev'],
+    ...(root ? ['--bind', root, '/'] : ['--dir', '/tmp']),
+    ...['--proc', '/proc', '--dev', '/dev'],
     ...layout.mounts.flatMap((mount) => mountArguments(mount, root)),
+    ...(root ? [] : layout.links.flatMap(({ path, target }) => ['--symlink', target, path])),
   ];
 }
 

@@ -2,6 +2,8 @@
 import { dirname } from 'node:path';
 import { findPaths, type Paths } from '../../../shared/config/paths.ts';
 import { loadSettings, type Settings } from '../../../shared/config/settings.ts';
+import type { Boundary } from '../../../shared/domain/schemas/fleet.ts';
+import { hasLandlock } from './landlock.ts';
 
 export interface Host extends Pick<Settings, 'redisUrl'> {
   /** Rouse runs in a container that has been declared to be the boundary, and so starts no sandbox. */
@@ -12,6 +14,7 @@ export interface Host extends Pick<Settings, 'redisUrl'> {
   secret: string[];
 }
 
+let paths: Paths | undefined;
 let host: Host | undefined;
 
 function describe({ stateDir, beadsDir }: Paths): Host {
@@ -26,10 +29,16 @@ function describe({ stateDir, beadsDir }: Paths): Host {
 }
 
 /** A command that takes `--state-dir` calls this before it starts a program. */
-export function hideFromSandboxes(paths: Paths): void {
-  host = describe(paths);
+export function hideFromSandboxes(found: Paths): void {
+  [paths, host] = [found, undefined];
 }
 
 export function thisHost(): Host {
-  return (host ??= describe(findPaths()));
+  return (host ??= describe(paths ?? findPaths()));
+}
+
+export function boundaryOfHost(): Boundary {
+  if (thisHost().isContainer) return 'container';
+  if (process.platform === 'darwin') return 'seatbelt';
+  return hasLandlock() ? 'landlock' : 'bubblewrap';
 }

@@ -1,50 +1,26 @@
 // Starts a program in a sandbox. There is no fallback: if the sandbox cannot start, neither does the program.
 import { copyFileSync, existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
-import { homedir, tmpdir } from 'node:os';
-import { delimiter, dirname, isAbsolute, join } from 'node:path';
+import { homedir } from 'node:os';
+import { delimiter, basename, dirname, join } from 'node:path';
 import { Masker } from '../process/mask.ts';
 import { startProgram, type CommandOptions, type Program } from '../process/program.ts';
 import { bubblewrap } from './bubblewrap.ts';
 import { cacheSettings, cacheVariables } from './caches.ts';
+import { layoutFor } from './defaults.ts';
 import { SandboxError } from './error.ts';
 import { thisHost } from './host.ts';
 import { STARTED_FILE, type Job, type Launcher, type Wrapped } from './launcher.ts';
-import { layOut, type Layout } from './layout.ts';
-import { isInside, trace } from './paths.ts';
+import { trace } from './paths.ts';
 import { requireGuardedRedis } from './redis-guard.ts';
 import type { Sandbox } from './sandbox.ts';
 import { seatbelt } from './seatbelt.ts';
 import { makeTempFolder } from './temp-folder.ts';
-import { filesOfProgram, SYSTEM_SECRETS, toolPaths, uvPythons } from './tools.ts';
+import { uvPythons } from './tools.ts';
 
 const LAUNCHERS: Partial<Record<NodeJS.Platform, Launcher>> = { linux: bubblewrap, darwin: seatbelt };
 const PROBE_SECONDS = 30;
 
 type Launch = Pick<CommandOptions, 'command' | 'cwd' | 'env'>;
-
-function layoutFor(sandbox: Sandbox, { command, env }: Launch, home: string): Layout {
-  const write = [...sandbox.write, sandbox.cache];
-  const written = write.map((path) => trace(path).real);
-  const isTrusted = (path: string): boolean => {
-    const { real, links } = trace(path);
-    return ![real, ...links.map((link) => link.path)].some((step) =>
-      written.some((dir) => isInside(step, dir)),
-    );
-  };
-  // A file that the map names in a command, such as a script, is meant to be read.
-  const named = command.filter((word) => isAbsolute(word) && isTrusted(word));
-  return layOut({
-    ...sandbox,
-    tools: [
-      ...toolPaths(env, home, isTrusted),
-      ...named.flatMap((file) => filesOfProgram(file, home)),
-      ...sandbox.tools,
-    ],
-    personal: ['/', '/tmp', '/var/tmp', '/run', tmpdir(), '/home', home, ...sandbox.personal],
-    write,
-    secret: [...SYSTEM_SECRETS, ...sandbox.secret],
-  });
-}
 
 /** Puts into the program's own folder what it finds there at its start. */
 function furnish({ root, layout, home }: Job, { copies, cache }: Sandbox): void {
@@ -53,8 +29,7 @@ function furnish({ root, layout, home }: Job, { copies, cache }: Sandbox): void 
     mkdirSync(dirname(join(root, path)), { recursive: true });
     make(join(root, path));
   };
-  const inRealFolder = (path: string): string =>
-    join(trace(dirname(path)).real, path.slice(dirname(path).length));
+  const inRealFolder = (path: string): string => join(trace(dirname(path)).real, basename(path));
   for (const dir of ['/tmp', '/var/tmp', home]) mkdirSync(join(root, dir), { recursive: true });
   for (const file of copies.filter((each) => trace(each).kind === 'file'))
     place(inRealFolder(file), (copy) => copyFileSync(file, copy));
@@ -72,7 +47,7 @@ function jobFor(sandbox: Sandbox, launch: Launch, root: string): Job {
   // uv looks for Pythons in Rouse's cache, and then on PATH.
   const path = [launch.env.PATH ?? '/usr/bin:/bin', ...uvPythons(home)].join(delimiter);
   const env = { ...launch.env, ...Object.fromEntries(own), PATH: path };
-  const layout = layoutFor(sandbox, launch, namedHome);
+  const layout = layoutFor({ ...sandbox, write: [...sandbox.write, sandbox.cache] }, launch, namedHome);
   const job = { command: launch.command, cwd: launch.cwd, env, root, home, hosts: sandbox.hosts, layout };
   furnish(job, sandbox);
   return job;

@@ -30,6 +30,10 @@ export const activityRow = spend.extend({
 });
 export type ActivityRow = z.infer<typeof activityRow>;
 
+/** What confines a worker's agents. `bubblewrap` without `landlock` leaves abstract sockets open. */
+export const boundary = z.enum(['landlock', 'bubblewrap', 'seatbelt', 'container']);
+export type Boundary = z.infer<typeof boundary>;
+
 export const workerInfo = z.strictObject({
   id: name,
   role: name,
@@ -37,6 +41,7 @@ export const workerInfo = z.strictObject({
   /** How long it may be silent before it counts as gone. */
   leaseMs: z.number().min(0),
   skills: skills.optional(),
+  boundary: boundary.optional(),
 });
 export type WorkerInfo = z.infer<typeof workerInfo>;
 
