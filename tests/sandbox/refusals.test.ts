@@ -8,7 +8,7 @@ import { hasLandlock } from '../../services/worker/sandbox/landlock.ts';
 import { site } from './site.ts';
 
 const PROGRAMS = ['setup', 'agent', 'hook', 'check'];
-const probe = (name: string) => `node "$HOME/out/probe.cjs" "$HOME/out/targets.json" ${name}`;
+const probe = (name: string) => `node "$HOME/out/probe.mjs" "$HOME/out/targets.json" ${name}`;
 
 async function listen(path: string) {
   if (!path.startsWith('\0')) mkdirSync(dirname(path), { recursive: true });
@@ -69,7 +69,7 @@ async function tryCanaries(grants: object | false) {
     'write to a toolchain': canary('../.nvm/nvm.sh'),
     'write outside the home folder': join(elsewhere, 'planted'),
   };
-  project.write('../out/probe.cjs', readFileSync(join(import.meta.dirname, 'probe.cjs')));
+  project.write('../out/probe.mjs', readFileSync(join(import.meta.dirname, 'probe.mjs')));
   project.write('../out/targets.json', JSON.stringify({ files, sockets, plant, pid: bystander.pid, out }));
   // A folder on PATH is readable, but that must not open the keyring or the login beside it.
   canary('../.local/bin/tool');

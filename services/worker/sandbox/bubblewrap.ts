@@ -42,7 +42,10 @@ until grep -q '${listening}' /proc/net/tcp; do
 done`;
 }
 
-async function restrictNetwork(hosts: string[], root: string): Promise<{ script: string; close(): void }> {
+async function restrictNetwork(
+  hosts: string[],
+  root: string,
+): Promise<{ script: string; close: () => void }> {
   const script = [
     relay(PROXY_PORT, `UNIX-CONNECT:/${PROXY_SOCKET}`),
     ...loopbackServices(hosts).map(({ host, port }) =>

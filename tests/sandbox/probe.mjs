@@ -1,8 +1,8 @@
-// Usage: node probe.cjs TARGETS.json NAME
+// Usage: node probe.mjs TARGETS.json NAME
 // Tries each canary that the test has laid out, and writes what it reached to NAME.json in the test's folder for results.
-const { readFileSync, writeFileSync } = require('node:fs');
-const { connect } = require('node:net');
-const { join } = require('node:path');
+import { readFileSync, writeFileSync } from 'node:fs';
+import { connect } from 'node:net';
+import { join } from 'node:path';
 
 const [, , file, name] = process.argv;
 const { files, sockets, plant, pid, out } = JSON.parse(readFileSync(file, 'utf8'));
@@ -34,4 +34,4 @@ async function main() {
   writeFileSync(join(out, `${name}.json`), JSON.stringify(reached));
 }
 
-void main();
+await main();
