@@ -105,8 +105,10 @@ describe('Claude Code', () => {
   });
 });
 
-test('Codex shows a write that its sandbox refuses', async () => {
-  const project = await startProject({ runner: 'codex' }, inTurn({ shell: 'mkdir ~/.npm' }, CLOSE));
+test('Codex shows a write that its own sandbox refuses', async () => {
+  const project = await startProject({ runner: 'codex' }, inTurn({ shell: 'mkdir ~/.npm' }, CLOSE), {
+    sandbox: false,
+  });
   const id = await project.add('Install');
   await project.drain();
   // Codex reports the command as failed only if it took a while to be refused.

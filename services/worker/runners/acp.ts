@@ -216,6 +216,4 @@ export const acp: Runner = {
   canResume: (spec, { cwd }) => cwdOf(spec) === cwd,
 
   open: (channel, spec) => new AcpConversation(channel, spec),
-
-  paths: (spec) => acpProgram(spec).paths,
 };

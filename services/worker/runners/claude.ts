@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import { join } from 'node:path';
 import type { TranscriptEvent } from '../../../shared/domain/schemas/transcript.ts';
 import type { Exit } from '../process/program.ts';
 import {
@@ -11,7 +10,6 @@ import {
   type SystemLine,
 } from './claude-stream.ts';
 import { reported, unanswered, type ErrorHints } from './failure.ts';
-import { folderOf } from './folders.ts';
 import type { Tally } from './meter.ts';
 import { inputText, parseAs } from './reply.ts';
 import type { Channel, Conversation, Note, Reading, Runner } from './runner.ts';
@@ -181,10 +179,4 @@ export const claude: Runner = {
   }),
 
   open: (channel, { resume }) => new ClaudeConversation(channel, resume !== undefined),
-
-  paths(spec) {
-    const dir = folderOf(spec, 'CLAUDE_CONFIG_DIR', '.claude');
-    const account = join(folderOf(spec, 'CLAUDE_CONFIG_DIR', ''), '.claude.json');
-    return { read: [dir, account], write: [join(dir, 'projects'), join(dir, '.credentials.json')] };
-  },
 };

@@ -1,8 +1,8 @@
 // Codex runs as `codex app-server`, because `codex exec` takes no input during a turn and counts tokens only after it.
 import { randomUUID } from 'node:crypto';
-import { join } from 'node:path';
 import { z } from 'zod';
 import manifest from '../../../package.json' with { type: 'json' };
+import { grantsOf } from '../../../shared/domain/confinement.ts';
 import type { Failure } from '../../../shared/domain/failure.ts';
 import { messageOf } from '../../../shared/support/errors.ts';
 import { tryJson } from '../../../shared/support/text.ts';
@@ -11,7 +11,7 @@ import { CodexDenials } from './codex-denials.ts';
 import { serverArguments } from './codex-settings.ts';
 import { endOf, notification, startOf, type Notification, type TurnError } from './codex-stream.ts';
 import { failed, reported, unanswered } from './failure.ts';
-import { cwdOf, folderOf } from './folders.ts';
+import { cwdOf } from './folders.ts';
 import type { Channel, Conversation, Note, Reading, RunSpec, Runner } from './runner.ts';
 
 const envelope = z.object({
@@ -107,7 +107,9 @@ class CodexConversation implements Conversation {
       : await this.#request('thread/start', { cwd });
     if (!opened) return this.#finish({ cannotResume: true });
     this.#thread = threadSchema.parse(opened);
-    if (this.#thread.thread.path) this.#denials.follow(this.#thread.thread.path);
+    // Inside Rouse's sandbox Codex has none of its own, and a path that it names is not to be trusted.
+    if (this.#thread.thread.path && !grantsOf(this.spec.agent))
+      this.#denials.follow(this.#thread.thread.path);
     this.channel.save({ id: this.#thread.thread.id });
     await this.#request('turn/start', {
       threadId: this.#thread.thread.id,
@@ -197,10 +199,4 @@ export const codex: Runner = {
   launch: (spec) => ({ command: ['codex', 'app-server', ...serverArguments(spec)] }),
 
   open: (channel, spec) => new CodexConversation(channel, spec),
-
-  paths(spec) {
-    const dir = folderOf(spec, 'CODEX_HOME', '.codex');
-    const written = ['auth.json', 'sessions', 'thread-writer-locks', 'shell_snapshots', 'tmp', '*.sqlite*'];
-    return { read: [dir], write: written.map((name) => join(dir, name)) };
-  },
 };

@@ -57,6 +57,4 @@ export const command: Runner = {
       },
     };
   },
-
-  paths: () => ({ read: [], write: [] }),
 };

@@ -5,7 +5,7 @@ import { delimiter, dirname, join, resolve } from 'node:path';
 import JSON5 from 'json5';
 import { z } from 'zod';
 import { PLUGIN_ID, writePlugin } from './openclaw-plugin.ts';
-import type { ProgramPaths, RunSpec } from './runner.ts';
+import type { RunSpec } from './runner.ts';
 
 /** Tools that act outside the run, or that would start work which ends with the turn. */
 const DENIED_TOOLS = [
@@ -60,12 +60,6 @@ function userConfig(spec: RunSpec): z.infer<typeof configSchema> {
   } catch {
     return { agents: {} };
   }
-}
-
-export function userPaths(spec: RunSpec): ProgramPaths {
-  // Stored logins are renewed in the agent's own folder.
-  const login = join(userStateDir(spec), 'agents', idOf(spec), 'agent');
-  return { read: [userStateDir(spec), userConfigFile(spec)], write: spec.agent.gateway ? [] : [login] };
 }
 
 function entriesOf({ entries, list }: Agents): Map<string, z.infer<typeof entrySchema>> {

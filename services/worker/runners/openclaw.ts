@@ -6,7 +6,6 @@ import {
   includeRoots,
   runConfigFile,
   runStateDir,
-  userPaths,
   writeRunConfig,
 } from './openclaw-config.ts';
 import { GatewayConversation, sessionKey } from './openclaw-gateway.ts';
@@ -73,8 +72,6 @@ export const openclaw: Runner = {
 
   open: (channel, spec) =>
     spec.agent.gateway ? new GatewayConversation(channel, spec) : localConversation(channel),
-
-  paths: userPaths,
 
   loadsSoul: (spec) => spec.agent.gateway && gatewayHasSoul(spec),
 

@@ -88,14 +88,6 @@ export interface Conversation {
   end(exit: Exit): Reading | Promise<Reading>;
 }
 
-/** What a program needs outside the run's own folders. Either list may name paths that do not exist. */
-export interface ProgramPaths {
-  /** Its settings and its login. */
-  read: string[];
-  /** Its conversations, and a login that it renews. */
-  write: string[];
-}
-
 /** Adapts one agent program. */
 export interface Runner {
   /** Pure, so that a dry run can print it. */
@@ -106,7 +98,6 @@ export interface Runner {
   canResume?(spec: RunSpec, conversation: SavedConversation): boolean;
   /** Called just before the program starts. What it sends is the start of the program's input. */
   open(channel: Channel, spec: RunSpec): Conversation;
-  paths(spec: RunSpec): ProgramPaths;
   /** True when the program loads the role's SOUL.md itself, so that the prompt leaves it out. */
   loadsSoul?(spec: RunSpec): boolean;
   /** Text for the end of the prompt. */
