@@ -8,6 +8,7 @@ import { commands } from './commands.ts';
 import { chains, growth, parallel, replicas, throughput } from './drains.ts';
 import type { Row } from './measure.ts';
 import { memory } from './memory.ts';
+import { sandbox } from './sandbox.ts';
 import { shapes } from './shapes.ts';
 import type { Site } from './site.ts';
 import { idle, recovery, wake } from './waking.ts';
@@ -29,6 +30,7 @@ const PARTS = {
   memory,
   shapes,
   workspaces,
+  sandbox,
   commands,
   api,
 };
