@@ -5,11 +5,13 @@ import { dryRun } from '../services/hwlab-agent-worker/dry-run.ts';
 import { hasLedger } from '../services/ledger/backends/choose.ts';
 import { signalChanges } from '../services/ledger/change-signal.ts';
 import { isLanding } from '../services/ledger/landing/due-jobs.ts';
+import { isDelivering } from '../services/ledger/pull-requests/schedule.ts';
 import { settleSealedRuns } from '../services/ledger/scheduling/finish.ts';
 import { endSilentRuns, runFollowUps } from '../services/ledger/scheduling/follow-ups.ts';
 import { localTransport } from '../services/ledger/transports/local.ts';
 import { noLedger, openWritableStore, type WritableStore } from '../services/ledger/writable-store.ts';
-import { doNextLandingJob, type LandingContext } from '../services/worker/landing/landing-job.ts';
+import { doNextJobs } from '../services/worker/forge/forge-job.ts';
+import type { LandingContext } from '../services/worker/landing/landing-job.ts';
 import { runBead, type RunResult } from '../services/worker/run/run-bead.ts';
 import { specFor } from '../services/worker/run/spec.ts';
 import { runnerOf } from '../services/worker/runners/index.ts';
@@ -75,8 +77,9 @@ async function land(
 ): Promise<RunResult> {
   const { leases, agentMap } = context;
   const run = (): Run => store.runs.require(submitted.runId);
-  while (run().outcome === 'submitted' && isLanding(store, agentMap) && !leases.isEnding) {
-    if (await doNextLandingJob(context, role)) continue;
+  const isMoving = (): boolean => isLanding(store, agentMap) || isDelivering(store, agentMap);
+  while (run().outcome === 'submitted' && isMoving() && !leases.isEnding) {
+    if (await doNextJobs(context, role)) continue;
     // What is left may be another process's job, or the work of a role that this command does not serve.
     if (!store.mergeQueues.all().some(({ jobs, fault }) => jobs.length > 0 || fault)) break;
     await endSilentRuns(store, ledgerStatus(store).holder ? 0 : Date.now() - leases.worker.leaseMs);

@@ -11,6 +11,7 @@ import type { Flags } from '../commands/define.ts';
 import { inline, printLines, printResult } from '../output/print.ts';
 import { agentProgram } from './agents.ts';
 import type { Check, Finding } from './finding.ts';
+import { checkForges } from './forge.ts';
 import { checkLedger } from './ledger.ts';
 import { node, redis } from './runtime.ts';
 import { checkSandboxes } from './sandbox.ts';
@@ -67,6 +68,7 @@ export async function doctor(flags: DoctorFlags): Promise<void> {
   await checkSandboxes(check, agents);
   for (const agent of agents) await check(`agent ${agent.label}`, () => agentProgram(agent, flags));
   await checkWorkspaces(check, agents, flags.verify ? workDirOf(paths) : undefined);
+  await checkForges(check, agents);
 
   await printResult(flags, findings, () => undefined);
   // A wait for a lock that is stuck would keep the process alive.

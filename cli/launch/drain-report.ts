@@ -3,6 +3,7 @@ import type { Outcome } from '../../shared/domain/run.ts';
 import type { Spend } from '../../shared/domain/schemas/fleet.ts';
 import { spendText, sumOf, without } from '../../shared/domain/spend.ts';
 import { parkedOf } from '../../shared/reports/inbox.ts';
+import { describePullRequest } from '../../shared/reports/pull-requests.ts';
 import { statusOf } from '../../shared/reports/status.ts';
 import type { Store } from '../../shared/store/store.ts';
 import { headline, oneLine, plural } from '../../shared/support/text.ts';
@@ -40,7 +41,7 @@ export class DrainReport {
 
   /** `still` says that it ended because nothing could move. Sets the exit status. */
   print({ json, still }: { json?: boolean; still: boolean }): void {
-    const { counts, roles, landing, unrouted, questions, notices } = statusOf(
+    const { counts, roles, landing, pullRequests, unrouted, questions, notices } = statusOf(
       this.store,
       this.liveMap.current,
     );
@@ -54,6 +55,7 @@ export class DrainReport {
       still &&
       parked.length === 0 &&
       paused.length === 0 &&
+      pullRequests.every(({ problem }) => !problem) &&
       landing.every(({ submissions }) => submissions === 0);
     const news = notices.filter(({ at }) => at >= iso(this.#startedAt));
     if (!ok) process.exitCode = 1;
@@ -68,6 +70,7 @@ export class DrainReport {
           parked,
           paused,
           landing,
+          pullRequests,
           unrouted,
           questions,
           notices: news,
@@ -83,6 +86,7 @@ export class DrainReport {
       parked.length > LISTED && `${parked.length - LISTED} more are parked.`,
       ...paused.map(({ role, reason }) => `${role} is paused: ${oneLine(reason)}`),
       ...landing.map((queue) => describeQueue(paused.length > 0 ? { ...queue, problem: undefined } : queue)),
+      ...pullRequests.map(describePullRequest),
       ...news.map(({ beadId, message }) => `${beadId}: ${message}`),
       unrouted > 0 && `The map has no agent for ${plural(unrouted, 'ready bead')}.`,
       questions > 0 && `Waiting for your answer: ${plural(questions, 'bead')}. See 'rouse questions'.`,

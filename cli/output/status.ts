@@ -1,6 +1,7 @@
 import { claimedSince } from '../../shared/domain/bead.ts';
 import { dollarsText, spendText } from '../../shared/domain/spend.ts';
 import type { Output } from '../../shared/protocol/catalog.ts';
+import { describePullRequest } from '../../shared/reports/pull-requests.ts';
 import type { Counts, RoleStatus, Status } from '../../shared/reports/schemas.ts';
 import type { Standing } from '../../shared/store/view/view.ts';
 import { groupBy } from '../../shared/support/lists.ts';
@@ -81,6 +82,10 @@ export async function printStatus({ status, groups }: Output<'overview'>): Promi
   if (status.landing.length > 0) {
     await printLines(['', inline('Landing', 'bold')]);
     print(status.landing.map(describeQueue).join('\n'));
+  }
+  if (status.pullRequests.length > 0) {
+    const lines = status.pullRequests.map((each) => inline(describePullRequest(each)));
+    await printLines(['', inline('Pull requests', 'bold'), ...lines]);
   }
   await printKeptWorkspaces(status.keptWorkspaces);
   const remarks = remarksOf(status);

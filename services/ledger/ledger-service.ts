@@ -6,6 +6,7 @@ import { ServiceStack, type Service } from '../../shared/support/loop.ts';
 import { HealthReporter } from './health.ts';
 import { lookAgainAtAll } from './landing/due-jobs.ts';
 import { startMaintenance } from './maintenance.ts';
+import { readAllAgain } from './pull-requests/schedule.ts';
 import { localTransport } from './transports/local.ts';
 import { answerRequests } from './transports/redis-server.ts';
 import type { WritableStore } from './writable-store.ts';
@@ -19,6 +20,7 @@ export function startLedgerService(
   const holder = serviceId('ledger');
   servedSource(store.db).set(store.source);
   lookAgainAtAll(store);
+  readAllAgain(store);
   return runAsLeader(connection, {
     name: 'ledger',
     holder,

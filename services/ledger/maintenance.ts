@@ -10,8 +10,8 @@ import { changeSignalFile } from './change-signal.ts';
 import type { HealthReporter } from './health.ts';
 import { reviewQueues } from './landing/change-queue.ts';
 import { startDueTurns } from './landing/conflict-turns.ts';
-import { rolesWithJobs } from './landing/due-jobs.ts';
 import { tipGates } from './landing/red-tip.ts';
+import { rolesToHint } from './pull-requests/schedule.ts';
 import { forgetOldRequests } from './request-log.ts';
 import { canProgress } from './scheduling/can-progress.ts';
 import { holdNewRolesForConsent } from './scheduling/consent.ts';
@@ -36,7 +36,7 @@ function announcer(
       store.view.seq(),
       paused,
       tipGates(store, agentMap),
-      rolesWithJobs(store, agentMap),
+      rolesToHint(store, agentMap),
     ]);
     if (now !== announced || repair) connection.publish(CHANGED, { repair }).catch(() => undefined);
     [announced, repair] = [now, false];

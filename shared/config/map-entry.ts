@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { startsProcess } from '../domain/runner-kinds.ts';
 import { allowance, retryFields } from '../domain/schemas/policy.ts';
+import { forgeFields } from './forge-fields.ts';
 import { checkLandingFields, landingFields } from './landing-fields.ts';
 import { argv, checkRunnerFields, runnerFields, type Check } from './runner-fields.ts';
 import { sandboxFields } from './sandbox-fields.ts';
@@ -31,6 +32,7 @@ export const entryFields = z.strictObject({
   verify: argv.optional().describe('A program and its arguments, which must pass before a bead closes'),
   ...workspaceFields.shape,
   ...landingFields.shape,
+  ...forgeFields.shape,
   ...sandboxFields.shape,
   ...retryFields.shape,
   budget: z
@@ -53,6 +55,7 @@ export const entrySchema = entryFields.check(({ value, issues }) => {
   checkRunnerFields(value, check);
   checkWorkspaceFields(value, check);
   checkLandingFields(value, check);
+  check(value.deliver === 'pr' || !value.forge, 'forge', 'it needs "deliver": "pr"');
   check(startsProcess(value) || !value.repo, 'repo', `the ${runner} runner has no checkout`);
   check(startsProcess(value) || !value.verify, 'verify', `the ${runner} runner runs no check`);
 });

@@ -4,6 +4,7 @@ import { z } from 'zod';
 import { PERSON } from '../domain/review.ts';
 import { RouseError } from '../support/errors.ts';
 import { AgentMap } from './agent-map.ts';
+import { tokenFaults } from './forge-fields.ts';
 import { readJsonFile } from './json-file.ts';
 import { isFields, withDefaults, type Fields } from './map-defaults.ts';
 import { entryFields, entrySchema, type Agent, type Entry } from './map-entry.ts';
@@ -105,7 +106,11 @@ export function loadAgentMap(file: string): AgentMap {
   const mentions = (field: string): boolean =>
     [...written, ...filled].some(([, entry]) => field in (entry as Fields));
   const unused = Object.keys(defaults).filter((field) => !mentions(field));
-  const faults = [...faultsOf(agentMap), ...unused.map((field) => `$defaults.${field}: it fits no entry`)];
+  const faults = [
+    ...faultsOf(agentMap),
+    ...tokenFaults(agentMap.agents),
+    ...unused.map((field) => `$defaults.${field}: it fits no entry`),
+  ];
   if (faults.length > 0) throw invalid(faults);
   return agentMap;
 }

@@ -41,6 +41,7 @@ const REPOSITORY_FIELDS = [
   'review',
   'protect',
   'deliver',
+  'forge',
   'cwd',
   'setup',
   'setupInputs',

@@ -3,6 +3,7 @@ import type { z } from 'zod';
 import { BEAD_OPERATIONS } from './operations/beads.ts';
 import { CONVERSATION_OPERATIONS } from './operations/conversation.ts';
 import { LANDING_OPERATIONS } from './operations/landing.ts';
+import { PULL_REQUEST_OPERATIONS } from './operations/pull-requests.ts';
 import { RUN_OPERATIONS } from './operations/runs.ts';
 import { SESSION_OPERATIONS } from './operations/sessions.ts';
 import { STEERING_OPERATIONS } from './operations/steering.ts';
@@ -16,6 +17,7 @@ export const CATALOG = {
   ...STEERING_OPERATIONS,
   ...WORK_OPERATIONS,
   ...LANDING_OPERATIONS,
+  ...PULL_REQUEST_OPERATIONS,
   ...WORKSPACE_OPERATIONS,
   ...SESSION_OPERATIONS,
 };

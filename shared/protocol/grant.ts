@@ -5,6 +5,7 @@ import { bead, comment } from '../domain/schemas/beads.ts';
 import { count } from '../domain/schemas/common.ts';
 import { savedConversation } from '../domain/schemas/conversation.ts';
 import { following, work } from '../domain/schemas/landing.ts';
+import { pullBranch } from '../domain/schemas/pull-requests.ts';
 import { artifact, run } from '../domain/schemas/runs.ts';
 
 /** Another bead that bears on this one, with its close reason or, for a parent, its description. */
@@ -38,6 +39,8 @@ const briefing = z.object({
   lastFailure: z.string().optional(),
   /** Files that an earlier run left, to start from. */
   files: z.array(artifact),
+  /** The bead's pull request, whose commits the run starts with. */
+  pullRequest: pullBranch.optional(),
   /** On a review bead: the work to check out. */
   reviewing: z.object({ beadId: z.string(), commit: z.string() }).optional(),
   /** The commits that earlier runs left, each with its base, the newest first. Work that has landed is its own base. */

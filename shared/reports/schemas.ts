@@ -5,6 +5,7 @@ import { RUNNER_NAMES } from '../domain/runner-kinds.ts';
 import { count, time } from '../domain/schemas/common.ts';
 import { notice, pause, spend } from '../domain/schemas/fleet.ts';
 import { allowance } from '../domain/schemas/policy.ts';
+import { pullRequestStatus } from '../domain/schemas/pull-requests.ts';
 import { logPage } from '../domain/schemas/transcript.ts';
 import { keptWorkspace } from '../domain/schemas/workspaces.ts';
 import { LEDGER_KINDS } from '../domain/source.ts';
@@ -50,6 +51,7 @@ export const status = z.object({
   labels: z.record(z.string(), counts),
   roles: z.array(roleStatus),
   landing: z.array(queueStatus).describe('Each merge branch, with its queue'),
+  pullRequests: z.array(pullRequestStatus),
   unrouted: count.describe('Ready beads whose labels are in no entry of the map'),
   questions: count,
   parked: count,

@@ -8,6 +8,7 @@ import { groupBy } from '../support/lists.ts';
 import { DAY, iso } from '../support/time.ts';
 import { confinementOf } from './confinement.ts';
 import { landingStatus } from './landing.ts';
+import { pullRequestStatuses } from './pull-requests.ts';
 import type { Counts, LedgerStatus, RoleStatus, Status } from './schemas.ts';
 
 const NOTICE_AGE_MS = 3 * DAY;
@@ -67,6 +68,7 @@ export function statusOf(store: Store, agentMap: AgentMap | undefined, assignee?
       labels: Object.fromEntries(labels),
       roles: agentMap ? roleStatuses(store, agentMap, ready) : [],
       landing: landingStatus(store),
+      pullRequests: pullRequestStatuses(store),
       unrouted,
       questions: store.view.asking().length,
       parked: store.progress.parked().length,

@@ -9,6 +9,7 @@ import type { Store } from '../store/store.ts';
 import type { Standing, View } from '../store/view/view.ts';
 import { headline, oneLine, sentence } from '../support/text.ts';
 import { span } from '../support/time.ts';
+import { explainPullRequest } from './pull-requests.ts';
 import { explainConflictTurn, explainLanding } from './why-landing.ts';
 import { explainQueue, explainUnrouted } from './why-queue.ts';
 import type { Why } from './why.ts';
@@ -87,7 +88,7 @@ export function explainObstacle(
     case 'running':
       return explainRun(id, store.runs.openOn(id) as Run);
     case 'landing':
-      return explainLanding(store, id);
+      return explainPullRequest(store, id) ?? explainLanding(store, id);
     case 'conflict':
       return explainConflictTurn(progress);
     case 'claimed': {

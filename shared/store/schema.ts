@@ -47,6 +47,7 @@ export const STATE_SCHEMA = [
 
   CREATE TABLE merge_queues (repo TEXT NOT NULL, branch TEXT NOT NULL, doc TEXT NOT NULL, PRIMARY KEY (repo, branch));
   CREATE TABLE landing_leases (job TEXT PRIMARY KEY, renewed_at INTEGER NOT NULL) WITHOUT ROWID;
+  CREATE TABLE pull_requests (bead TEXT PRIMARY KEY, open INTEGER NOT NULL, doc TEXT NOT NULL);
 
   -- What live runs have added to their logs since the last finished segment. The start is in bytes.
   CREATE TABLE logs (

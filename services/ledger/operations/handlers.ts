@@ -1,6 +1,7 @@
 import type { Input, OperationName, Output } from '../../../shared/protocol/catalog.ts';
 import type { Caller, Transport } from '../../../shared/protocol/client.ts';
 import * as landing from '../landing/operations.ts';
+import * as pullRequests from '../pull-requests/operations.ts';
 import type { WritableStore } from '../writable-store.ts';
 import * as bd from './bd.ts';
 import * as beads from './beads.ts';
@@ -26,6 +27,7 @@ const HANDLERS: { [Op in OperationName]: Handler<Input<Op>, Output<Op>> } = {
   ...conversation,
   ...landing,
   ...plan,
+  ...pullRequests,
   ...reading,
   ...runs,
   ...sessions,

@@ -5,8 +5,8 @@ import type { Upload } from '../../../shared/domain/schemas/runs.ts';
 import type { Input, Output } from '../../../shared/protocol/catalog.ts';
 import { runEntry } from '../../../shared/store/evidence.ts';
 import { candidatesAfter, changesSince } from '../../../shared/store/startable.ts';
-import { rolesWithJobs } from '../landing/due-jobs.ts';
 import { tipGates } from '../landing/red-tip.ts';
+import { rolesToHint } from '../pull-requests/schedule.ts';
 import { beadAfterRun } from '../scheduling/bead-after-run.ts';
 import { pendingOutcomeOf } from '../scheduling/outcome.ts';
 import type { WritableStore } from '../writable-store.ts';
@@ -21,7 +21,7 @@ export async function feed(store: WritableStore, { after }: Input<'feed'>): Prom
     source: store.source.file,
     paused: agentMap ? [...store.roles.pauses(agentMap).keys()] : [],
     gates: agentMap ? tipGates(store, agentMap) : [],
-    landing: agentMap ? rolesWithJobs(store, agentMap) : [],
+    landing: agentMap ? rolesToHint(store, agentMap) : [],
     changes: after === undefined ? undefined : changesSince(store, after),
   }));
 }

@@ -2,6 +2,7 @@ import { parentOf, prerequisitesOf, stampOf, type Bead } from '../../../shared/d
 import { WORK_FOLDERS, type Artifact, type BeadRun } from '../../../shared/domain/run.ts';
 import { isModel } from '../../../shared/domain/runner-kinds.ts';
 import type { Briefing, Related } from '../../../shared/protocol/grant.ts';
+import { PullRequests } from '../../../shared/store/pull-requests.ts';
 import type { Store } from '../../../shared/store/store.ts';
 import { unique } from '../../../shared/support/lists.ts';
 import { clip } from '../../../shared/support/text.ts';
@@ -18,7 +19,8 @@ function earlierWorkOn({ runs }: Store, beadId: string): Briefing['earlierWork']
   const reverted = earlier.map(({ outcome, reverts }) => outcome === 'reverted' && reverts?.runId);
   return earlier.flatMap(({ id, work, landing }) => {
     if (!work || work.commit === work.base) return [];
-    return { commit: work.commit, base: landing?.commit && !reverted.includes(id) ? work.commit : work.base };
+    const hasLanded = landing?.mergedAs ?? (landing?.commit && !reverted.includes(id));
+    return { commit: work.commit, base: hasLanded ? work.commit : work.base };
   });
 }
 
@@ -35,6 +37,7 @@ export function briefingFor(store: Store, run: BeadRun, bead: Bead): Briefing {
   };
   const isWork = ({ name }: Artifact): boolean => WORK_FOLDERS.some((folder) => name.startsWith(folder));
   const maker = runs.get(stampOf(bead, 'origin') ?? '')?.beadId;
+  const pull = new PullRequests(store.db).get(bead.id);
   const reviewed = runs.get(run.claim.reviews ?? '');
   const comments = view.standing(bead.id)?.comments ?? 0;
   const thread = boundedThread(store, bead.id, comments);
@@ -56,6 +59,7 @@ export function briefingFor(store: Store, run: BeadRun, bead: Bead): Briefing {
     attempt: run.attempt,
     lastFailure,
     files: runs.get(filesFrom ?? '')?.artifacts.filter(isWork) ?? [],
+    pullRequest: pull && { branch: pull.branch, pushed: pull.pushed },
     reviewing:
       reviewed?.beadId && reviewed.work
         ? { beadId: reviewed.beadId, commit: reviewed.work.commit }

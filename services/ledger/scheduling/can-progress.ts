@@ -4,6 +4,7 @@ import { agentsToWake, allCandidates, passesGates } from '../../../shared/store/
 import { dueTurns } from '../landing/conflict-turns.ts';
 import { isLanding } from '../landing/due-jobs.ts';
 import { tipGates } from '../landing/red-tip.ts';
+import { isDelivering } from '../pull-requests/schedule.ts';
 import type { WritableStore } from '../writable-store.ts';
 import { hasFollowUps } from './follow-ups.ts';
 
@@ -11,6 +12,7 @@ import { hasFollowUps } from './follow-ups.ts';
 export function canProgress(store: WritableStore, agentMap: AgentMap): boolean {
   if (store.runs.anyOpen() || hasFollowUps(store) || isLanding(store, agentMap) || dueTurns(store).length > 0)
     return true;
+  if (isDelivering(store, agentMap)) return true;
   const pauses = store.roles.pauses(agentMap);
   const gates = tipGates(store, agentMap);
   const anyWorks = (agents: Agent[], beadId: string): boolean =>

@@ -1,7 +1,8 @@
 import { consume, landingQueueOf, type Consumer } from '../../../shared/redis/queues.ts';
 import type { ServiceContext } from '../../../shared/service-context.ts';
 import { messageOf } from '../../../shared/support/errors.ts';
-import { doNextLandingJob, type LandingContext } from './landing-job.ts';
+import { doNextJobs } from '../forge/forge-job.ts';
+import type { LandingContext } from './landing-job.ts';
 
 /** A role's check slots. A job in BullMQ is only a hint that there is work: the ledger service says what, when a slot asks. */
 export function startCheckSlots(
@@ -13,7 +14,7 @@ export function startCheckSlots(
   const work = async (): Promise<void> => {
     let found = true;
     while (found && !leases.isEnding)
-      found = await doNextLandingJob({ leases, workDir, agentMap: liveMap.current }, role);
+      found = await doNextJobs({ leases, workDir, agentMap: liveMap.current }, role);
   };
   return consume(connection, landingQueueOf(role), { slots, leaseMs: settings.leaseMs, log }, () =>
     leases.track(work()).catch((error: unknown) => leases.warn(messageOf(error))),

@@ -1,5 +1,6 @@
 import type { Following, Survey } from '../../../shared/domain/schemas/landing.ts';
 import type { Briefing } from '../../../shared/protocol/grant.ts';
+import { takeInHead } from '../forge/head-branch.ts';
 import { findForgeBase } from '../forge/remote.ts';
 import { beadBranch } from '../git/branch-names.ts';
 import { findBase } from './base.ts';
@@ -26,9 +27,15 @@ export async function findReviewedWork(
 
 /** What the work on the bead's branch was based on. A run may have died before its commit got there. */
 export async function findEarlierBase(
-  { repository, git }: CheckWorkspace,
-  { bead, earlierWork }: Briefing,
+  workspace: CheckWorkspace,
+  { bead, earlierWork, pullRequest }: Briefing,
 ): Promise<string | undefined> {
+  const { repository, git, agent } = workspace;
+  if (pullRequest && agent.deliver === 'pr') {
+    await takeInHead(workspace, bead.id, pullRequest);
+    // The pull request may have a newer base than any run had, so only its history can tell.
+    return undefined;
+  }
   const [branch] = earlierWork.length > 0 ? await repository.tips([beadBranch(bead.id)]) : [];
   for (const { commit, base } of earlierWork)
     if (branch && (await isAncestor(git, commit, branch.commit))) return base;

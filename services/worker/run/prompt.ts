@@ -70,11 +70,16 @@ function earlierRunsSection({ earlierRuns, recap }: Briefing): string | undefine
   );
 }
 
+function destinationOf({ deliver, merge }: Agent): string {
+  if (deliver === 'pr') return ' and puts it in a pull request, with your close reason as its summary';
+  return merge ? ` and merges it into ${merge}` : '';
+}
+
 function workspaceSection({ agent, briefing, checkout, movedTo }: PromptParts): string | undefined {
   return section(
     '## Your workspace',
     checkout
-      ? `The working directory is your own checkout, on the branch ${checkout.branch}. Rouse commits what you leave there${agent.merge ? ` and merges it into ${agent.merge}` : ''}. Do not push, pull or switch branches, whatever the repository's own instructions say.`
+      ? `The working directory is your own checkout, on the branch ${checkout.branch}. Rouse commits what you leave there${destinationOf(agent)}. Do not push, pull or switch branches, whatever the repository's own instructions say.`
       : `The working directory is yours alone, and the files that you leave there are kept.${briefing.files.length > 0 ? ' It holds what the last run on this bead left.' : ''}`,
     movedTo && `It has moved to ${movedTo} since your earlier turns. Do not use the old path.`,
     checkout?.setupFailure && withCutMarked(checkout.setupFailure, MOST.other),

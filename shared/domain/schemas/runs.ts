@@ -139,6 +139,7 @@ const landing = z.object({
   landedSince: z.array(z.string()).optional(),
   flaky: z.boolean().optional().describe('It passed on a commit that had failed the same check'),
   commit: z.string().optional().describe('Its commit on the merge branch'),
+  mergedAs: z.string().optional().describe('The commit that its pull request was merged as'),
   approval: z.object({ by: z.string(), commit: z.string(), at: time }).optional(),
 });
 

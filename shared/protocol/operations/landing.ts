@@ -6,7 +6,7 @@ import { commit, following, jobReport, survey, work } from '../../domain/schemas
 import { byRun, SERVICES, type Operation } from '../operation.ts';
 
 /** One submission, with all that its commit on the merge branch is made from. */
-const change = z.object({
+export const change = z.object({
   runId: z.string(),
   beadId: z.string(),
   title: z.string(),
