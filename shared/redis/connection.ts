@@ -9,7 +9,10 @@ import { MINUTE, SECOND } from '../support/time.ts';
 /** The channel on which the ledger service says that what may run has changed. */
 export const CHANGED = 'changed';
 
-/** Redis drops a subscriber that falls 32 MB behind, so a large message waits in a key of its own. */
+/**
+ * Redis drops a subscriber that falls 32 MB behind. So a message longer than this is stored in a key, and only
+ * the key's name is published, after the prefix `PARCEL`.
+ */
 const LARGEST_INLINE = 256 * 1024;
 const PARCEL = 'parcel:';
 
@@ -34,7 +37,7 @@ export class RedisConnection implements Service {
     );
   }
 
-  /** Fails if Redis cannot be reached now. Later gaps are waited out. */
+  /** Fails if Redis cannot be reached now. If the connection is lost later, it reconnects for as long as that takes. */
   static async connect(url: string, project: string, log?: Log): Promise<RedisConnection> {
     const open = async (): Promise<Redis> => {
       const redis = new Redis(url, {
@@ -64,7 +67,7 @@ export class RedisConnection implements Service {
     return connection;
   }
 
-  /** Fails as `connect` would, for a caller that has changed nothing yet. */
+  /** Connects and disconnects, so that a caller learns that Redis is down before it has changed anything. */
   static async probe(url: string): Promise<void> {
     await (await RedisConnection.connect(url, 'probe')).stop();
   }
@@ -73,7 +76,7 @@ export class RedisConnection implements Service {
     return this.redis.status === 'ready' && this.subscriber.status === 'ready';
   }
 
-  /** Returns how many services heard it. Nothing is kept for those that are away. */
+  /** Returns how many subscribers got the message. One that is not connected now never gets it. */
   async publish(channel: string, message: unknown): Promise<number> {
     if (!this.isUp) return 0;
     let text = JSON.stringify(message);

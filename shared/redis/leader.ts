@@ -6,7 +6,7 @@ import type { RedisConnection } from './connection.ts';
 
 export interface LeaderOptions {
   name: string;
-  /** This replica. */
+  /** The id of this replica. */
   holder: string;
   ttlMs: number;
   log: Log;
@@ -15,8 +15,8 @@ export interface LeaderOptions {
 }
 
 /**
- * Runs a service on the one replica that holds the lease. The lease only shares out work: it cannot
- * stop a frozen holder, so nothing that must be exclusive rests on it.
+ * Runs a service on the one replica that holds a lease in Redis. A frozen holder can wake up and act after its
+ * lease has gone to another, so anything that must be exclusive needs a lock of its own.
  */
 export function runAsLeader(
   connection: RedisConnection,

@@ -14,10 +14,10 @@ export interface SessionJob {
   runId: string;
 }
 
-/** No role's queue can have this name, since encoding leaves no `@`. */
+/** The queue of HWLAB sessions. No role's queue can have this name, since `queueOf` encodes `@`. */
 export const SESSION_QUEUE = '@sessions';
 
-/** BullMQ refuses `:` in names. */
+/** The name of a role's queue. It is encoded because BullMQ refuses `:` in names. */
 export function queueOf(role: string): string {
   return encodeURIComponent(role);
 }
@@ -68,7 +68,7 @@ export class Queues implements Service {
 
 export interface Consumer extends Service {
   setSlots(slots: number): void;
-  /** Takes no more jobs. Those in hand go on. */
+  /** Stops taking jobs, and lets those that have started finish. */
   retire(): void;
 }
 
@@ -82,7 +82,7 @@ export function consume<Data>(
   let closing: Promise<void> | undefined;
   const handle = async (job: Job<Data>, token?: string): Promise<void> => {
     if (!closing) return take(job.data);
-    // It was already on its way here.
+    // BullMQ had fetched this job before the consumer retired, so it is put back for another worker.
     await job.moveToWait(token);
     throw new WaitingError();
   };
@@ -90,7 +90,7 @@ export function consume<Data>(
     connection: connection.redis,
     prefix: connection.prefix,
     concurrency: slots,
-    // A dead worker's jobs come back by the time that its runs are released.
+    // With these times, a dead worker's jobs are back in the queue before the leases of its runs expire.
     lockDuration: leaseMs / 2,
     stalledInterval: leaseMs / 4,
     maxStalledCount: Number.MAX_SAFE_INTEGER,

@@ -16,7 +16,7 @@ import { ViewEditor } from './view-editor.ts';
 
 const PREFIX = 'rs';
 
-/** bd leaves empty fields out. */
+/** Turns an empty value into undefined, since bd leaves empty fields out and this ledger prints what bd would. */
 function present<T extends string | object>(value: T | undefined): T | undefined {
   return value !== undefined && (typeof value === 'string' ? value : Object.keys(value).length)
     ? value

@@ -15,16 +15,16 @@ export interface Draft {
   type: string;
   assignee?: string;
   links: Link[];
-  /** Holds the request's stamp, by which the bead is found again. */
+  /** Includes the id of the request that makes the bead, so that a repeat of the request finds the same bead. */
   metadata: Record<string, unknown>;
 }
 
-/** Where a bead stands, and with whom. */
+/** A change of a bead's status, assignee or claim. */
 export interface Placing {
   status?: string;
   /** An empty string unassigns. */
   assignee?: string;
-  /** Removes the fleet's claim stamp. */
+  /** Removes the metadata key that marks the claim as Rouse's own. */
   unstamp?: boolean;
 }
 
@@ -45,9 +45,10 @@ export interface Closing {
 }
 
 /**
- * A store of beads. It only stores: the rules for what may be claimed, closed or linked are in
- * rules.ts. Callers hold the lock, refresh the beads that they name, and apply those rules first.
- * After a write the view shows what really happened, which a caller reads instead of assuming.
+ * A store of beads. The rules for what may be claimed, closed or linked are not here, but in
+ * operations/rules.ts. Callers hold the lock, refresh the beads that they name, and apply those rules first.
+ * `view` is the SQLite table of beads from which everything reads. After a write it shows what really happened,
+ * so a caller reads it instead of assuming.
  */
 interface Backend {
   readonly dir: string;
@@ -61,7 +62,7 @@ interface Backend {
   refresh(ids: readonly string[]): Promise<void>;
   /** Makes the view current for a bead's children, which a refresh of the bead does not find. */
   refreshChildren(id: string): Promise<void>;
-  /** Makes sure that the view knows which of these beads have only closed children, and so are not work. */
+  /** Makes sure that the view knows which of these beads have only closed children, and so must not start. */
   refreshClosedChildren(ids: readonly string[]): Promise<void>;
   /** Makes the view current for the bead that this request made, if it made one. */
   refreshMadeBy(request: string): Promise<void>;
@@ -84,12 +85,12 @@ interface Backend {
   export(): Promise<Snapshot>;
 }
 
-/** The view mirrors it. What else an agent's `bd` asks is passed to its own program. */
+/** A ledger of which the view is only a copy. Other commands of an agent's `bd` are passed to the real bd. */
 export interface MirroredLedger extends Backend {
   readonly upstream: Upstream;
 }
 
-/** The view is the ledger itself, so it also does the rest of what an agent's `bd` asks. */
+/** A ledger that is stored in the view itself. With no real bd behind it, it must do all of an agent's writes. */
 export interface OwnLedger extends Backend {
   readonly upstream?: undefined;
   update(ids: readonly string[], patch: Placing & Patch, actor: string): Promise<void>;

@@ -4,7 +4,7 @@ export interface BdCall {
   args: readonly string[];
   actor?: string;
   stdin?: string;
-  /** The contents of files to pass. An argument that ends in `\0N` gets the path of the Nth there. */
+  /** The contents of temporary files. Where an argument ends in `\0N`, that is replaced by the path of file N. */
   files?: readonly string[];
   /** For a call whose time grows with the ledger: how many times the usual deadline it may take. */
   deadlineFactor?: number;
@@ -16,23 +16,26 @@ export interface BdResult {
   stderr: string;
 }
 
-/** The program that owns a ledger which the view only mirrors, and which others may write unseen. */
+/** The program that owns the ledger, which is bd. Others can write through it without Rouse's knowing. */
 export interface Upstream {
   readonly path: string;
-  /** Known once the lock has been taken for the first time. */
+  /** The program's version, which is known once the lock has been taken for the first time. */
   readonly version: string | undefined;
   /** How often this process has run it. */
   readonly calls: number;
   /** When the beads that are not closed were last listed, on the monotonic clock, and how long that took. */
   readonly listing: { at: number; ms: number };
 
-  /** Tells of signs that someone else has written, with the bead's id if it is a new one. Many writes leave none. */
+  /**
+   * Calls `onHint` at a sign that someone else has written, with the bead's id if it is new. Many writes leave
+   * no sign.
+   */
   watch(onHint: (newId?: string) => void): Service;
 
-  // For these the caller holds the lock.
+  // The caller must hold the lock for the methods below.
   call(call: BdCall): Promise<BdResult>;
   /** Runs it on the user's own terminal, and returns its exit status. */
   interactive(args: readonly string[]): Promise<number>;
-  /** Keeps claims from lapsing, where they can. */
+  /** Renews these claims in versions of bd that let a claim expire, and does nothing in the others. */
   renewClaims(claims: readonly { id: string; actor: string }[]): Promise<void>;
 }

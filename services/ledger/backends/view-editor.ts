@@ -32,10 +32,11 @@ function opensOnAnyChild({ metadata }: Dependency): boolean {
   return JSON.stringify(metadata ?? '').includes('any-children');
 }
 
-/** One atomic change to the view, which keeps all that is derived from the beads in step. */
+/** Changes the view in one transaction, and updates what is derived from the beads, such as which are ready. */
 export class ViewEditor {
   readonly #db: Database;
   readonly #now = Date.now();
+  /** The beads whose readiness must be worked out again when the edit ends. */
   readonly #unsure = new Set<string>();
   #seq: number;
 
@@ -126,7 +127,7 @@ export class ViewEditor {
       this.#db.run('REPLACE INTO memories VALUES (?, ?)', memory.key, JSON.stringify(memory));
   }
 
-  /** Puts beads on the feed of changes again, as when the fleet's hold on them has changed. */
+  /** Marks beads as changed, so that the watcher looks at them again, as it must when a backoff ends. */
   touch(ids: Iterable<string>): void {
     for (const id of ids)
       this.#db.run('UPDATE beads SET seq = ?, changed_at = ? WHERE id = ?', ++this.#seq, this.#now, id);
@@ -178,6 +179,7 @@ export class ViewEditor {
     }
   }
 
+  /** Has the readiness of this bead's neighbours worked out again. */
   #doubt(id: string): void {
     for (const neighbour of neighbours(this.#db, id)) this.#unsure.add(neighbour);
   }

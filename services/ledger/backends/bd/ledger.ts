@@ -11,7 +11,7 @@ import { bdFailure } from './program.ts';
 import { beadsIn } from './reader.ts';
 import type { BdUpstream } from './upstream.ts';
 
-/** Hides a new bead from `bd ready` until its edges are in place. */
+/** A new bead is deferred to this date, which hides it from `bd ready` until its dependencies are in place. */
 const NOT_YET = '2999-01-01';
 
 /** bd reads a list flag as CSV. */
@@ -52,7 +52,7 @@ export class BdLedger implements MirroredLedger {
     const request = String(draft.metadata[STAMP.request]);
     const bead = this.view.madeByRequest(request) ?? (await this.#createHidden(draft, request, actor));
     if (!bead.defer_until?.startsWith(NOT_YET.slice(0, 2))) return bead;
-    // `create` only warns of an edge that it refuses; `dep add` says why.
+    // `bd create` only warns when it refuses a dependency. Adding it with `bd dep add` fails with the reason.
     for (const link of draft.links)
       if (!this.#linked(bead.id, link.target)) await this.link(bead.id, link, actor);
     await this.#write(
@@ -81,7 +81,8 @@ export class BdLedger implements MirroredLedger {
     const together = this.upstream.supports('reasonPerId');
     for (const some of groupBy(closings, ({ reason }) => together || reason).values()) {
       const reasons = (together ? some : some.slice(0, 1)).map(({ reason }) => `--reason=${reason}`);
-      // The rules have just been checked under the lock. bd's own check rescans the ledger for each id.
+      // The caller has just checked, under the lock, that these beads may close. `--force` skips bd's own check,
+      // which rescans the ledger for each id. A gate is still left to bd's check.
       const checked = some.every(({ id }) => this.view.bead(id)?.issue_type !== 'gate');
       const args = ['close', ...(checked ? ['--force'] : []), ...reasons];
       await this.#write(
@@ -143,7 +144,7 @@ export class BdLedger implements MirroredLedger {
     const ids = snapshot.beads.map(({ id }) => id);
     const arrived = (): boolean => ids.every((id) => this.view.bead(id));
     await this.refresh(ids);
-    // A list may hide some kinds of bead.
+    // `bd list` hides some kinds of bead, so those that seem to be missing are looked for in a full export.
     if (!arrived()) await this.#mirror.readAll();
     if (result.status !== 0 || !arrived()) throw bdFailure('import', result);
   }
@@ -196,7 +197,10 @@ export class BdLedger implements MirroredLedger {
       .filter((bead): bead is Bead => bead !== undefined && bead.status !== 'closed');
   }
 
-  /** Some versions close an epic with its last child. That is for the epic's owner to decide. */
+  /**
+   * Reopens the parents that bd has closed by itself. Some versions close an epic with its last child, but that
+   * is for the epic's owner to decide.
+   */
   async #keepOpen(parents: readonly Bead[], actor: string): Promise<void> {
     const finished = parents.filter(({ id }) => this.view.standing(id)?.family === 'closed');
     if (finished.length === 0) return;
@@ -210,7 +214,7 @@ export class BdLedger implements MirroredLedger {
       );
   }
 
-  /** Runs a write on some beads, which then must each be `settled`, or gone. */
+  /** Runs a write on some beads. It throws unless each bead then satisfies `settled`, or no longer exists. */
   async #write(ids: readonly string[], call: BdCall, settled: (bead: Bead) => boolean): Promise<void> {
     // With no id, bd would act on the bead that it last touched.
     if (ids.length === 0) return;

@@ -17,10 +17,13 @@ import { BdReader, beadsIn, comparable, listOf, WHOLE_LEDGER } from './reader.ts
 import type { BdUpstream } from './upstream.ts';
 
 const THREADS_PER_CALL = 100;
-/** A running fleet counts the closed beads more often than this. */
+/** How long the view is trusted to have every closed bead. A running fleet counts them again before this passes. */
 const ACCOUNT_LASTS_MS = 1.5 * MINUTE;
 
-/** The id that bd gives a bead's first child. Asking for it costs no call; only its edge makes it a child. */
+/**
+ * The id that bd gives a bead's first child. It can join a query by id, and so costs no extra call. A bead with
+ * this id is a child only if it also has the parent-child dependency.
+ */
 const firstChildOf = (id: string): string => `${id}.1`;
 
 /** When the closed beads were last read, and how many more bd counts than it exports. */
@@ -57,7 +60,8 @@ export class Mirror {
     const hidden = (bead: Bead | undefined): boolean =>
       bead?.status === 'pinned' || Boolean(bead?.pinned ?? bead?.ephemeral);
     const gone = known.filter((id) => !seen.has(id) && !hidden(this.view.bead(id)));
-    // A bead whose children have all closed is not work, and the list does not show them.
+    // A bead whose children have all closed must not be started, but the list of unclosed beads leaves those
+    // children out. So the children of new beads are looked for separately.
     const parents = new Set(listed.map(parentOf));
     const newBeads = listed.filter(({ id }) => !parents.has(id) && !this.view.bead(id));
     const found = await this.#reader.byId([
@@ -89,7 +93,7 @@ export class Mirror {
     if (this.view.bead(id)) this.#store(await this.#reader.childrenOf(id));
   }
 
-  /** A call for each bead, unless the view is known to have every closed bead. */
+  /** Reads each bead's children with one call of bd each, unless the view is known to have every closed bead. */
   async refreshClosedChildren(ids: readonly string[]): Promise<void> {
     if (performance.now() - this.#accountedAt < ACCOUNT_LASTS_MS) return;
     if (this.#hasAll((await this.#reader.countClosed()) - (this.#history.get()?.unlisted ?? 0))) return;
@@ -100,7 +104,7 @@ export class Mirror {
     this.#store(await this.#reader.madeBy(request));
   }
 
-  /** Stores what a write printed. That leaves out edges, which such a write does not change. */
+  /** Stores the beads that a write printed. bd prints them without dependencies, so the known ones are kept. */
   absorb(beads: readonly Bead[]): void {
     this.#store(beads.map((bead) => ({ ...bead, dependencies: this.view.bead(bead.id)?.dependencies })));
   }
@@ -140,7 +144,7 @@ export class Mirror {
     this.#memoriesAt = Date.now();
   }
 
-  /** The whole ledger. Some versions count comments in an export, but leave them out. */
+  /** Exports the whole ledger. Some versions of bd count comments but leave them out, so those are read separately. */
   async export(): Promise<Snapshot> {
     const snapshot = await this.readAll();
     await this.loadThreads('all');
@@ -196,7 +200,10 @@ export class Mirror {
     return all;
   }
 
-  /** The given beads, their ancestors, what any of those waits for, and their first children, as far as is known. */
+  /**
+   * The ids that decide whether the given beads are ready, as far as is known yet: the beads themselves, their
+   * ancestors, what any of those waits for, and their first children.
+   */
   #bearingOn(ids: readonly string[], fetched: ReadonlyMap<string, Bead | undefined>): string[] {
     const line = new Set(ids);
     const prerequisites: string[] = [];
@@ -209,7 +216,7 @@ export class Mirror {
     return unique([...line, ...prerequisites, ...ids.map(firstChildOf)]);
   }
 
-  /** Those of `asked` that are not among `beads` no longer exist. */
+  /** Stores `beads` in the view, and removes each id in `asked` that is not among them, since bd no longer has it. */
   #store(beads: readonly Bead[], asked: readonly string[] = []): void {
     const found = new Set(beads.map(({ id }) => id));
     ViewEditor.edit(this.view, (editor) => {

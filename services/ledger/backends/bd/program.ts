@@ -19,9 +19,9 @@ import { SECOND, sleep } from '../../../../shared/support/time.ts';
 import type { BdCall, BdResult } from '../upstream.ts';
 
 /**
- * Keeps the lock (descriptor 3) for exactly as long as bd runs, without handing it to bd, whose
- * database server would inherit it. Descriptor 4 closes if Rouse dies: bd may then finish its
- * write, but not hang on for ever.
+ * The shell script that runs bd. The shell holds the lock (descriptor 3) for exactly as long as bd runs, and
+ * does not pass it to bd, whose database server would inherit it. Descriptor 4 is a pipe that closes if Rouse
+ * dies. bd then gets `limit` seconds to finish its write before it is killed.
  */
 const GUARD = `
 limit=$1; shift
@@ -29,7 +29,7 @@ limit=$1; shift
 "$@" 3>&- 4>&-
 exit $?`;
 
-/** A person's plain bd holds the store. Nothing was written, so the call can be repeated. */
+/** What bd says when another bd, such as a person's, has the database. Nothing was written, so the call is repeated. */
 const BUSY = /database is locked|another process holds|exclusive lock|lock busy|locked by another/i;
 
 export function findBd(beadsDir: string): string {
@@ -64,13 +64,13 @@ export class BdProgram {
     };
   }
 
-  /** Changes when bd is replaced. */
+  /** A text that identifies the bd binary, and changes when that is replaced. */
   fingerprint(): string {
     const path = realpathSync(this.path);
     return `${path} ${statSync(path).ctimeMs}`;
   }
 
-  /** Throws only if bd does not end in time. */
+  /** Runs bd, and tries again while its database is busy. A failed call is returned; one that times out throws. */
   async call(call: BdCall): Promise<BdResult> {
     const deadline = Date.now() + this.deadlineMs * (call.deadlineFactor ?? 1);
     for (let pause = 25; ; pause = Math.min(pause * 2, SECOND)) {
@@ -91,7 +91,7 @@ export class BdProgram {
   }
 
   async #spawn({ args, actor, stdin = '', files = [] }: BdCall, limitMs: number): Promise<BdResult> {
-    // Files, not pipes: a server that bd leaves running would hold a pipe open.
+    // bd's output goes to files, because a server that it leaves running would hold a pipe open.
     const dir = mkdtempSync(join(tmpdir(), 'rouse-bd-'));
     const file = (name: string | number): string => join(dir, String(name));
     this.busyUntil = Infinity;

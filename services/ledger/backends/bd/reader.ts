@@ -32,7 +32,10 @@ export function beadsIn({ stdout }: BdResult): Bead[] | undefined {
   }));
 }
 
-/** `list`, `export` and `update` print one bead differently. Made alike, only a real change shows. */
+/**
+ * bd's `list`, `export` and `update` print the same bead with different extra fields. This drops those and
+ * sorts the rest, so that two copies differ only if the bead has changed.
+ */
 export function comparable(printed: Bead): Bead {
   const {
     parent: _parent,

@@ -13,7 +13,7 @@ interface Known {
   number: string;
 }
 
-/** The user's bd, with what has been learnt of it. */
+/** The user's bd program, together with its version and the features that follow from that. */
 export class BdUpstream extends BdProgram implements Upstream {
   listing = { at: -Infinity, ms: 0 };
   #known: Known | undefined;
@@ -29,7 +29,7 @@ export class BdUpstream extends BdProgram implements Upstream {
     return this.#known?.number;
   }
 
-  /** Asks once for each binary. Throws for a version that is too old to be safe. */
+  /** Finds bd's version, which is stored until the binary changes. Throws for one that is too old to be safe. */
   async checkVersion(): Promise<void> {
     const stored = new StoredValue<Known>(this.view.db, 'bd', 'ledger.view_facts');
     const of = this.fingerprint();
