@@ -48,6 +48,7 @@ const SANDBOX = (
   apt: name,
   brew: name,
 }));
+const IPROUTE = { name: 'iproute2', isInstalled: () => has('ip'), apt: 'iproute2', brew: 'iproute2' };
 
 const say = (message) => console.error(`setup: ${message}`);
 const readJson = (path) => JSON.parse(readFileSync(join(root, path), 'utf8'));
@@ -111,6 +112,7 @@ function provideForTest() {
   if (![REDIS, GIT, ...SANDBOX].every(provide)) return false;
   if ((has('bd') || has('micromamba')) && !has('dolt')) provide(MARIADB);
   GIT_FILTERS.forEach(provide);
+  if (process.platform === 'linux') provide(IPROUTE);
   if (!process.env.CHROMIUM_PATH) provide(CHROMIUM);
   return true;
 }

@@ -22,6 +22,8 @@ export interface RunOptions {
   cwd?: string;
   /** One of the built commands; `rouse` unless given. */
   program?: string;
+  /** A command that runs it, such as one that enters another host. */
+  via?: string[];
 }
 
 /** A process that may still be running. Its output grows as it prints. */
@@ -36,10 +38,12 @@ export interface FolderOptions {
   createLedger?: (dir: string) => BdLedger;
   redisUrl: string;
   map?: Record<string, object>;
+  /** The folder of the built commands; this checkout's unless given. */
+  dist?: string;
 }
 
 /** A user's folder in which the built commands run. */
-export function openFolder({ createLedger, redisUrl, map }: FolderOptions) {
+export function openFolder({ createLedger, redisUrl, map, dist = join(ROOT, 'dist') }: FolderOptions) {
   const base = realpathSync(mkdtempSync(join(tmpdir(), 'rouse-test-')));
   const dir = join(base, 'project');
   mkdirSync(dir);
@@ -60,8 +64,9 @@ export function openFolder({ createLedger, redisUrl, map }: FolderOptions) {
   }
 
   function start(args: string[], options: RunOptions = {}): Started {
-    const script = join(ROOT, 'dist', `${options.program ?? 'rouse'}.cjs`);
-    const child = spawn(process.execPath, [script, ...args], {
+    const script = join(dist, `${options.program ?? 'rouse'}.cjs`);
+    const [command = '', ...words] = [...(options.via ?? []), process.execPath, script, ...args];
+    const child = spawn(command, words, {
       cwd: options.cwd ?? dir,
       env: { ...env, ...options.env },
     });
