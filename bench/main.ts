@@ -1,11 +1,14 @@
 // `npm run bench [-- PART...]` measures Rouse beside its baselines, and prints a Markdown table for each part.
+import { realpathSync } from 'node:fs';
 import { cpus } from 'node:os';
+import { dirname } from 'node:path';
 import { Argument, Command } from 'commander';
 import { startBdFixture } from '../tests/support/bd-fixture.ts';
 import { startRedis } from '../tests/support/redis-server.ts';
 import { benchApi } from './api.ts';
 import { commands } from './commands.ts';
 import { chains, growth, parallel, replicas, throughput } from './drains.ts';
+import { landing } from './landing.ts';
 import type { Row } from './measure.ts';
 import { memory } from './memory.ts';
 import { sandbox } from './sandbox.ts';
@@ -30,14 +33,19 @@ const PARTS = {
   memory,
   shapes,
   workspaces,
+  landing,
   sandbox,
   commands,
   api,
 };
 
-const { args } = new Command('npm run bench --')
+const command = new Command('npm run bench --')
   .addArgument(new Argument('[part...]', 'default: all').choices(Object.keys(PARTS)))
+  .option('--against <rouse.cjs>', "another build's dist/rouse.cjs, on which `landing` runs the same work")
   .parse();
+const { args } = command;
+const { against } = command.opts<{ against?: string }>();
+const otherDist = against && dirname(realpathSync(against));
 const [redis, bd] = await Promise.all([startRedis(), startBdFixture()]);
 try {
   const store = bd.site.server?.standIn ? 'MariaDB in place of Dolt' : 'Dolt';
@@ -47,7 +55,7 @@ try {
   for (const [name, part] of Object.entries(PARTS)) {
     if (args.length > 0 && !args.includes(name)) continue;
     console.log(`\n### ${name}\n\n| Work | Result | Target |\n| --- | --- | --- |`);
-    for await (const { work, result, target, met } of part({ redisUrl: redis.url, bd }))
+    for await (const { work, result, target, met } of part({ redisUrl: redis.url, bd, otherDist }))
       console.log(`| ${work} | ${result} | ${target ? `${target}: ${met ? 'met' : '**missed**'}` : ''} |`);
   }
 } finally {

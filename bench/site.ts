@@ -16,6 +16,8 @@ export type Mode = (typeof MODES)[number];
 export interface Site {
   redisUrl: string;
   bd: BdFixture;
+  /** The `dist` folder of another build, for the parts that compare with one. */
+  otherDist?: string;
 }
 
 export const SIM: AgentMap = { dev: { runner: 'sim', concurrency: 128 } };
