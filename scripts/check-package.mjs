@@ -49,8 +49,8 @@ try {
   npm(installed, 'install', '--prefix', installed, '--no-audit', '--no-fund', source);
 
   await whileUp('demo', async (get) => {
-    for (let counts; !(counts?.done > 0 && counts.done === counts.total); await sleep(200))
-      ({ counts } = await (await get('/api/status')).json());
+    for (let counts, reviews; !(reviews === 1 && counts.done + reviews === counts.total); await sleep(200))
+      ({ counts, reviews } = await (await get('/api/status')).json());
   });
   assert.match(run('rouse', 'init'), /Wrote agents\/dev\/SOUL.md/);
   await whileUp('up', async (get) => {

@@ -10,6 +10,10 @@ case $title in
   ;;
 esac
 step "Writing the change"
-printf '# %s\n\nWritten by the demo, which runs no model.\n' "$title" >change.md
+printf '# %s\n\nWritten by the demo, which runs no model.\n' "$title" >"$id.md"
+case $title in
+# This edits the check itself, so it waits for a person.
+*'the check stricter'*) echo "! grep -n TODO -- *.md" >>check.sh ;;
+esac
 step "Running the tests"
-bd close "$id" --reason "Demo: wrote change.md for '$title'"
+bd close "$id" --reason "Demo: wrote $id.md for '$title'"

@@ -17,6 +17,11 @@ export function addInitCommand(program: Command): void {
     .addOption(
       new Option('--command <command>', 'a shell command of your own as the agent').conflicts('runner'),
     )
+    .addOption(
+      new Option('--review [who]', 'have a reviewing agent, or a person, approve each change')
+        .choices(['reviewer', 'person'])
+        .preset('reviewer'),
+    )
     .description("write an agent map and each role's SOUL.md, and start a ledger if there is none")
     .addOption(
       new Option('--runner <name>', 'the agent program').choices(Object.keys(SETUPS)).default('openclaw'),

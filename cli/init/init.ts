@@ -5,7 +5,7 @@ import type { AgentProgram } from '../../shared/domain/runner-kinds.ts';
 import { RouseError } from '../../shared/support/errors.ts';
 import { packagePath } from '../../shared/support/package.ts';
 import { print } from '../output/print.ts';
-import { scaffold } from './scaffold.ts';
+import { scaffold, type ScaffoldOptions } from './scaffold.ts';
 import { survey } from './survey.ts';
 
 export interface InitFlags extends PathFlags {
@@ -13,6 +13,7 @@ export interface InitFlags extends PathFlags {
   command?: string;
   setup?: string;
   verify?: string;
+  review?: ScaffoldOptions['review'];
 }
 
 export async function init(flags: InitFlags): Promise<void> {
@@ -20,12 +21,15 @@ export async function init(flags: InitFlags): Promise<void> {
   const found = await survey(process.cwd());
   if (flags.setup && !found)
     throw new RouseError('invalid', '--setup prepares a checkout, but this is no git repository.');
+  if (flags.review && !found)
+    throw new RouseError('invalid', '--review is for work that is merged, but this is no git repository.');
   const store = await openWritableStore(paths, { create: true, agentMap: async () => undefined });
   await store.close();
   const { written, kept, advice } = await scaffold({
     mapFile: paths.mapFile,
     runner: flags.runner,
     command: flags.command,
+    review: flags.review,
     ...found,
     setup: flags.setup ?? found?.setup,
     verify: flags.verify ?? found?.verify,

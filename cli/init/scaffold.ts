@@ -3,11 +3,13 @@ import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
 import which from 'which';
 import { loadAgentMap, mapJsonSchema } from '../../shared/config/map-file.ts';
+import { PERSON } from '../../shared/domain/review.ts';
 import { SETUPS, type AgentProgram } from '../../shared/domain/runner-kinds.ts';
 import { shellWord } from '../../shared/support/text.ts';
 import type { Survey } from './survey.ts';
 
 const MERGE_BRANCH = 'rouse/integration';
+const REVIEWER = 'reviewer';
 const SCHEMA_FILE = 'agent-map.schema.json';
 
 const asJson = (value: object): string => `${JSON.stringify(value, null, 2)}\n`;
@@ -19,6 +21,8 @@ export interface ScaffoldOptions extends Partial<Survey> {
   templatesDir: string;
   /** A shell command that is the agent, in place of `runner`. */
   command?: string;
+  /** Who approves each change. */
+  review?: typeof PERSON | typeof REVIEWER;
 }
 
 /** Paths are absolute if `mapFile` is. */
@@ -50,7 +54,7 @@ function argumentsOf(command: string | undefined): string[] | undefined {
 }
 
 async function filesOf(options: ScaffoldOptions): Promise<Map<string, string>> {
-  const { mapFile, runner, command, templatesDir, repo, cwd, setup, verify, hooks } = options;
+  const { mapFile, runner, command, templatesDir, repo, cwd, setup, verify, hooks, review } = options;
   const mapDir = dirname(mapFile);
   const { agents } = loadAgentMap(join(templatesDir, 'agent-map.json'));
   const git = repo && {
@@ -60,20 +64,28 @@ async function filesOf(options: ScaffoldOptions): Promise<Map<string, string>> {
     cwd,
     setup: argumentsOf(setup),
     hooks,
+    review,
   };
   const program = command ? { runner: 'command', command: ['sh', '-c', command] } : SETUPS[runner].fields;
   const map = {
     $schema: `./${SCHEMA_FILE}`,
     $defaults: { ...program, ...git, verify: argumentsOf(verify) },
     ...Object.fromEntries(agents.map(({ label, agentId, actor }) => [label, { agentId, actor }])),
+    ...(review === REVIEWER && {
+      [REVIEWER]: { agentId: REVIEWER, actor: 'reviewer-agent', review: PERSON },
+    }),
   };
   const files = new Map([[mapFile, asJson(map)]]);
-  for (const { soul } of agents)
+  const souls = [
+    ...agents.map(({ soul }) => soul),
+    ...(review === REVIEWER ? [join(templatesDir, REVIEWER, 'SOUL.md')] : []),
+  ];
+  for (const soul of souls)
     files.set(join(mapDir, relative(templatesDir, soul)), await readFile(soul, 'utf8'));
   return files;
 }
 
-function workspaceAdvice({ repo, base, cwd, setup, verify, hooks }: ScaffoldOptions): string[] {
+function workspaceAdvice({ repo, base, cwd, setup, verify, hooks, review }: ScaffoldOptions): string[] {
   if (!repo)
     return [
       'Each run starts in an empty folder, and its files are kept with its evidence. To work in a git repository, add "repo" to the map\'s $defaults.',
@@ -88,6 +100,8 @@ function workspaceAdvice({ repo, base, cwd, setup, verify, hooks }: ScaffoldOpti
       ? `Work must pass: ${verify} ("verify").`
       : `No check was found. Add "verify": ["npm", "test"] or the like to the map's $defaults.`,
     hooks && 'It must also pass your pre-commit hook ("hooks").',
+    review === PERSON && `Each change then waits for you ("review"). See 'rouse reviews'.`,
+    review === REVIEWER && 'The reviewer role must then approve it ("review").',
     `Finished work is merged into the branch ${MERGE_BRANCH}.`,
   ].flatMap((line) => line || []);
 }

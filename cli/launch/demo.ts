@@ -1,11 +1,12 @@
 // Scripted agents work through a small plan, on a ledger that is nobody's.
-import { cpSync, existsSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import which from 'which';
 import { hasLedger } from '../../services/ledger/backends/choose.ts';
 import { directTransport } from '../../services/ledger/operations/handlers.ts';
 import { openWritableStore } from '../../services/ledger/writable-store.ts';
+import { Git, identityOf } from '../../services/worker/git/git.ts';
 import { findStateDir, setting, type Paths } from '../../shared/config/paths.ts';
 import { loadSettings } from '../../shared/config/settings.ts';
 import { createClient } from '../../shared/protocol/client.ts';
@@ -24,7 +25,24 @@ const DEMO = packagePath('agents/demo');
 /** Any of these would send a command past the demo, to a real ledger. */
 const POINTERS = ['BEADS_DIR', 'ROUSE_STATE_DIR', 'ROUSE_AGENT_MAP'];
 
-/** Lays out the demo's agents and plan, unless there is a map already. */
+/** The repository that the demo's developer works in. */
+async function startShop(dir: string): Promise<void> {
+  mkdirSync(dir, { recursive: true });
+  writeFileSync(join(dir, 'README.md'), '# A small shop\n');
+  writeFileSync(
+    join(dir, 'check.sh'),
+    `set -e\nfor page in *.md; do grep -q '^# ' "$page"; done\necho "Every page has a title"\n`,
+  );
+  const git = Git.in(dir, { PATH: process.env.PATH }).with({ env: identityOf('demo') });
+  for (const args of [
+    ['init', '-qb', 'main'],
+    ['add', '.'],
+    ['commit', '-qm', 'Open the shop'],
+  ])
+    await git.text(args);
+}
+
+/** Lays out the demo's repository, agents and plan, unless there is a map already. */
 async function layOut(dir: string, stateDir: string): Promise<Paths> {
   const paths = { stateDir, mapFile: join(dir, 'agents/agent-map.json') };
   if (existsSync(paths.mapFile)) return paths;
@@ -33,6 +51,7 @@ async function layOut(dir: string, stateDir: string): Promise<Paths> {
       'conflict',
       `${stateDir} holds a ledger, and the demo's agents only pretend to work.`,
     );
+  await startShop(join(dir, 'shop'));
   cpSync(DEMO, dirname(paths.mapFile), { recursive: true });
   const store = await openWritableStore(paths, { create: true, agentMap: async () => undefined });
   const items = parsePlan(await readText(join(DEMO, 'plan.md')), 'plan.md');
@@ -54,6 +73,7 @@ function invitation(dir: string): string {
     `  cd ${shellWord(dir)}${set.length > 0 ? ` && unset ${set.join(' ')}` : ''}`,
     `  ${rouse} add "Add a dark theme" -l dev`,
     '',
+    'One of them edits the check, so its change waits for your review in the Inbox.',
     'Ctrl-C stops the demo and removes its ledger.',
     '',
   ].join('\n');

@@ -4,6 +4,7 @@ import type { Spend } from '../../shared/domain/schemas/fleet.ts';
 import { spendText, sumOf, without } from '../../shared/domain/spend.ts';
 import { parkedOf } from '../../shared/reports/inbox.ts';
 import { describePullRequest } from '../../shared/reports/pull-requests.ts';
+import { reviewsOf } from '../../shared/reports/reviews.ts';
 import { statusOf } from '../../shared/reports/status.ts';
 import type { Store } from '../../shared/store/store.ts';
 import { headline, oneLine, plural } from '../../shared/support/text.ts';
@@ -49,6 +50,7 @@ export class DrainReport {
     const spend = without(this.#spent(), this.#spentBefore);
     const used = spendText(spend);
     const parked = parkedOf(this.store).filter(({ beadId }) => !this.#parkedBefore.has(beadId));
+    const reviews = reviewsOf(this.store);
     const paused = roles.flatMap(({ role, pause }) => (pause ? [{ role, ...pause }] : []));
     const seconds = (Date.now() - this.#startedAt) / SECOND;
     const ok =
@@ -73,6 +75,7 @@ export class DrainReport {
           pullRequests,
           unrouted,
           questions,
+          reviews,
           notices: news,
         }),
       );
@@ -87,6 +90,10 @@ export class DrainReport {
       ...paused.map(({ role, reason }) => `${role} is paused: ${oneLine(reason)}`),
       ...landing.map((queue) => describeQueue(paused.length > 0 ? { ...queue, problem: undefined } : queue)),
       ...pullRequests.map(describePullRequest),
+      ...reviews
+        .slice(0, LISTED)
+        .map(({ beadId, reason }) => `To review: rouse diff ${beadId}. ${oneLine(reason)}`),
+      reviews.length > LISTED && `${reviews.length - LISTED} more wait for a review. See 'rouse reviews'.`,
       ...news.map(({ beadId, message }) => `${beadId}: ${message}`),
       unrouted > 0 && `The map has no agent for ${plural(unrouted, 'ready bead')}.`,
       questions > 0 && `Waiting for your answer: ${plural(questions, 'bead')}. See 'rouse questions'.`,

@@ -52,11 +52,12 @@ function sandboxGaps(roles: RoleStatus[]): string[] {
   );
 }
 
-function remarksOf({ roles, ledger, unrouted, questions, parked, notices }: Status): string[] {
+function remarksOf({ roles, ledger, unrouted, questions, reviews, parked, notices }: Status): string[] {
   return [
     ledger.error && `The fleet cannot read the ledger: ${oneLine(ledger.error)}`,
     unrouted > 0 && `The map has no agent for ${plural(unrouted, 'ready bead')}.`,
     questions > 0 && `Waiting for an answer: ${plural(questions, 'bead')}. See 'rouse questions'.`,
+    reviews > 0 && `Waiting for a review: ${plural(reviews, 'bead')}. See 'rouse reviews'.`,
     parked > 0 && `Parked: ${plural(parked, 'bead')}. See 'rouse list --parked'.`,
     ...sandboxGaps(roles),
     ...notices.map(({ beadId, message }) => `${beadId}: ${oneLine(message)}`),

@@ -14,6 +14,7 @@ import { healthRoutes } from './routes/health.ts';
 import { jobRoutes } from './routes/jobs.ts';
 import { loginRoutes } from './routes/login.ts';
 import { metricRoutes } from './routes/metrics.ts';
+import { reviewRoutes } from './routes/review.ts';
 import type { Parts, Routes } from './routes/routes.ts';
 import { runRoutes } from './routes/runs.ts';
 import { steeringRoutes } from './routes/steering.ts';
@@ -31,7 +32,15 @@ const data: Routes = async (app, parts) => {
     });
     done();
   });
-  for (const routes of [fleetRoutes, beadRoutes, runRoutes, steeringRoutes, eventRoutes, metricRoutes])
+  for (const routes of [
+    fleetRoutes,
+    beadRoutes,
+    runRoutes,
+    steeringRoutes,
+    reviewRoutes,
+    eventRoutes,
+    metricRoutes,
+  ])
     await app.register(routes, parts);
 };
 

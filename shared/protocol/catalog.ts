@@ -4,6 +4,7 @@ import { BEAD_OPERATIONS } from './operations/beads.ts';
 import { CONVERSATION_OPERATIONS } from './operations/conversation.ts';
 import { LANDING_OPERATIONS } from './operations/landing.ts';
 import { PULL_REQUEST_OPERATIONS } from './operations/pull-requests.ts';
+import { REVIEW_OPERATIONS } from './operations/review.ts';
 import { RUN_OPERATIONS } from './operations/runs.ts';
 import { SESSION_OPERATIONS } from './operations/sessions.ts';
 import { STEERING_OPERATIONS } from './operations/steering.ts';
@@ -17,6 +18,7 @@ export const CATALOG = {
   ...STEERING_OPERATIONS,
   ...WORK_OPERATIONS,
   ...LANDING_OPERATIONS,
+  ...REVIEW_OPERATIONS,
   ...PULL_REQUEST_OPERATIONS,
   ...WORKSPACE_OPERATIONS,
   ...SESSION_OPERATIONS,

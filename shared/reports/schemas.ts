@@ -54,6 +54,7 @@ export const status = z.object({
   pullRequests: z.array(pullRequestStatus),
   unrouted: count.describe('Ready beads whose labels are in no entry of the map'),
   questions: count,
+  reviews: count.describe('Changes that wait for the approval of a person'),
   parked: count,
   notices: z.array(notice),
   keptWorkspaces: z.array(keptWorkspace).describe('Those with work that could not be saved'),

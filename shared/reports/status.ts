@@ -9,6 +9,7 @@ import { DAY, iso } from '../support/time.ts';
 import { confinementOf } from './confinement.ts';
 import { landingStatus } from './landing.ts';
 import { pullRequestStatuses } from './pull-requests.ts';
+import { reviewsOf } from './reviews.ts';
 import type { Counts, LedgerStatus, RoleStatus, Status } from './schemas.ts';
 
 const NOTICE_AGE_MS = 3 * DAY;
@@ -71,6 +72,7 @@ export function statusOf(store: Store, agentMap: AgentMap | undefined, assignee?
       pullRequests: pullRequestStatuses(store),
       unrouted,
       questions: store.view.asking().length,
+      reviews: reviewsOf(store).length,
       parked: store.progress.parked().length,
       keptWorkspaces: new KeptWorkspaces(store.db).list(),
       notices: store.notices.get()?.filter(({ at }) => Date.now() - Date.parse(at) < NOTICE_AGE_MS) ?? [],

@@ -49,6 +49,14 @@ export function explainLanding({ mergeQueues, workers }: Store, id: string): Why
   if (!found) return { code: 'landing', summary: `${id} is leaving the merge queue.` };
   const { queue, submission } = found;
   const { role, stage } = submission;
+  if (stage.kind === 'review') {
+    const summary = `The work on ${id} has passed its check, and waits for a review. ${stage.asked?.reason}`;
+    return {
+      code: 'review',
+      summary,
+      next: `Read it: rouse diff ${shellWord(id)}. Then approve or reject it.`,
+    };
+  }
   const stopped =
     queue.survey?.base?.problem?.message ??
     (queue.fault && `Git is failing, which spends no attempt: ${queue.fault.message}`);

@@ -14,6 +14,7 @@ export const WHY_CODES = [
   'closed',
   'running',
   'landing',
+  'review',
   'pull-request',
   'conflict',
   'red-base',

@@ -61,6 +61,12 @@ export class RunStore {
     return this.db.all<Run>('SELECT doc FROM runs WHERE open = 1');
   }
 
+  /** The bead's latest run that changed a repository. */
+  lastChangeOn(beadId: string): Run | undefined {
+    const sql = `SELECT doc FROM runs WHERE bead = ? AND doc ->> '$.work.changed' ORDER BY ordinal DESC LIMIT 1`;
+    return this.db.one<Run>(sql, beadId);
+  }
+
   openOn(beadId: string): Run | undefined {
     return this.db.one<Run>('SELECT doc FROM runs WHERE bead = ? AND open = 1', beadId);
   }

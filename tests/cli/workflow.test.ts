@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { statSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { createProject, onBothLedgers, ROOT } from '../support/project.ts';
+import { until } from '../support/wait.ts';
 
 const as = (actor: string) => ({ env: { BD_ACTOR: actor } });
 const daysAgo = (days: number) => new Date(Date.now() - days * 86_400_000).toISOString();
@@ -176,16 +177,23 @@ onBothLedgers('rouse init', (kind) => {
   });
 });
 
-test('the demo works through its plan, and removes its ledger when it is stopped', async () => {
+test('the demo works through its plan, shows a review, and removes its ledger when it is stopped', async () => {
   const project = createProject();
   project.write('.beads/metadata.json', '{}');
   const demo = project.start(['demo'], { env: { TMPDIR: project.base } });
   await expect.poll(() => demo.stderr, { timeout: 60_000 }).toContain(`node ${ROOT}/dist/rouse.cjs add`);
   const cwd = /^ {2}cd (\S+)$/m.exec(demo.stderr)![1]!;
   await project.ok(['add', 'Add a dark theme', '-l', 'dev'], { cwd });
+  const { beadId, reason } = await until(
+    async () => (await project.json(['reviews'], { cwd }))[0],
+    'a review',
+    60_000,
+  );
+  expect(reason).toContain('check.sh');
+  await project.ok(['approve', beadId], { cwd });
   await expect
     .poll(async () => (await project.json(['status'], { cwd })).counts, { timeout: 90_000, interval: 1000 })
-    .toMatchObject({ total: 14, done: 14 });
+    .toMatchObject({ total: 15, done: 15 });
   expect(await project.ok(['verify'], { cwd })).toContain('Intact');
   expect((await demo.stop('SIGINT')).status).toBe(0);
   expect(execFileSync('ls', [project.base], { encoding: 'utf8' })).not.toContain('rouse-demo');

@@ -8,6 +8,7 @@ import { createProject, script, type Project } from '../support/project.ts';
 import { until } from '../support/wait.ts';
 import { bridgeAddress, openStack, run } from './stack.ts';
 
+/** Without the one that waits for a review. */
 const DEMO_BEADS = 12;
 const BASE = 'docker-compose.yml';
 

@@ -31,6 +31,7 @@ function detailOf(store: Store, id: string): BeadDetail {
       ...standing.bead,
       ...cardOf(store, standing),
       comments: view.thread(id),
+      hasChange: store.runs.lastChangeOn(id) !== undefined,
       dependsOn: standing.bead.dependencies?.flatMap((edge) => related(edge.depends_on_id, edge.type)) ?? [],
       dependents: view.dependents(id, MAX_DEPENDENTS).flatMap((edge) => related(edge.id, edge.type)),
     };

@@ -2,7 +2,7 @@ import fastifyStatic from '@fastify/static';
 import { packagePath } from '../../../shared/support/package.ts';
 import type { Routes } from './routes.ts';
 
-const PAGES = ['/', '/beads', '/beads/:id', '/graph', '/runs', '/runs/:id', '/inbox'];
+const PAGES = ['/', '/beads', '/beads/:id', '/graph', '/runs', '/runs/:id', '/inbox', '/review/:id'];
 
 /** The dashboard's own files hold no data, and a browser needs them in order to log in. */
 export const dashboardRoutes: Routes = async (app) => {

@@ -65,6 +65,7 @@ function measure(reader: Reader, depths: Depths): Registry {
     BEAD_STATES.map((state) => [{ state }, status.counts[state]]),
   );
   add('questions', 'Beads that wait for an answer', status.questions);
+  add('reviews', 'Changes that wait for a person', status.reviews);
   add('parked', 'Parked beads', status.parked);
   add('unrouted', 'Ready beads that no role takes', status.unrouted);
   add(

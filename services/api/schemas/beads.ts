@@ -35,6 +35,7 @@ export const bead = domain.bead
     comments: z.array(comment),
     dependsOn: z.array(relation),
     dependents: z.array(relation).describe('At most 200'),
+    hasChange: z.boolean().describe('A run on it has changed a repository'),
   })
   .describe(`A bead, with every other field that it has under bd's name`);
 export type BeadDetail = z.infer<typeof bead>;

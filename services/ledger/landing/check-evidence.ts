@@ -74,6 +74,7 @@ export function keepCheck(store: Store, queue: MergeQueue, job: Job, report: Job
     noteOnRun(store, runId, message, ({ logs }) => ({
       logs: [...logs, { ...log, name: job.kind }],
       ...(job.kind === 'stack' && !passed && { failure: { summary, output: endOf(output) } }),
+      ...(job.kind === 'stack' && { check: { passed, summary, output: endOf(output) } }),
       ...(flaky && { flaky }),
     }));
   }

@@ -4,7 +4,7 @@ import type { Store } from '../../../shared/store/store.ts';
 
 /** Puts a run's work in its merge queue, within the transaction that seals the run. */
 export function submit({ mergeQueues, view, eventLog }: Store, agent: LandingAgent, run: BeadRun): void {
-  const { id: runId, beadId, work, attempt } = run;
+  const { id: runId, beadId, work, attempt, reverts } = run;
   const queue = mergeQueues.get(agent.repo, agent.merge);
   queue.submissions.push({
     ...checkTermsOf(agent),
@@ -12,11 +12,13 @@ export function submit({ mergeQueues, view, eventLog }: Store, agent: LandingAge
     beadId,
     priority: view.bead(beadId)?.priority ?? 2,
     arrival: queue.version,
-    base: work?.base,
+    base: reverts?.commit ?? work?.base,
     // A bead that has failed before is likely to again, and would take a whole batch with it.
     stage: attempt > 1 && agent.verify ? { kind: 'alone', failures: 0 } : { kind: 'waiting' },
     passedOver: 0,
     pushed: [],
+    // A person has asked for a revert, so nobody else needs to agree.
+    ...(reverts && { reverts: true, approved: true }),
   });
   mergeQueues.save(queue);
   eventLog.append({ type: 'submitted', beadId, runId, branch: agent.merge });

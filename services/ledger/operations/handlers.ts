@@ -2,6 +2,7 @@ import type { Input, OperationName, Output } from '../../../shared/protocol/cata
 import type { Caller, Transport } from '../../../shared/protocol/client.ts';
 import * as landing from '../landing/operations.ts';
 import * as pullRequests from '../pull-requests/operations.ts';
+import * as review from '../review/operations.ts';
 import type { WritableStore } from '../writable-store.ts';
 import * as bd from './bd.ts';
 import * as beads from './beads.ts';
@@ -29,6 +30,7 @@ const HANDLERS: { [Op in OperationName]: Handler<Input<Op>, Output<Op>> } = {
   ...plan,
   ...pullRequests,
   ...reading,
+  ...review,
   ...runs,
   ...sessions,
   ...simulate,

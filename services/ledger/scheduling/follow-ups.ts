@@ -1,10 +1,11 @@
-// Changes that no worker asks for: a backoff ends, an answer is relayed, a split bead's last child closes.
+// Changes that no worker asks for: a backoff ends, an answer or a review is relayed, a split bead's last child closes.
 import { FLEET_ACTOR } from '../../../shared/domain/claim.ts';
 import type { Progress } from '../../../shared/store/progress.ts';
 import { clip } from '../../../shared/support/text.ts';
 import { ViewEditor } from '../backends/view-editor.ts';
 import { abandonLandingJob } from '../landing/operations.ts';
 import { closeObstacle } from '../operations/rules.ts';
+import { hasReviewBeadsToTend, tendReviewBeads } from '../review/review-beads.ts';
 import type { WritableStore } from '../writable-store.ts';
 import { finishRun } from './finish.ts';
 import { answersToRelay, relayAnswer } from './questions.ts';
@@ -37,7 +38,7 @@ export function endBackoffs({ view, progress }: WritableStore): void {
 }
 
 export function hasFollowUps(store: WritableStore): boolean {
-  return finishedSplits(store).length > 0 || answersToRelay(store).length > 0;
+  return finishedSplits(store).length > 0 || answersToRelay(store).length > 0 || hasReviewBeadsToTend(store);
 }
 
 /** Takes the lock only if there is something to write. */
@@ -46,6 +47,7 @@ export async function runFollowUps(store: WritableStore): Promise<void> {
   await store.writer.exclusive(async () => {
     for (const waiting of answersToRelay(store)) await relayAnswer(store, waiting);
     for (const split of finishedSplits(store)) await closeSplit(store, split);
+    await tendReviewBeads(store);
   });
 }
 

@@ -1,10 +1,9 @@
 import type { Readable } from 'node:stream';
+import { DIFF_CUT_MARK, MAX_DIFF_MIB } from '../../../shared/domain/run.ts';
 import type { Masker } from '../process/mask.ts';
 import type { Git } from './git.ts';
 
-const MAX_DIFF_MIB = 4;
 const MAX_BYTES = MAX_DIFF_MIB * 1024 * 1024;
-const CUT = `\n[The diff is cut here, at ${MAX_DIFF_MIB} MiB. The branch has all of it.]\n`;
 
 /** Masks before it cuts, since half a secret would no longer be recognised. */
 async function readCapped(stdout: Readable, masker: Masker): Promise<string> {
@@ -15,8 +14,8 @@ async function readCapped(stdout: Readable, masker: Masker): Promise<string> {
   }
   text += stream.end();
   if (Buffer.byteLength(text) <= MAX_BYTES) return text;
-  const { read } = new TextEncoder().encodeInto(text, new Uint8Array(MAX_BYTES - CUT.length));
-  return text.slice(0, read) + CUT;
+  const { read } = new TextEncoder().encodeInto(text, new Uint8Array(MAX_BYTES - DIFF_CUT_MARK.length));
+  return text.slice(0, read) + DIFF_CUT_MARK;
 }
 
 /** The change from `base` to `commit`. Files that git encrypts or keeps in LFS show as git stores them. */

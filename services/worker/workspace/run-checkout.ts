@@ -1,7 +1,7 @@
 import type { Agent } from '../../../shared/config/map-entry.ts';
 import type { Bead } from '../../../shared/domain/bead.ts';
 import type { Failure } from '../../../shared/domain/failure.ts';
-import { IGNORED_FILES } from '../../../shared/domain/run.ts';
+import { DIFF_FILE, IGNORED_FILES } from '../../../shared/domain/run.ts';
 import type { Lease } from '../../../shared/protocol/lease-keeper.ts';
 import { RouseError } from '../../../shared/support/errors.ts';
 import { oneLine } from '../../../shared/support/text.ts';
@@ -120,7 +120,7 @@ export class RunCheckout {
     const { work } = this.started;
     const [saved, { handwritten, dropped }] = await Promise.all([work.push(committed), work.leftovers()]);
     const { commit, diff, submodules } = saved;
-    if (diff) await reporter.upload('changes.diff', Buffer.from(diff));
+    if (diff) await reporter.upload(DIFF_FILE, Buffer.from(diff));
     reporter.trace(
       diff ? `Saved the work as ${commit.slice(0, 12)} on ${this.branch}` : 'The checkout has no changes',
     );

@@ -136,6 +136,10 @@ const landing = z.object({
   logs: z.array(artifact),
   /** The last check that it failed on the merge branch. */
   failure: z.object({ summary: z.string(), output: z.string() }).optional(),
+  check: z
+    .object({ passed: z.boolean(), summary: z.string(), output: z.string() })
+    .optional()
+    .describe('Its last check on the merge branch'),
   landedSince: z.array(z.string()).optional(),
   flaky: z.boolean().optional().describe('It passed on a commit that had failed the same check'),
   commit: z.string().optional().describe('Its commit on the merge branch'),

@@ -11,6 +11,7 @@ import { CancelButton, RetryButton } from '../parts/actions.tsx';
 import { BeadBadge, Labels, lookOf } from '../parts/badges.tsx';
 import { Facts, Page, Section } from '../parts/layout.tsx';
 import { Loaded } from '../parts/states.tsx';
+import { ReviewLink } from '../review/ReviewLink.tsx';
 import { BeadRuns } from './BeadRuns.tsx';
 import { Relations } from './Relations.tsx';
 import { Thread } from './Thread.tsx';
@@ -18,7 +19,7 @@ import { Thread } from './Thread.tsx';
 const RETRIABLE: Why['code'][] = ['parked', 'set-aside', 'backoff', 'conflict'];
 const NOT_CANCELLABLE: Why['code'][] = ['closed', 'claimed', 'parked', 'set-aside', 'not-work'];
 /** The page itself does what the advice for these says to do at a terminal. */
-const ON_THE_PAGE: Why['code'][] = ['running', 'waiting', ...RETRIABLE];
+const ON_THE_PAGE: Why['code'][] = ['running', 'waiting', 'review', ...RETRIABLE];
 
 function Reason({ bead, why }: { bead: BeadDetail; why: Why }): ReactNode {
   return (
@@ -71,6 +72,7 @@ function Actions({ bead, why }: { bead: BeadDetail; why: Why }): ReactNode {
           Graph
         </Button>
       )}
+      {bead.hasChange && <ReviewLink id={id} isAwaited={why.code === 'review'} />}
       {!NOT_CANCELLABLE.includes(why.code) && <CancelButton of="bead" id={id} />}
       {(RETRIABLE.includes(why.code) || why.code === 'red-base') && <RetryButton id={id} />}
     </>

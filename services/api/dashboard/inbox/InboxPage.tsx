@@ -1,6 +1,7 @@
 import { Divider, Group, Paper, Spoiler, Stack, Text } from '@mantine/core';
 import { Inbox } from 'lucide-react';
 import type { ReactNode } from 'react';
+import type { AwaitedReview } from '../../../../shared/reports/review-schemas.ts';
 import type { Parked, Question } from '../../../../shared/reports/schemas.ts';
 import { useList, type List } from '../client/queries.ts';
 import { Ago } from '../parts/Ago.tsx';
@@ -9,12 +10,19 @@ import { AnswerForm, RetryButton } from '../parts/actions.tsx';
 import { counted } from '../parts/format.ts';
 import { Page, Section } from '../parts/layout.tsx';
 import { Empty, Loaded, More } from '../parts/states.tsx';
+import { ReviewLink } from '../review/ReviewLink.tsx';
 
 const PAGE = { limit: 20 };
 const questionKey = ({ beadId, askedAt, text }: Question): string => `${beadId} ${askedAt} ${text}`;
-const parkedKey = ({ beadId }: Parked): string => beadId;
+const beadKey = ({ beadId }: Parked | AwaitedReview): string => beadId;
 
-function Heading({ item, children }: { item: Question | Parked; children: ReactNode }): ReactNode {
+function Heading({
+  item,
+  children,
+}: {
+  item: Question | Parked | AwaitedReview;
+  children: ReactNode;
+}): ReactNode {
   return (
     <div>
       <BeadLink id={item.beadId}>{item.title}</BeadLink>
@@ -42,6 +50,20 @@ function Asked({ item }: { item: Question }): ReactNode {
       </Heading>
       <Words>{item.text}</Words>
       <AnswerForm id={item.beadId} />
+    </>
+  );
+}
+
+function Awaited({ item }: { item: AwaitedReview }): ReactNode {
+  return (
+    <>
+      <Group justify="space-between" wrap="nowrap" align="start">
+        <Heading item={item}>
+          passed its check <Ago time={item.askedAt} />
+        </Heading>
+        <ReviewLink id={item.beadId} isAwaited />
+      </Group>
+      <Words>{item.reason}</Words>
     </>
   );
 }
@@ -88,18 +110,21 @@ function Tray<Item>({ title, list, keyOf, entry: Entry }: TrayProps<Item>): Reac
 
 export function InboxPage(): ReactNode {
   const questions = useList('/api/questions', PAGE, questionKey);
-  const parked = useList('/api/parked', PAGE, parkedKey);
+  const parked = useList<Parked>('/api/parked', PAGE, beadKey);
+  const reviews = useList<AwaitedReview>('/api/reviews', PAGE, beadKey);
   return (
     <Page title="Inbox">
-      {questions.data?.length === 0 && parked.data?.length === 0 && (
+      {[questions, reviews, parked].every(({ data }) => data?.length === 0) && (
         <Paper>
           <Empty icon={Inbox} title="Nothing needs you">
-            An agent’s questions show here, and so do beads that the fleet has given up on.
+            An agent’s questions show here, and so do changes to review and beads that the fleet has given up
+            on.
           </Empty>
         </Paper>
       )}
       <Tray title="Questions" list={questions} keyOf={questionKey} entry={Asked} />
-      <Tray title="Parked" list={parked} keyOf={parkedKey} entry={Stuck} />
+      <Tray title="To review" list={reviews} keyOf={beadKey} entry={Awaited} />
+      <Tray title="Parked" list={parked} keyOf={beadKey} entry={Stuck} />
     </Page>
   );
 }

@@ -16,7 +16,7 @@ import { Roles } from './Roles.tsx';
 
 const Charts = lazy(() => import('./Charts.tsx'));
 
-function Figures({ status: { counts, roles, questions, parked } }: { status: Status }): ReactNode {
+function Figures({ status: { counts, roles, questions, reviews, parked } }: { status: Status }): ReactNode {
   const spend = {
     estimated: sum(roles, ({ today }) => today.estimated),
     dollars: sum(roles, ({ today }) => today.dollars),
@@ -34,8 +34,8 @@ function Figures({ status: { counts, roles, questions, parked } }: { status: Sta
     ],
     [
       'Needs you',
-      count(questions + parked),
-      `${counted(questions, 'question')}, ${count(parked)} parked`,
+      count(questions + reviews + parked),
+      `${counted(questions, 'question')}, ${counted(reviews, 'review')}, ${count(parked)} parked`,
       '/inbox',
     ],
     ['Ready', count(counts.ready), 'free to start', '/beads?column=ready'],

@@ -9,12 +9,13 @@ interface ActionProps extends ButtonProps {
   url: string;
   success: string;
   icon: LucideIcon;
+  body?: object;
 }
 
-export function ActionButton({ url, success, icon: Icon, ...button }: ActionProps): ReactNode {
+export function ActionButton({ url, success, icon: Icon, body, ...button }: ActionProps): ReactNode {
   const action = useAction(url, success);
   // A button that is disabled while it waits would drop the keyboard's focus.
-  const act = (): void => (action.isPending ? undefined : action.mutate());
+  const act = (): void => (action.isPending ? undefined : action.mutate(body));
   return (
     <Button
       variant="default"
@@ -41,23 +42,33 @@ export function RetryButton({ id }: { id: string }): ReactNode {
   );
 }
 
-export function CancelButton({ of, id }: { of: 'bead' | 'run'; id: string }): ReactNode {
+interface ConfirmProps extends Omit<ActionProps, 'children' | 'body'> {
+  label: string;
+  question: string;
+  /** The text of the button that agrees. */
+  consent: string;
+  children: ReactNode;
+}
+
+/** Asks first. Its children say what will happen. */
+export function ConfirmButton({
+  url,
+  success,
+  icon: Icon,
+  label,
+  question,
+  consent,
+  children,
+}: ConfirmProps): ReactNode {
   const [opened, { open, close }] = useDisclosure();
-  const action = useAction(path`/api/${of}s/${id}/cancel`, `Cancelled ${id}.`);
+  const action = useAction(url, success);
   return (
     <>
-      <Button variant="default" size="xs" leftSection={<CircleStop size={14} />} onClick={open}>
-        Cancel
+      <Button variant="default" size="xs" leftSection={<Icon size={14} />} onClick={open}>
+        {label}
       </Button>
-      <Modal
-        opened={opened}
-        onClose={close}
-        title={`Cancel ${id}?`}
-        closeButtonProps={{ 'aria-label': 'Close' }}
-      >
-        <Text size="sm">
-          A running agent is stopped and its work is kept. The bead stays parked until you retry it.
-        </Text>
+      <Modal opened={opened} onClose={close} title={question} closeButtonProps={{ 'aria-label': 'Close' }}>
+        <Text size="sm">{children}</Text>
         <Group justify="end" mt="md" gap="xs">
           <Button variant="default" onClick={close} data-autofocus>
             Leave it
@@ -67,7 +78,7 @@ export function CancelButton({ of, id }: { of: 'bead' | 'run'; id: string }): Re
             loading={action.isPending}
             onClick={() => action.mutate(undefined, { onSettled: close })}
           >
-            Cancel the {of}
+            {consent}
           </Button>
         </Group>
       </Modal>
@@ -75,7 +86,22 @@ export function CancelButton({ of, id }: { of: 'bead' | 'run'; id: string }): Re
   );
 }
 
-function TextForm({
+export function CancelButton({ of, id }: { of: 'bead' | 'run'; id: string }): ReactNode {
+  return (
+    <ConfirmButton
+      url={path`/api/${of}s/${id}/cancel`}
+      success={`Cancelled ${id}.`}
+      icon={CircleStop}
+      label="Cancel"
+      question={`Cancel ${id}?`}
+      consent={`Cancel the ${of}`}
+    >
+      A running agent is stopped and its work is kept. The bead stays parked until you retry it.
+    </ConfirmButton>
+  );
+}
+
+export function TextForm({
   url,
   success,
   label,

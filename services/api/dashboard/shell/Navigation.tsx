@@ -20,7 +20,7 @@ const ELSEWHERE = [
 export function Navigation(): ReactNode {
   const [location] = useLocation();
   const { data: status } = useStatus();
-  const waiting = status ? status.questions + status.parked : 0;
+  const waiting = status ? status.questions + status.reviews + status.parked : 0;
   const section = `/${location.split('/')[1] ?? ''}`;
   return (
     <>

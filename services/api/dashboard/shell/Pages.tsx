@@ -6,6 +6,7 @@ import { Board } from '../beads/Board.tsx';
 import { InboxPage } from '../inbox/InboxPage.tsx';
 import { Overview } from '../overview/Overview.tsx';
 import { Fault } from '../parts/states.tsx';
+import { ReviewPage } from '../review/ReviewPage.tsx';
 import { RunPage } from '../runs/RunPage.tsx';
 import { RunsPage } from '../runs/RunsPage.tsx';
 
@@ -29,6 +30,7 @@ export function Pages(): ReactNode {
           <Route path="/graph" component={GraphPage} />
           <Route path="/runs" component={RunsPage} />
           <Route path="/runs/:id">{() => <RunPage id={idInAddress()} />}</Route>
+          <Route path="/review/:id">{() => <ReviewPage id={idInAddress()} />}</Route>
           <Route component={Overview} />
         </Switch>
       </Suspense>

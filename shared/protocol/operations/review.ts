@@ -1,0 +1,34 @@
+// What a person says about a bead's change. No agent may call these.
+import { z } from 'zod';
+import { awaitedReview, beadChange } from '../../reports/review-schemas.ts';
+import { byId, nothing, PEOPLE, type Operation } from '../operation.ts';
+
+const MAX_REJECTION = 20_000;
+
+const decision = { callers: PEOPLE, safeToRepeat: false };
+const commit = z
+  .string()
+  .trim()
+  .toLowerCase()
+  .regex(/^[0-9a-f]{7,64}$/, 'It must be the id of a commit, or at least its first 7 characters');
+
+/** `reverting`: the bead's commit is now in the merge queue, to be taken out by the run `runId`. */
+const sentBack = z.object({ beadId: z.string(), runId: z.string(), reverting: z.boolean() });
+
+export const REVIEW_OPERATIONS = {
+  reviews: { callers: PEOPLE, safeToRepeat: true, input: nothing, output: z.array(awaitedReview) },
+  diff: { callers: PEOPLE, safeToRepeat: true, input: byId, output: beadChange },
+  approve: {
+    ...decision,
+    input: byId.extend({
+      commit: commit.optional().describe('Refuse if the change is no longer this commit'),
+    }),
+    output: z.object({ beadId: z.string(), commit: z.string() }),
+  },
+  reject: {
+    ...decision,
+    input: byId.extend({ text: z.string().trim().min(1, 'Say what is to change').max(MAX_REJECTION) }),
+    output: sentBack,
+  },
+  revert: { ...decision, input: byId, output: sentBack },
+} satisfies Record<string, Operation>;

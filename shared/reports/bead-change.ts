@@ -1,0 +1,75 @@
+// A bead's change, read from the evidence, so that showing it needs no access to the repository.
+import parseDiff from 'parse-diff';
+import { DIFF_CUT_MARK, DIFF_FILE, type Run } from '../domain/run.ts';
+import { spendOf, sumOf } from '../domain/spend.ts';
+import type { Submission } from '../store/merge-queues.ts';
+import type { Store } from '../store/store.ts';
+import { requireStanding } from '../store/view/view.ts';
+import { RouseError } from '../support/errors.ts';
+import type { BeadChange, ChangedFile } from './review-schemas.ts';
+
+/** By name alone, since an agent could put a mark such as `@generated` in any file. */
+const GENERATED =
+  /(?:^|\/)(?:package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|go\.sum|(?:dist|vendor|__snapshots__)\/.*)$|\.(?:lock|min\.js|min\.css|map|snap|pb\.go)$/;
+
+function filesIn(diff: string, protectedFiles: string[]): ChangedFile[] {
+  // No line of a hunk starts like this, since each starts with a sign or a space.
+  return diff.split(/(?<=\n)(?=diff --git )/).flatMap((patch) =>
+    parseDiff(patch)
+      .slice(0, 1)
+      .map(({ from = '', to = '', additions: added, deletions: removed, new: isNew, deleted }) => {
+        const path = deleted ? from : to;
+        const isProtected = protectedFiles.some((each) => each === path || each.startsWith(`${path} (`));
+        const status = isNew ? 'added' : deleted ? 'deleted' : from === to ? 'changed' : 'renamed';
+        return {
+          path,
+          status,
+          added,
+          removed,
+          generated: !isProtected && GENERATED.test(path),
+          protected: isProtected,
+          patch,
+        };
+      }),
+  );
+}
+
+/** The diff that a run left, or undefined if it has none or that was pruned. */
+export function diffOf({ evidence }: Store, { artifacts }: Run): string | undefined {
+  const kept = artifacts.findLast(({ name }) => name === DIFF_FILE);
+  return kept && evidence.bytes(kept.sha256)?.toString();
+}
+
+function stateOf(run: Run, recent: Run[], submission?: Submission): BeadChange['state'] {
+  if (submission?.runId === run.id) return submission.stage.kind === 'review' ? 'review' : 'queued';
+  if (recent.some(({ outcome, reverts }) => outcome === 'reverted' && reverts?.runId === run.id))
+    return 'reverted';
+  if (submission?.reverts) return 'reverting';
+  return run.landing?.commit ? 'landed' : 'unmerged';
+}
+
+export function changeOfBead(store: Store, id: string): BeadChange {
+  const { runs, view, mergeQueues } = store;
+  const { title } = requireStanding(view, id).bead;
+  const run = runs.lastChangeOn(id);
+  if (!run?.work) throw new RouseError('not_found', `No run on ${id} has changed a repository.`);
+  const recent = runs.list({ beadId: id, limit: 100 });
+  const submission = mergeQueues.submissionOf(id)?.submission;
+  const diff = diffOf(store, run);
+  const { stage, protectedFiles = [] } = submission ?? {};
+  return {
+    beadId: id,
+    title,
+    runId: run.id,
+    commit: run.work.commit,
+    base: run.work.base,
+    state: stateOf(run, recent, submission),
+    reason: stage?.kind === 'review' ? stage.asked?.reason : recent[0]?.failure?.message,
+    summary: run.closeReason,
+    check: run.landing?.check,
+    approval: run.landing?.approval,
+    spend: sumOf((run.claim?.root === id ? runs.usageUnder(id, '') : runs.usageOn(id)).map(spendOf)),
+    files: filesIn(diff ?? '', protectedFiles),
+    incomplete: diff?.endsWith(DIFF_CUT_MARK) ?? true,
+  };
+}

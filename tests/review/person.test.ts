@@ -1,0 +1,121 @@
+import { expect, test } from 'vitest';
+import { statusOf } from '../fleet/agents.ts';
+import { MERGE, numbered, OWN_FILE, shop } from '../landing/shop.ts';
+
+const KEEP_PROMPT = `cp "$ROUSE_PROMPT_FILE" "$HOME/prompt"; ${OWN_FILE}`;
+
+test.each(['embedded', 'bd'] as const)(
+  'on the %s ledger nothing lands unapproved, a rejection reaches the agent, and an approval is for one commit',
+  async (kind) => {
+    const { project, add, drain, files, show, user, why, checks } = shop(
+      KEEP_PROMPT,
+      { review: 'Person' },
+      kind,
+    );
+    await add('a');
+    const first = await drain();
+    expect(first).toMatchObject({ ok: true, reviews: [{ beadId: 'beads-a' }] });
+    expect(files()).toEqual(['shared.txt']);
+    expect(await why('a')).toContain('waits for a review');
+    expect(await project.ok(['diff', 'beads-a'])).toMatch(
+      /'sh check.sh' passed[^]*added +\+1 +-0 +a.txt[^]*\n\+work\n/,
+    );
+
+    await project.ok(['reject', 'beads-a', 'Say it twice, $(please)']);
+    const [{ commit }] = (await drain()).reviews;
+    expect(user('cat "$HOME/prompt"')).toContain('asks for changes: Say it twice, $(please)');
+    const stale = await project.run(['approve', 'beads-a', '--commit', first.reviews[0].commit]);
+    expect(stale).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining(`is now ${commit.slice(0, 12)}`),
+    });
+    await drain();
+    expect(files()).toEqual(['shared.txt']);
+
+    const before = checks();
+    await project.ok(['approve', 'beads-a', '--commit', commit.slice(0, 8)], { env: { BEADS_ACTOR: 'ada' } });
+    await drain();
+    expect([show('a.txt'), await statusOf(project, 'beads-a'), checks()]).toEqual([
+      'work\nwork',
+      'closed',
+      before,
+    ]);
+    const [run] = await project.json(['runs', 'beads-a']);
+    expect(JSON.stringify(await project.json(['evidence', run.id]))).toContain(
+      `Approved by ada, for the commit ${commit}`,
+    );
+    expect(await project.ok(['verify'])).toContain('Intact');
+  },
+);
+
+test('work in review holds nothing up, an approval survives a restacking, and nobody is asked about failing or empty work', async () => {
+  const work = `case $name in bad) echo BROKEN > bad.txt;; empty) ;; *) ${OWN_FILE};; esac`;
+  const { project, add, drain, files } = shop(work, { review: 'person', concurrency: 1, maxAttempts: 1 });
+  await add('a', 'b', 'bad', 'empty');
+  const { reviews, parked } = await drain();
+  expect(reviews.map(({ beadId }) => beadId).sort()).toEqual(['beads-a', 'beads-b']);
+  expect([parked[0].beadId, await statusOf(project, 'beads-empty')]).toEqual(['beads-bad', 'closed']);
+  expect((await project.run(['approve', 'beads-bad'])).stderr).toContain('There is nothing to approve');
+
+  await project.ok(['approve', 'beads-b']);
+  await drain();
+  await project.ok(['approve', 'beads-a']);
+  expect((await drain()).reviews).toEqual([]);
+  expect(files()).toEqual(['a.txt', 'b.txt', 'shared.txt']);
+});
+
+test('an approval does not survive another run of the agent', async () => {
+  const { project, add, drain, files } = shop(OWN_FILE, { review: 'person' });
+  await add('a');
+  await drain();
+  await project.ok(['approve', 'beads-a']);
+  await project.ok(['tell', 'beads-a', 'One more thing']);
+  expect((await drain()).reviews).toHaveLength(1);
+  expect(files()).toEqual(['shared.txt']);
+});
+
+test('a revert takes one bead out of the middle of ten, or names the later bead that needs it', async () => {
+  const work = `${OWN_FILE}; case $name in n7x) echo n2x.txt > needs;; n8x) echo more >> n3x.txt;; esac`;
+  const { project, add, files, inCheck, user, closed } = shop(work, { concurrency: 1, batch: 1 });
+  inCheck('test ! -e needs || cat $(cat needs) || exit 1');
+  project.start(['up']);
+  for (const title of numbered(10)) {
+    await add(title);
+    await closed(title);
+  }
+
+  expect(await project.ok(['revert', 'beads-n5x'])).toContain('Reverted beads-n5x');
+  expect(files().filter((name) => name.endsWith('x.txt'))).toHaveLength(9);
+  expect(files()).not.toContain('n5x.txt');
+  expect(user(`git log -1 --format=%B ${MERGE}`)).toMatch(/^Revert: n5x\n\nReverts: beads-n5x/);
+  await expect.poll(() => statusOf(project, 'beads-n5x')).toBe('blocked');
+  expect(await project.json(['list', '--parked'])).toMatchObject([
+    { reason: expect.stringContaining('reverted its work') },
+  ]);
+  expect((await project.run(['revert', 'beads-n5x'])).stderr).toContain('that has been done');
+
+  const tip = user(`git rev-parse ${MERGE}`);
+  expect((await project.run(['revert', 'beads-n2x'])).stderr).toMatch(
+    /not reverted. beads-n7x landed later, and needs it[^]*n2x.txt/,
+  );
+  expect((await project.run(['revert', 'beads-n3x'])).stderr).toMatch(
+    /not reverted. beads-n8x landed later[^]*n3x.txt/,
+  );
+  expect([user(`git rev-parse ${MERGE}`), await statusOf(project, 'beads-n2x')]).toEqual([tip, 'closed']);
+  expect((await project.json(['status'])).landing).toMatchObject([{ tip: 'green', submissions: 0 }]);
+  expect(await project.ok(['verify'])).toContain('Intact');
+});
+
+test.each(['embedded', 'bd'] as const)(
+  'on the %s ledger, rejecting landed work takes it out, and its agent goes on from it',
+  async (kind) => {
+    const { project, add, drain, show, user } = shop(KEEP_PROMPT, {}, kind);
+    await add('a');
+    await drain();
+    expect(await project.ok(['reject', 'beads-a', 'Twice, please'])).toContain('is in the merge queue');
+    expect(await drain()).toMatchObject({ ok: true, runs: { done: 1 } });
+    expect(user('cat "$HOME/prompt"')).toContain('Twice, please');
+    expect(user(`git log --format=%s ${MERGE}`).split('\n')).toEqual(['a', 'Revert: a', 'a', 'Start']);
+    expect([show('a.txt'), await statusOf(project, 'beads-a')]).toEqual(['work\nwork', 'closed']);
+  },
+);
