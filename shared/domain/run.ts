@@ -45,8 +45,3 @@ export const WORKSPACE_FILES = 'files/';
 export const IGNORED_FILES = 'ignored/';
 /** The folders of evidence that hold the only copy of what an agent left. */
 export const WORK_FOLDERS = [WORKSPACE_FILES, IGNORED_FILES];
-
-/** A run's change to its repository, among its evidence. One that is too large ends with the mark. */
-export const DIFF_FILE = 'changes.diff';
-export const MAX_DIFF_MIB = 4;
-export const DIFF_CUT_MARK = `\n[The diff is cut here, at ${MAX_DIFF_MIB} MiB. The branch has all of it.]\n`;

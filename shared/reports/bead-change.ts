@@ -1,6 +1,7 @@
 // A bead's change, read from the evidence, so that showing it needs no access to the repository.
 import parseDiff from 'parse-diff';
-import { DIFF_CUT_MARK, DIFF_FILE, type Run } from '../domain/run.ts';
+import { DIFF_CUT_MARK, DIFF_FILE } from '../domain/diff-file.ts';
+import type { Run } from '../domain/run.ts';
 import { spendOf, sumOf } from '../domain/spend.ts';
 import type { Submission } from '../store/merge-queues.ts';
 import type { Store } from '../store/store.ts';

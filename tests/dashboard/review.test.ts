@@ -17,7 +17,6 @@ test('on a phone, a change is read, rejected, approved and reverted', async () =
   await page.getByRole('button', { name: /package-lock.json/ }).click();
   await page.getByText('lockfileVersion').waitFor();
   expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(375);
-  if (process.env.SHOT) await page.screenshot({ path: process.env.SHOT, fullPage: true });
 
   await page.getByLabel('What should change').fill('Twice');
   await page.getByRole('button', { name: 'Reject' }).click();

@@ -18,7 +18,7 @@ test.each(['embedded', 'bd'] as const)(
     expect(files()).toEqual(['shared.txt']);
     expect(await why('a')).toContain('waits for a review');
     expect(await project.ok(['diff', 'beads-a'])).toMatch(
-      /'sh check.sh' passed[^]*added +\+1 +-0 +a.txt[^]*\n\+work\n/,
+      /'sh check.sh' passed[^]*added\t\+1\t-0\ta.txt[^]*\n\+work\n/,
     );
 
     await project.ok(['reject', 'beads-a', 'Say it twice, $(please)']);

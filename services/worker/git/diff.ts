@@ -1,5 +1,5 @@
 import type { Readable } from 'node:stream';
-import { DIFF_CUT_MARK, MAX_DIFF_MIB } from '../../../shared/domain/run.ts';
+import { DIFF_CUT_MARK, MAX_DIFF_MIB } from '../../../shared/domain/diff-file.ts';
 import type { Masker } from '../process/mask.ts';
 import type { Git } from './git.ts';
 

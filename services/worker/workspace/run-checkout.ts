@@ -1,7 +1,8 @@
 import type { Agent } from '../../../shared/config/map-entry.ts';
 import type { Bead } from '../../../shared/domain/bead.ts';
+import { DIFF_FILE } from '../../../shared/domain/diff-file.ts';
 import type { Failure } from '../../../shared/domain/failure.ts';
-import { DIFF_FILE, IGNORED_FILES } from '../../../shared/domain/run.ts';
+import { IGNORED_FILES } from '../../../shared/domain/run.ts';
 import type { Lease } from '../../../shared/protocol/lease-keeper.ts';
 import { RouseError } from '../../../shared/support/errors.ts';
 import { oneLine } from '../../../shared/support/text.ts';

@@ -1,7 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import { FileDiff } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { DIFF_FILE } from '../../../../shared/domain/run.ts';
+import { DIFF_FILE } from '../../../../shared/domain/diff-file.ts';
 import type { Artifact } from '../../../../shared/domain/schemas/runs.ts';
 import { request } from '../client/http.ts';
 import { Patch } from '../parts/Patch.tsx';
