@@ -31,7 +31,7 @@ const forge = z.strictObject({
 export const forgeFields = z.object({
   forge: forge.optional().describe('Where pull requests go, with "deliver": "pr"'),
 });
-type ForgeFields = z.infer<typeof forgeFields>;
+export type ForgeFields = z.infer<typeof forgeFields>;
 
 export type ForgeSettings = z.infer<typeof forge> & typeof DEFAULTS;
 

@@ -1,4 +1,6 @@
-import { expect, test } from 'vitest';
+import { createServer } from 'node:http';
+import { connect, type AddressInfo } from 'node:net';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { forgeAddress } from '../../services/worker/forge/address.ts';
 import { createForge } from '../../services/worker/forge/connect.ts';
 import { readFailures, readRequests } from '../../services/worker/forge/feedback.ts';
@@ -39,8 +41,8 @@ test('reviews, their line comments, statuses and check runs are read to the last
     pull.head,
     many(205, (n) => checkRun(`run ${n}`, n === 204 ? 'timed_out' : 'success')),
   );
-  for (const _ of ['fresh', 'from the cache']) {
-    const results = await forge.ciResults(pull.head);
+  // The second time is from the cache.
+  for (const results of [await forge.ciResults(pull.head), await forge.ciResults(pull.head)]) {
     expect([
       results.length,
       ...results.filter(({ state }) => state === 'failed').map(({ name }) => name),
@@ -153,4 +155,24 @@ test('a read is tried again after a server fault, a write is not, and an error n
   faults.push({ on: /./, status: 403, message: 'Resource not accessible by personal access token' });
   await expect(forge.canWrite('maintainer')).rejects.toMatchObject({ status: 403, waitSeconds: undefined });
   await expect((await withPull('another')).forge.checkAccess()).rejects.toThrow('401: Bad credentials');
+});
+
+test('requests go through the proxy that the environment names', async () => {
+  const { url } = await withPull();
+  const asked: unknown[] = [];
+  const proxy = createServer().on('connect', (request, socket) => {
+    asked.push(request.url);
+    socket.write('HTTP/1.1 200 OK\r\n\r\n');
+    socket.pipe(connect(Number(new URL(url).port), '127.0.0.1')).pipe(socket);
+    onTestFinished(() => void socket.destroy());
+  });
+  await new Promise<void>((resolve) => proxy.listen(0, '127.0.0.1', resolve));
+  vi.stubEnv('http_proxy', `http://127.0.0.1:${(proxy.address() as AddressInfo).port}`).stubEnv(
+    'no_proxy',
+    '',
+  );
+  onTestFinished(() => void (vi.unstubAllEnvs(), proxy.close()));
+  // This address is on loopback too, but is not one that Rouse exempts, and nothing listens there.
+  const forge = await createForge(forgeAddress('http://127.0.0.2:81/acme/shop', { kind: 'github' }), TOKEN);
+  expect([(await forge.get(1)).state, asked]).toEqual(['open', ['127.0.0.2:81']]);
 });

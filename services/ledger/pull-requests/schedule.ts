@@ -35,10 +35,11 @@ function nextReadAt({ readAt = 0, quietReads }: PullRequest, agent: Agent): numb
 }
 
 function tasksOf(store: Store, agentMap: AgentMap): Task[] {
+  if (!agentMap.agents.some(({ deliver }) => deliver === 'pr')) return [];
   const all = deliveries(store);
-  const limits = new Map(
-    all.flatMap(({ pull }) => (pull.fault?.limited ? [[pull.repo, pull.fault.retryAt]] : [])),
-  );
+  const limits = new Map<string, number>();
+  for (const { repo, fault } of all.map(({ pull }) => pull))
+    if (fault?.limited) limits.set(repo, Math.max(fault.retryAt, limits.get(repo) ?? 0));
   return all.flatMap(({ pull, submission, needs }) => {
     const agent = agentOfClaim(agentMap, submission ?? pull);
     if (!needs || !agent?.repo) return [];

@@ -5,6 +5,7 @@ import type { Repository } from '../git/repository.ts';
 import { forgeAddress, type ForgeAddress } from './address.ts';
 import type { Forge } from './forge.ts';
 import { findTarget, type Target } from './remote.ts';
+import { forgeToken } from './token.ts';
 
 export interface Connection {
   forge: Forge;
@@ -33,7 +34,7 @@ export async function connectToForge(repository: Repository, agent: Agent): Prom
     await repository.git.text(['ls-remote', '--get-url', '--', target.remote]),
     settings,
   );
-  const token = process.env[settings.tokenEnv]?.trim();
+  const token = forgeToken(agent);
   if (!token)
     throw new RouseError(
       'unavailable',

@@ -4,6 +4,7 @@ import { paginateRest } from '@octokit/plugin-paginate-rest';
 import { retry } from '@octokit/plugin-retry';
 import { throttling } from '@octokit/plugin-throttling';
 import { RequestError } from '@octokit/request-error';
+import { EnvHttpProxyAgent, fetch, type RequestInit } from 'undici';
 import { messageOf } from '../../../shared/support/errors.ts';
 import { oneLine } from '../../../shared/support/text.ts';
 import { SECOND } from '../../../shared/support/time.ts';
@@ -24,6 +25,15 @@ export interface Answer<T> {
 type Params = Record<string, unknown>;
 
 const Client = Octokit.plugin(paginateRest, retry, throttling);
+
+/** Node's own `fetch` knows nothing of the proxy variables that git heeds. */
+function proxiedFetch(): (url: string, init: RequestInit) => Promise<unknown> {
+  const listed = process.env.no_proxy ?? process.env.NO_PROXY ?? '';
+  const dispatcher = new EnvHttpProxyAgent({
+    noProxy: listed === '*' ? listed : `${listed},localhost,127.0.0.1`,
+  });
+  return (url, init) => fetch(url, { ...init, dispatcher, signal: AbortSignal.timeout(TIMEOUT_MS) });
+}
 
 /** A page that is full and has no next may gain one while its own content, and so its ETag, stays the same. */
 function isCacheable({ data, headers }: Answer<unknown>): boolean {
@@ -73,10 +83,7 @@ export class ForgeHttp {
       userAgent: 'rouse',
       throttle: { enabled: address.kind === 'github', onRateLimit: onLimit, onSecondaryRateLimit: onLimit },
       retry: { retries: 1, doNotRetry: Array.from({ length: 100 }, (_, index) => 400 + index) },
-      request: {
-        fetch: (url: string, init: RequestInit) =>
-          fetch(url, { ...init, signal: AbortSignal.timeout(TIMEOUT_MS) }),
-      },
+      request: { fetch: proxiedFetch() },
     });
     sendConditionally(this.#octokit);
   }

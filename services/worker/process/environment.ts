@@ -1,4 +1,5 @@
 import which from 'which';
+import { forgeSettingsOf } from '../../../shared/config/forge-fields.ts';
 import type { Agent } from '../../../shared/config/map-entry.ts';
 import type { RunSpec } from '../runners/runner.ts';
 import { isPlainSetting, suggestsSecret } from './plain-settings.ts';
@@ -14,7 +15,7 @@ import {
 type Variables = Record<string, string>;
 
 /** The fields of an entry that decide its programs' environments. */
-export type EnvironmentFields = Pick<Agent, 'env'> & ProgramFields;
+export type EnvironmentFields = Pick<Agent, 'env' | 'forge'> & ProgramFields;
 
 /** The worker's own variables that are set and wanted. */
 function pick(wanted: (name: string, value: string) => boolean): Variables {
@@ -33,11 +34,13 @@ const matches = (patterns: RegExp[], name: string): boolean => patterns.some((pa
  */
 export function grantedVariables(fields: EnvironmentFields): Variables {
   const known = [NETWORK, ...programVariables(fields)];
-  return pick((name, value) =>
-    matches(known, name)
+  return pick((name, value) => {
+    // No program is given this one, but one that is not confined could find it.
+    if (name === forgeSettingsOf(fields).tokenEnv) return true;
+    return matches(known, name)
       ? suggestsSecret(name) || /:.*@|\?.*=/.test(value)
-      : fields.env.includes(name) && !BASICS.test(name) && !isPlainSetting(name, value),
-  );
+      : fields.env.includes(name) && !BASICS.test(name) && !isPlainSetting(name, value);
+  });
 }
 
 /** The environment of an agent's own program. An empty value in `vars` withholds a variable. */

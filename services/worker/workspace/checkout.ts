@@ -1,6 +1,8 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
+import type { ForgeFields } from '../../../shared/config/forge-fields.ts';
 import { RouseError } from '../../../shared/support/errors.ts';
+import { refuseCopiedToken } from '../forge/token.ts';
 import type { Git } from '../git/git.ts';
 import { hasRealParents, isFolder, toRaw } from '../git/raw-path.ts';
 import { shortHash, type Repository } from '../git/repository.ts';
@@ -15,7 +17,7 @@ import { WorkTree } from './work-tree.ts';
 
 export interface CheckoutOptions {
   repository: Repository;
-  entry: WorkspaceEntry;
+  entry: WorkspaceEntry & ForgeFields;
   exec: Exec;
   /** Learns the secrets in copied files. */
   masker: Masker;
@@ -115,6 +117,7 @@ export class Checkout implements Place {
         `"cwd" is ${entry.cwd}, but the repository has no such folder at this commit.`,
       );
     this.#wantedCopies ??= findCopies(repository, entry.copy).then((paths) => {
+      refuseCopiedToken(repository, paths, entry);
       masker.add(secretsInCopies(repository, paths));
       return paths;
     });
