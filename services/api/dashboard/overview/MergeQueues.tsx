@@ -67,13 +67,13 @@ function Queued(): ReactNode {
             <Table.Tbody>
               {beads.map(({ runId, beadId, title, state, submittedAt }) => (
                 <Table.Tr key={runId}>
-                  <Table.Td w="100%">
+                  <Table.Td w="100%" px={0}>
                     <BeadLink id={beadId}>{title}</BeadLink>
                   </Table.Td>
-                  <Table.Td>
+                  <Table.Td pr={0} ta="right">
                     <Mark look={STATES[state]} />
                   </Table.Td>
-                  <Table.Td visibleFrom="xs">
+                  <Table.Td visibleFrom="xs" pr={0} ta="right">
                     <Ago time={submittedAt} />
                   </Table.Td>
                 </Table.Tr>

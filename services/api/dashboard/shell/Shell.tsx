@@ -62,10 +62,12 @@ export function Shell(): ReactNode {
             aria-label="Menu"
             aria-expanded={menuIsOpen}
           />
-          <Image src={logo} alt="" w={24} />
-          <Text fw={650} mr="auto">
-            Rouse
-          </Text>
+          <Group gap="xs" wrap="nowrap" mr="auto">
+            <Image src={logo} alt="" w={24} />
+            <Text fw={650} visibleFrom="xs">
+              Rouse
+            </Text>
+          </Group>
           {connected !== undefined && (
             <Badge variant="dot" color={connected ? 'teal' : 'red'} bd={0} bg="none" px={4} role="status">
               {connected ? 'Live' : 'Offline'}
