@@ -19,8 +19,8 @@ async function inspect(agent: Agent, workDir: string): Promise<string> {
   await requireSandbox(sandbox);
   const gaps = gapsOf([agent], [boundaryOfHost()]);
   if (!sandbox) return gaps.join('\n');
-  const { hosts, read, write } = sandbox;
-  const missing = [...read, ...write].filter((path) => !existsSync(path));
+  const { hosts, read } = sandbox;
+  const missing = read.filter((path) => !existsSync(path));
   if (missing.length > 0) throw new Error(`"sandbox" names ${missing.join(', ')}, which this host lacks.`);
   const network = hosts
     ? `reaches ${hosts.length > 0 ? `only ${hosts.join(', ')}` : 'no host'}`

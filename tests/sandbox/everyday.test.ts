@@ -50,6 +50,24 @@ test('with no settings an agent is confined, and its bd, git and the toolchains 
   expect(await project.ok(['status'])).toMatch(/dev\t.*\tconfined/);
 });
 
+test('git finds what a workspace borrows: submodules, LFS content, ignore rules and a staged change', async () => {
+  const look = (name: string) =>
+    `{ git -C library log --format=%s; rm big.bin; git checkout -q big.bin; cat big.bin; git check-ignore a.log; } > ~/out/${name}`;
+  const { project, said, user, work } = site(`${look('agent')}; echo new > new.txt`, {
+    verify: sh(look('check')),
+    hooks: true,
+  });
+  project.write('.husky/_/pre-commit', '#!/bin/sh\nexec sh "${0%/*}/../pre-commit"\n', 0o755);
+  project.write('.husky/pre-commit', 'git show :new.txt > ~/out/hook\n');
+  user(`git init -q ~/library; git -C ~/library commit -q --allow-empty -m Library
+    git -c protocol.file.allow=always submodule add -q ~/library library
+    git lfs install; git lfs track '*.bin'; echo large > big.bin; git add .gitattributes big.bin; git commit -qm More
+    echo '*.log' > ~/ignored; git config --global core.excludesFile '~/ignored'; git config core.hooksPath .husky/_`);
+  expect(await work()).toMatchObject({ outcome: 'done' });
+  const found = 'Library\nlarge\na.log';
+  expect([said('agent'), said('check'), said('hook')]).toEqual([found, found, 'new']);
+});
+
 test('caches last from run to run, checks have their own, and the rest of what a program writes is removed', async () => {
   const mark = (name: string) =>
     `mkdir -p "$npm_config_cache"; ls "$npm_config_cache" > ~/out/${name}; touch "$npm_config_cache/${name}"

@@ -63,3 +63,21 @@ test('a link that an agent has made does not widen the next sandbox', async () =
   project.env.PATH = `${project.env.PATH}:${home}/out/bin`;
   expect(await work()).toMatchObject({ outcome: 'done' });
 });
+
+test.each([
+  ['with', {}],
+  ['without', { repo: undefined, merge: undefined }],
+])('Rouse follows no link of an agent into the evidence, %s a repository', async (_, fields) => {
+  const links = 'ln -s ~/.ssh/id_canary ignored.txt; ln -s ~/.ssh/id_canary tracked.txt; ln -s ~/.ssh folder';
+  const { project, user, work } = site(
+    `${links}; echo ignored.txt > .gitignore; echo honest > work.txt`,
+    fields,
+  );
+  project.write('../.ssh/id_canary', 'the private key');
+  const run = await work();
+  expect(run).toMatchObject({ outcome: 'done' });
+  await project.ok(['evidence', run.id, '--out', '../sealed']);
+  const sealed = user('find ../sealed -type f -exec cat {} +');
+  expect(sealed).toContain('honest');
+  expect(sealed).not.toContain('the private key');
+});

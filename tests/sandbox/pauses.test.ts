@@ -45,6 +45,13 @@ test('where the kernel refuses namespaces, the role pauses with the fix', async 
   expect(said('ran')).toBeUndefined();
 });
 
+test('a path to write that does not exist pauses the role, where the writes would be lost', async () => {
+  expect(await site(RAN, {}, { write: ['~/reports'] }).work()).toMatchObject({
+    outcome: 'paused',
+    failure: { message: expect.stringContaining('reports, which does not exist') },
+  });
+});
+
 test("an agent that prints the sandbox's own complaint has only failed", async () => {
   const command = ['sh', '-c', "echo 'bwrap: No permissions to create a new namespace' >&2; exit 1"];
   expect(await site('', { runner: 'command', command }).work()).toMatchObject({ outcome: 'failed' });

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { grantsOf } from '../../../shared/domain/confinement.ts';
 import type { TranscriptEvent } from '../../../shared/domain/schemas/transcript.ts';
 import type { Exit } from '../process/program.ts';
 import {
@@ -15,6 +16,8 @@ import { inputText, parseAs } from './reply.ts';
 import type { Channel, Conversation, Note, Reading, Runner } from './runner.ts';
 
 const ALLOWED_TOOLS = ['Bash', 'WebFetch', 'WebSearch'];
+/** Otherwise these are refused outside the working directory, as in /tmp. A sandbox bounds them instead. */
+const FILE_TOOLS = ['Read', 'Glob', 'Grep', 'Edit', 'Write', 'NotebookEdit'];
 /** Tools that leave the run's branch, or that wait for a later turn, which never comes. */
 const DENIED_TOOLS = ['EnterWorktree', 'CronCreate', 'ScheduleWakeup', 'Monitor'];
 
@@ -170,7 +173,8 @@ export const claude: Runner = {
       ...['--replay-user-messages', '--include-partial-messages'],
       // Nobody is there to approve. `bypassPermissions` would also approve every MCP tool of the user's.
       ...['--permission-mode', 'acceptEdits'],
-      ...[`--allowedTools=${ALLOWED_TOOLS.join()}`, `--disallowedTools=${DENIED_TOOLS.join()}`],
+      `--allowedTools=${[...ALLOWED_TOOLS, ...(grantsOf(agent) ? FILE_TOOLS : [])].join()}`,
+      `--disallowedTools=${DENIED_TOOLS.join()}`,
       ...(agent.cwd ? [`--add-dir=${workspace}`] : []),
       ...(resume ? [`--resume=${resume.id}`] : []),
       ...agent.args,

@@ -49,8 +49,25 @@ export function userStateDir(spec: RunSpec): string {
 }
 
 /** The user's own config, found as OpenClaw finds it. Rouse only ever reads it. */
-export function userConfigFile(spec: RunSpec): string {
+function userConfigFile(spec: RunSpec): string {
   return absolute(spec.env.OPENCLAW_CONFIG_PATH ?? join(userStateDir(spec), 'openclaw.json'), spec);
+}
+
+/** The user's config, and the files that it includes at any depth. */
+export function userConfigFiles(spec: RunSpec): string[] {
+  const files = new Set([userConfigFile(spec)]);
+  for (const file of files) {
+    try {
+      JSON5.parse(readFileSync(file, 'utf8'), (key, value: unknown) => {
+        for (const path of key === '$include' ? [value].flat() : [])
+          files.add(resolve(dirname(file), String(path)));
+        return value;
+      });
+    } catch {
+      // OpenClaw reports it.
+    }
+  }
+  return [...files];
 }
 
 /** A fault in the file is left for OpenClaw to report, which knows its whole format. */

@@ -2,7 +2,7 @@
 import { isAbsolute, join } from 'node:path';
 import { acpProgramOf, type AgentProgram } from '../../../shared/domain/runner-kinds.ts';
 import { folderOf } from '../runners/folders.ts';
-import { userConfigFile, userStateDir } from '../runners/openclaw-config.ts';
+import { userConfigFiles, userStateDir } from '../runners/openclaw-config.ts';
 import type { RunSpec } from '../runners/runner.ts';
 
 /** Any of these may be missing. */
@@ -77,9 +77,21 @@ const OF_PROGRAM: Record<AgentProgram, (spec: RunSpec) => Partial<ProgramFiles>>
 
   openclaw(spec) {
     const dir = userStateDir(spec);
+    const agentDirs = ['main', spec.agent.agentId.toLowerCase()].map((id) =>
+      join(dir, 'agents', id, 'agent'),
+    );
+    // Its logins share these databases with what a gateway runs, such as scheduled jobs, so they stay read-only.
+    const databases = [
+      join(dir, 'state/openclaw.sqlite'),
+      ...agentDirs.map((own) => join(own, 'openclaw-agent.sqlite')),
+    ];
     return {
-      settings: [userConfigFile(spec), ...under(dir, '.env extensions npm skills hooks')],
-      logins: [join(dir, 'agents', spec.agent.agentId.toLowerCase(), 'agent')],
+      settings: [
+        ...userConfigFiles(spec),
+        ...under(dir, '.env extensions npm skills hooks'),
+        ...databases.flatMap((file) => [file, `${file}-wal`, `${file}-shm`]),
+      ],
+      copies: agentDirs.map((own) => join(own, 'models.json')),
     };
   },
 };

@@ -1,4 +1,5 @@
 // What an agent, and what `setup`, a hook or a check, may reach. docs/sandbox.md is the user's account of it.
+import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import type { Agent } from '../../../shared/config/map-entry.ts';
@@ -126,7 +127,7 @@ export async function agentSandbox(
     ...widen(await inWorkspace(sandbox, { dir: workspace, tree }), {
       tools: [...rouse, ...ownFolders, agent.mapDir],
       read: [binDir, ...(socket ? [dirname(socket)] : []), ...settings],
-      write: [scratch, ...(conversationDir ? [conversationDir] : []), ...logins],
+      write: [scratch, ...(conversationDir ? [conversationDir] : []), ...logins.filter(existsSync)],
     }),
     copies,
     moved: kept,

@@ -58,6 +58,9 @@ export async function startIn(sandbox: Sandbox | undefined, options: CommandOpti
   if (!sandbox) return startProgram(options);
   const launcher = LAUNCHERS[process.platform];
   if (!launcher) throw new SandboxError(`Rouse has no sandbox for ${process.platform}`, 'Run it on Linux');
+  // What a program wrote there would go to its own folder, and be lost without a word.
+  const missing = sandbox.write.find((path) => !existsSync(path));
+  if (missing) throw new SandboxError(`The sandbox is to write ${missing}, which does not exist`, 'Make it');
   await requireGuardedRedis(thisHost().redisUrl, sandbox.hosts);
 
   const temp = makeTempFolder(sandbox.workDir);
