@@ -1,5 +1,6 @@
-import { lstatSync, readlinkSync } from 'node:fs';
+import { readlinkSync } from 'node:fs';
 import { dirname, isAbsolute, join } from 'node:path';
+import { statsOf } from '../git/raw-path.ts';
 
 const MAX_LINKS = 40;
 
@@ -29,17 +30,14 @@ export function trace(path: string): Traced {
   for (let name; (name = rest.shift()) !== undefined;) {
     if (name === '' || name === '.') continue;
     const next: string = join(real, name);
-    try {
-      const stats = lstatSync(next);
-      if (stats.isSymbolicLink()) {
-        const target = readlinkSync(next);
-        if (links.push({ path: next, target }) > MAX_LINKS) return { real: next, links, kind: 'missing' };
-        rest.unshift(...target.split('/'));
-        real = isAbsolute(target) ? '/' : dirname(next);
-      } else [real, kind] = [next, stats.isDirectory() ? 'folder' : 'file'];
-    } catch {
-      return { real: join(next, ...rest), links, kind: 'missing' };
-    }
+    const stats = statsOf(next);
+    if (!stats) return { real: join(next, ...rest), links, kind: 'missing' };
+    if (stats.isSymbolicLink()) {
+      const target = readlinkSync(next);
+      if (links.push({ path: next, target }) > MAX_LINKS) return { real: next, links, kind: 'missing' };
+      rest.unshift(...target.split('/'));
+      real = isAbsolute(target) ? '/' : dirname(next);
+    } else [real, kind] = [next, stats.isDirectory() ? 'folder' : 'file'];
   }
   return { real, links, kind };
 }
