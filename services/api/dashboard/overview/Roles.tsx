@@ -54,8 +54,8 @@ function RoleRow({ role, queued }: { role: RoleStatus; queued: number | undefine
               {condition}
             </Badge>
           </Group>
-          <Text size="xs" c="dimmed" truncate>
-            {runner} · {role.labels.join(', ')}
+          <Text size="xs" c="dimmed" truncate title={role.sandbox?.gaps.join(' ')}>
+            {[runner, role.sandbox?.state, role.labels.join(', ')].filter(Boolean).join(' · ')}
           </Text>
         </Grid.Col>
         <Measure width={3.5} note={counted(replicas, 'replica')}>
