@@ -41,6 +41,8 @@ const briefing = z.object({
   files: z.array(artifact),
   /** The bead's pull request, whose commits the run starts with. */
   pullRequest: pullBranch.optional(),
+  /** The agent had finished in an earlier run, so only the check is left. */
+  checkOnly: z.boolean().optional(),
   /** On a review bead: the work to check out. */
   reviewing: z.object({ beadId: z.string(), commit: z.string() }).optional(),
   /** The commits that earlier runs left, each with its base, the newest first. Work that has landed is its own base. */

@@ -29,7 +29,7 @@ export interface Progress {
   rejections?: number;
   /** It has had its second try on a red tip. */
   secondTry?: true;
-  /** From release 0.1.0: the agent had finished with this reason, and its work is on its branch. */
+  /** The agent had finished with this reason, and its work is on its branch, so the next run needs no agent. */
   checkpoint?: string;
   /** The run that split it did not end well, so its agent gets it back once the children have closed. */
   unfinished?: true;

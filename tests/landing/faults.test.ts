@@ -136,3 +136,33 @@ test('work that release 0.1.0 had pushed and not yet checked lands without its a
     'closed',
   ]);
 });
+
+test.each(['SIGKILL', 'SIGTERM'] as const)(
+  'without a merge branch, %s during the check costs only the check',
+  async (signal) => {
+    const { project, add, gate, inCheck, exists, drain, agents, runs } = shop(OWN_FILE, { merge: undefined });
+    const { wait, open } = gate();
+    inCheck(`touch "$HOME/checking"; ${wait}`);
+    Object.assign(project.env, { ROUSE_LEASE_SECONDS: '6', ROUSE_GRACE_SECONDS: '0' });
+    await add('one');
+    const up = project.start(['up']);
+    await exists('checking');
+    await up.stop(signal);
+    open();
+    await drain();
+    expect(await runs('one')).toMatchObject([{ outcome: 'returned' }, { outcome: 'done', attempt: 1 }]);
+    expect(agents.ids()).toHaveLength(1);
+  },
+);
+
+test('without a merge branch, a bead that is split after changing files closes with its children', async () => {
+  const { project, entry, add, drain, agents } = shop();
+  const split = ['sh', '-c', 'echo plan > plan.txt; bd create part --parent "$ROUSE_BEAD_ID" --labels qa'];
+  project.setMap({
+    dev: entry('', { merge: undefined, command: split }),
+    qa: entry(OWN_FILE, { merge: undefined, agentId: 'qa' }),
+  });
+  await add('one');
+  expect(await drain()).toMatchObject({ runs: { 'handed-off': 1, done: 1 }, counts: { done: 2 } });
+  expect(agents.ids()).toHaveLength(1);
+});

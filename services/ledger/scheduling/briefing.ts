@@ -41,7 +41,9 @@ export function briefingFor(store: Store, run: BeadRun, bead: Bead): Briefing {
   const reviewed = runs.get(run.claim.reviews ?? '');
   const comments = view.standing(bead.id)?.comments ?? 0;
   const thread = boundedThread(store, bead.id, comments);
-  runs.amend(run.id, { seen: { comments, texts: isModel(run) ? digestsOf(bead) : {} } });
+  // With no agent, nothing more is seen than in the run before.
+  const earlier = run.checkpoint ? runs.list({ beadId: bead.id, limit: 2 })[1]?.seen : undefined;
+  runs.amend(run.id, { seen: earlier ?? { comments, texts: isModel(run) ? digestsOf(bead) : {} } });
   return {
     bead,
     thread,
@@ -60,6 +62,7 @@ export function briefingFor(store: Store, run: BeadRun, bead: Bead): Briefing {
     lastFailure,
     files: runs.get(filesFrom ?? '')?.artifacts.filter(isWork) ?? [],
     pullRequest: pull && { branch: pull.branch, pushed: pull.pushed },
+    checkOnly: run.checkpoint,
     reviewing:
       reviewed?.beadId && reviewed.work
         ? { beadId: reviewed.beadId, commit: reviewed.work.commit }

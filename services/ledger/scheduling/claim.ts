@@ -82,7 +82,7 @@ class ClaimBatch {
       logPauseChanges(this.store, this.agentMap);
       return decisions.map((decision) => (isRefusal(decision) ? decision : this.#confirm(decision)));
     });
-    const resumed = intended.flatMap(({ id, checkpoint }) => (checkpoint ? { runId: id } : []));
+    const resumed = intended.flatMap((run) => (this.#needsNoWorker(run) ? { runId: run.id } : []));
     if (resumed.length > 0) await finishBatch(this.store, resumed);
     return answers;
   }
@@ -169,6 +169,10 @@ class ClaimBatch {
     };
   }
 
+  #needsNoWorker({ checkpoint, claim }: BeadRun): boolean {
+    return Boolean(checkpoint) && lands(agentOfClaim(this.agentMap, claim));
+  }
+
   #confirm(run: BeadRun): Grant | Refusal {
     const { id: runId, beadId, claim } = run;
     const standing = requireStanding(this.store.view, beadId);
@@ -176,7 +180,7 @@ class ClaimBatch {
       this.store.runs.forget(runId);
       return { refused: `someone else took ${beadId} first` };
     }
-    if (run.checkpoint)
+    if (this.#needsNoWorker(run))
       return { refused: `the agent of ${beadId} had finished, so its work goes to the merge queue` };
     if (!startsProcess(run)) return { runId, beadId };
     const agent = agentOfClaim(this.agentMap, claim);

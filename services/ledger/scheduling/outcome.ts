@@ -43,6 +43,8 @@ export type Conclusion =
       reason: string;
       conflicts?: string[]; /** For the bead's thread. */
       comment?: string;
+      /** See `Progress`. */
+      checkpoint?: string;
     };
 
 type AgentsOutcome = Exclude<Outcome, 'reverted'>;
@@ -191,12 +193,12 @@ export function judge(
     case 'interrupted':
       return release(kept);
     case 'returned': {
-      const { conflicts: files, comment } = ending.kind === 'returned' ? ending : {};
+      const { conflicts: files, comment, checkpoint } = ending.kind === 'returned' ? ending : {};
       const turn = files
         ? ({ hold: 'conflict', conflict: { files, at: conflict?.at ?? now } } as const)
         : { conflict: undefined };
       const lastFailure = clip(failure?.message ?? '', MAX_REASON);
-      return verdict({ action: 'release', assignee, comment }, { ...kept, ...turn, lastFailure });
+      return verdict({ action: 'release', assignee, comment }, { ...kept, ...turn, lastFailure, checkpoint });
     }
     case 'failed': {
       const reason = clip(failure?.message ?? '', MAX_REASON);

@@ -22,7 +22,14 @@ import { judgeRevert } from '../review/revert-outcome.ts';
 import type { WritableStore } from '../writable-store.ts';
 import { beadAfterRun } from './bead-after-run.ts';
 import { outageShownBy } from './outages.ts';
-import { decideOutcome, judge, UNCHANGED, type BeadAfterRun, type Conclusion } from './outcome.ts';
+import {
+  decideOutcome,
+  judge,
+  pendingOutcomeOf,
+  UNCHANGED,
+  type BeadAfterRun,
+  type Conclusion,
+} from './outcome.ts';
 
 const MAX_NOTICES = 50;
 const MAX_LOGGED_TEXT = 4000;
@@ -30,7 +37,7 @@ const MAX_LOGGED_TEXT = 4000;
 type Judgement = Pick<Run, 'outcome' | 'failure' | 'step'>;
 type Append = (entry: RunEntry) => ChainLink;
 
-/** Work can be submitted only while the map still has a merge branch for it. */
+/** Work can be submitted only if the map has a merge branch for it. */
 function conclusionFor(
   agentMap: AgentMap | undefined,
   run: BeadRun,
@@ -40,9 +47,15 @@ function conclusionFor(
   const isStranded =
     decideOutcome(run, ending, bead).outcome === 'submitted' &&
     !lands(agentMap && agentOfClaim(agentMap, run.claim));
-  return isStranded
-    ? { kind: 'returned', reason: 'The work has not been checked, and there is no merge queue to do that.' }
-    : ending;
+  if (!isStranded) return ending;
+  // Only a close needs the check. The bead's next run then does that without an agent.
+  return pendingOutcomeOf(run, bead) === 'split'
+    ? { kind: 'passed' }
+    : {
+        kind: 'returned',
+        reason: 'The run ended before its finished work had been checked.',
+        checkpoint: run.closeReason,
+      };
 }
 
 function judgeEnding(

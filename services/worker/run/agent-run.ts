@@ -31,6 +31,7 @@ export class AgentRun {
   readonly #reporter: Reporter;
   #checkout: RunCheckout | undefined;
   #checks: CheckWorkspace | undefined;
+  #isFinished = false;
 
   constructor(
     private readonly leases: LeaseKeeper,
@@ -64,7 +65,7 @@ export class AgentRun {
     const { lastWords } = this.process;
     if (reason) this.#reporter.trace(`Stopped: ${reason}`);
     // What fails because Rouse has stopped it is no fault of the agent's.
-    if (reason && ending.kind === 'failed') ending = { kind: 'interrupted' };
+    if (reason && ending.kind === 'failed') ending = { kind: this.#isFinished ? 'finished' : 'interrupted' };
     try {
       await this.#reporter.close();
       await this.leases.client.recordEnding({ runId: this.spec.runId, ending: { ...ending, ...lastWords } });
@@ -94,7 +95,7 @@ export class AgentRun {
       return this.#failed(this.#obstacle(error, true));
     }
     await reporter.flush();
-    const failure = await this.process.run(sandbox);
+    const failure = briefing.checkOnly ? undefined : await this.process.run(sandbox);
     const closeReason = agent.closeOnSuccess && !failure ? 'Done' : undefined;
     // Only the bead's live run may move its branch, and this is refused for any other.
     const pending = await this.leases.client.recordAgentExit({
@@ -116,8 +117,16 @@ export class AgentRun {
     if (agent.merge) return { kind: 'finished' };
     if (!agent.verify) return { kind: 'passed' };
     if (pending !== 'close') return { kind: 'finished' };
+    if (checkout) await this.#noteFinished();
     const refused = await this.#verify(agent.verify, saved.commit);
     return refused ? this.#failed(refused) : { kind: 'passed' };
+  }
+
+  /** From here on, a crash or a stop costs only the check. */
+  async #noteFinished(): Promise<void> {
+    await this.#reporter.flush();
+    await this.leases.client.recordEnding({ runId: this.spec.runId, ending: { kind: 'finished' } });
+    this.#isFinished = true;
   }
 
   /** A commit is checked in a clean tree. Files that have no repository are checked where they are. */

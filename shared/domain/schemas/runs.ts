@@ -172,7 +172,7 @@ export const run = z.object({
   closeReason: z.string().optional(),
   /** With `repo`: the commit that it left. */
   work: work.optional(),
-  /** It has no agent, and submits what a run of release 0.1.0 had finished and pushed. */
+  /** It has no agent, and checks or submits what an earlier run had finished and pushed. */
   checkpoint: z.boolean().optional(),
   /** It has no agent, and takes this run's commit out of the merge branch. With a `reason`, the bead is then redone. */
   reverts: z
