@@ -111,8 +111,8 @@ function casesOf(load: Load): Case[] {
   ];
 }
 
-export async function* landing(site: Site, full = FULL): AsyncGenerator<Row> {
-  for (const { work, load, seconds, goal } of casesOf(full)) {
+export async function* landing(site: Site): AsyncGenerator<Row> {
+  for (const { work, load, seconds, goal } of casesOf(FULL)) {
     const describe = (measured: Measured): string =>
       `${figure(seconds(measured))} s, ${figure(measured.checks / load.count)} checks a bead`;
     const ours = await measure(site, load);
