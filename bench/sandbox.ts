@@ -4,7 +4,7 @@ import type { Project } from '../tests/support/folder.ts';
 import { figure, median, type Row } from './measure.ts';
 import { beads, inProject, timeDrain, type Site } from './site.ts';
 
-const [BEADS, ROUNDS, TARGET_MS] = [30, 5, 100];
+const [BEADS, ROUNDS, TARGET_MS] = [20, 5, 100];
 const AGENT = {
   runner: 'command',
   command: ['sh', '-c', 'echo work > "$ROUSE_BEAD_ID"'],

@@ -1,5 +1,5 @@
 // What people meet with one program in particular.
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { useBrowser } from '../dashboard/visit.ts';
@@ -157,7 +157,10 @@ test.each([
     const id = await project.add('Move');
     await project.drain();
     await project.ok(['answer', id, 'There']);
-    project.env.ROUSE_WORK_DIR = join(project.base, 'elsewhere');
+    // Conversations are kept beside the workspaces, so they move along.
+    const elsewhere = join(project.base, 'elsewhere');
+    renameSync(project.env.ROUSE_WORK_DIR!, elsewhere);
+    project.env.ROUSE_WORK_DIR = elsewhere;
 
     expect(await project.drain()).toMatchObject({ status: 0 });
     expect(project.model.log[2]!.step).toBe(steps);

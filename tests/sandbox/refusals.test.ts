@@ -113,3 +113,11 @@ test("a map that opens the whole home folder still keeps Rouse's own folders and
       .filter((what) => /Rouse|ledger|bd|workspace|write|checkout/.test(what)),
   ).toEqual([]);
 });
+
+test("the kernel's settings are read-only, also for root", async () => {
+  const { said, work } = site(
+    'find /proc/sys/kernel /sys/kernel -maxdepth 1 -writable > ~/out/writable; touch a',
+  );
+  expect(await work()).toMatchObject({ outcome: 'done' });
+  expect(said('writable')).toBe('');
+});

@@ -80,6 +80,8 @@ export function bubblewrapCommand({
     ...(hosts ? ['--unshare-net'] : []),
     ...(root ? ['--bind', root, '/'] : ['--dir', '/tmp']),
     ...['--proc', '/proc', '--dev', '/dev'],
+    // Root may write the kernel's settings even without its powers, and some of them name programs for the host to run.
+    ...['/proc/sys', '/proc/sysrq-trigger'].flatMap((path) => ['--ro-bind-try', path, path]),
     ...layout.mounts.flatMap((mount) => mountArguments(mount, root)),
     ...(root ? [] : layout.links.flatMap(({ path, target }) => ['--symlink', target, path])),
   ];
