@@ -8,8 +8,8 @@ import { LiveConversation } from '../../services/worker/run/live-conversation.ts
 import { specFor } from '../../services/worker/run/spec.ts';
 import { runnerOf } from '../../services/worker/runners/index.ts';
 import { agentSandbox } from '../../services/worker/sandbox/sandbox.ts';
+import { grantsOf } from '../../shared/config/grants.ts';
 import type { Agent } from '../../shared/config/map-entry.ts';
-import { grantsOf } from '../../shared/domain/confinement.ts';
 import { spendOf, spendText } from '../../shared/domain/spend.ts';
 import { newId } from '../../shared/support/ids.ts';
 import { oneLine } from '../../shared/support/text.ts';

@@ -1,5 +1,5 @@
-import { grantsOf } from '../domain/confinement.ts';
 import { sha256 } from '../support/ids.ts';
+import { grantsOf } from './grants.ts';
 import type { Agent } from './map-entry.ts';
 
 /** An entry whose work goes through a merge queue. */

@@ -1,5 +1,5 @@
+import { grantsOf } from '../config/grants.ts';
 import type { Agent } from '../config/map-entry.ts';
-import { grantsOf } from '../domain/confinement.ts';
 import { isModel, startsProcess } from '../domain/runner-kinds.ts';
 import type { Boundary } from '../domain/schemas/fleet.ts';
 import { unique } from '../support/lists.ts';

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { grantsOf } from '../../../shared/domain/confinement.ts';
+import { grantsOf } from '../../../shared/config/grants.ts';
 import type { TranscriptEvent } from '../../../shared/domain/schemas/transcript.ts';
 import type { Exit } from '../process/program.ts';
 import {

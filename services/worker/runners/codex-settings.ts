@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { grantsOf } from '../../../shared/domain/confinement.ts';
+import { grantsOf } from '../../../shared/config/grants.ts';
 import type { RunSpec } from './runner.ts';
 
 const DEFAULTS = [

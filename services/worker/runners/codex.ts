@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import manifest from '../../../package.json' with { type: 'json' };
-import { grantsOf } from '../../../shared/domain/confinement.ts';
+import { grantsOf } from '../../../shared/config/grants.ts';
 import type { Failure } from '../../../shared/domain/failure.ts';
 import { messageOf } from '../../../shared/support/errors.ts';
 import { tryJson } from '../../../shared/support/text.ts';

@@ -2,8 +2,8 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
+import { grantsOf } from '../../../shared/config/grants.ts';
 import type { Agent } from '../../../shared/config/map-entry.ts';
-import { grantsOf } from '../../../shared/domain/confinement.ts';
 import { packagePath } from '../../../shared/support/package.ts';
 import { readIfThere } from '../git/git-dir.ts';
 import type { Repository } from '../git/repository.ts';

@@ -1,9 +1,9 @@
 // Warm workspaces. A new one is made only when all are in use, so there are as many as there are slots.
 import { existsSync, mkdirSync, readdirSync, renameSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { grantsOf } from '../../../shared/config/grants.ts';
 import type { Agent } from '../../../shared/config/map-entry.ts';
 import type { WorkspaceFields } from '../../../shared/config/workspace-fields.ts';
-import { grantsOf } from '../../../shared/domain/confinement.ts';
 import { RouseError } from '../../../shared/support/errors.ts';
 import { FileLock } from '../../../shared/support/file-lock.ts';
 import { newId } from '../../../shared/support/ids.ts';

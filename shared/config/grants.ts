@@ -1,5 +1,5 @@
-import type { Grants, SandboxFields } from '../config/sandbox-fields.ts';
-import { isModel, type RunnerName } from './runner-kinds.ts';
+import { isModel, type RunnerName } from '../domain/runner-kinds.ts';
+import type { Grants, SandboxFields } from './sandbox-fields.ts';
 
 /** What an entry's sandbox allows beyond the defaults. Undefined for an entry that runs unconfined. */
 export function grantsOf(entry: SandboxFields & { runner: RunnerName }): Grants | undefined {
