@@ -28,6 +28,8 @@ export interface Layout {
   mounts: Mount[];
   /** To be made in the program's own folder. */
   links: Link[];
+  /** For a sandbox that starts from the host's whole tree, and so must be told all that is closed. */
+  closed: string[];
   /** Whether the program finds its own empty folder at this real path, and nothing of the host's. */
   isOwn(path: string): boolean;
 }
@@ -67,5 +69,6 @@ export function layOut({ tools, personal, read, write, moved, secret }: PathRule
 
   const isOwn = (path: string): boolean => accessAt(path) === 'hidden';
   const links = new Map(rules.flatMap((rule) => rule.links.map((link) => [link.path, link])));
-  return { mounts, links: [...links.values()].filter(({ path }) => isOwn(path)), isOwn };
+  const closed = winners.flatMap(({ access, real }) => (access === 'hidden' && real !== '/' ? real : []));
+  return { mounts, closed, links: [...links.values()].filter(({ path }) => isOwn(path)), isOwn };
 }

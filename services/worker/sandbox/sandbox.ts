@@ -51,7 +51,7 @@ function objectStores(objects: string, depth = 0): string[] {
 }
 
 /** What the `.git` in a work tree of the repository refers to. */
-export function borrowedBy({ objectDirs, lfsDir, settings }: Repository): string[] {
+function borrowedBy({ objectDirs, lfsDir, settings }: Repository): string[] {
   const rules = ['core.excludesfile', 'core.attributesfile'].flatMap((key) => settings.get(key) ?? []);
   return [...objectStores(objectDirs[0]), join(lfsDir, 'objects'), ...rules.map(inHome)];
 }

@@ -37,7 +37,7 @@ async function wrap({ command, env, layout, root, home, hosts }: Job): Promise<W
     allowUnixSockets: shown.map(({ source }) => source),
     allowPty: true,
     readConfig: {
-      denyOnly: [...USERS_FOLDERS, home, ...sources('hidden')],
+      denyOnly: [...USERS_FOLDERS, ...layout.closed],
       allowWithinDeny: [root, ...sources('read', 'write')],
     },
     writeConfig: { allowOnly: [root, ...DEVICES, ...sources('write')], denyWithinAllow: [] },
