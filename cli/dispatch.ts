@@ -132,10 +132,11 @@ export async function dispatch(flags: DispatchFlags): Promise<void> {
   const paths = findPaths(flags);
   const settings = loadSettings();
   hideFromSandboxes(paths);
-  const { agents, dir } = loadAgentMap(paths.mapFile);
+  const { agents, dir, file } = loadAgentMap(paths.mapFile);
   const agentMap = new AgentMap(
     agents.map((agent) => ({ ...agent, timeoutSeconds: flags.timeout })),
     dir,
+    file,
   );
   if (!hasLedger(paths)) throw noLedger();
   if (flags.dryRun) {

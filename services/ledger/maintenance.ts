@@ -8,7 +8,7 @@ import { ViewEditor } from './backends/view-editor.ts';
 import { pollBd } from './bd-poller.ts';
 import { changeSignalFile } from './change-signal.ts';
 import type { HealthReporter } from './health.ts';
-import { reviewQueues } from './landing/change-queue.ts';
+import { reconcileQueues } from './landing/change-queue.ts';
 import { startDueTurns } from './landing/conflict-turns.ts';
 import { tipGates } from './landing/red-tip.ts';
 import { rolesToHint } from './pull-requests/schedule.ts';
@@ -48,7 +48,7 @@ function announcer(
       ViewEditor.releaseDue(store.view);
       endBackoffs(store);
       startDueTurns(store);
-      reviewQueues(store, liveMap.current);
+      reconcileQueues(store, liveMap.current);
       logPauseChanges(store, liveMap.current);
       announce();
     },

@@ -31,7 +31,7 @@ export class AgentMap {
     readonly agents: readonly Agent[],
     /** The folder of the map's file. */
     readonly dir: string,
-    readonly file?: string,
+    readonly file: string,
   ) {
     this.roles = groupBy(agents, ({ role }) => role);
     this.#byLabel = new Map(agents.map((agent) => [agent.label.toLowerCase(), agent]));

@@ -34,8 +34,8 @@ export function landsOn(
 
 export function checkTermsOf(agent: Agent): CheckTerms {
   const { label, repoFrom, role, batch, verifyRetries: retries, review, deliver } = agent;
-  const { verify, setup, setupInputs, copy, cwd, env, vars, timeoutSeconds } = agent;
-  const shaping = [verify, setup, setupInputs, copy, cwd, env, vars, timeoutSeconds, batch, grantsOf(agent)];
+  const { verify, setup, setupInputs, copy, cwd, env, vars, protect } = agent;
+  const shaping = [verify, setup, setupInputs, copy, cwd, env, vars, protect, batch, grantsOf(agent)];
   const settings = sha256(JSON.stringify(shaping)).slice(0, 12);
   return { label, repoFrom, role, batch, retries, settings, review, delivers: deliver === 'pr' };
 }

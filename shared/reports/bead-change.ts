@@ -43,7 +43,7 @@ export function diffOf({ evidence }: Store, { artifacts }: Run): string | undefi
 
 function stateOf(run: Run, recent: Run[], submission?: Submission): BeadChange['state'] {
   if (submission?.runId === run.id) return submission.stage.kind === 'review' ? 'review' : 'queued';
-  if (recent.some(({ outcome, reverts }) => outcome === 'reverted' && reverts?.runId === run.id))
+  if (recent.some(({ outcome, reverts }) => outcome === 'reverted' && reverts?.runIds.includes(run.id)))
     return 'reverted';
   if (submission?.reverts) return 'reverting';
   return run.landing?.commit ? 'landed' : 'unmerged';

@@ -1,5 +1,5 @@
 // The merge queues, as `status`, the API and the dashboard show them.
-import { isAside, type MergeQueue, type Submission } from '../store/merge-queues.ts';
+import { awaitsReviewOrForge, type MergeQueue, type Submission } from '../store/merge-queues.ts';
 import type { Store } from '../store/store.ts';
 import { withoutCredentials } from '../support/text.ts';
 import { iso } from '../support/time.ts';
@@ -54,7 +54,7 @@ function queueStatusOf(queue: MergeQueue): QueueStatus {
     tip: red ? 'red' : isGreen ? 'green' : 'unchecked',
     problem:
       base?.problem?.message ?? fault?.message ?? (red && `${branch} fails its check by itself. ${red}`),
-    submissions: submissions.filter((each) => !isAside(each)).length,
+    submissions: submissions.filter((each) => !awaitsReviewOrForge(each)).length,
     checking: jobs.flatMap(({ runIds }) => runIds).length,
     kept: submissions.filter(({ stage }) => stage.kind === 'kept').length,
   };

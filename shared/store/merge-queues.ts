@@ -48,6 +48,8 @@ export interface Submission extends CheckTerms {
   /** The protected files that it changes, once a worker has found some. */
   protectedFiles?: string[];
   approved?: boolean;
+  /** When it was last stacked, it added no commit. */
+  empty?: boolean;
   /** It takes its bead's landed commit out again. */
   reverts?: boolean;
   /** The commits that a worker was allowed to put on the branch for it. */
@@ -68,6 +70,8 @@ export interface Job extends Pick<CheckTerms, 'label' | 'repoFrom' | 'role' | 's
   lane: boolean;
   /** An earlier tip that stands in for the present one, so that all checks of one failure are of the same code. */
   onto?: string;
+  /** The tip as the queue knew it when the job started. */
+  knownTip?: string;
   /** For a `stack` of suspects. */
   group?: string;
 }
@@ -122,7 +126,7 @@ export function stopsAfterCheck(submission: Submission): boolean {
 }
 
 /** It waits for a reviewer or a forge, and holds no place in the queue. */
-export function isAside({ stage }: Submission): boolean {
+export function awaitsReviewOrForge({ stage }: Submission): boolean {
   return stage.kind === 'review' || stage.kind === 'delivering';
 }
 

@@ -166,3 +166,18 @@ test('without a merge branch, a bead that is split after changing files closes w
   expect(await drain()).toMatchObject({ runs: { 'handed-off': 1, done: 1 }, counts: { done: 2 } });
   expect(agents.ids()).toHaveLength(1);
 });
+
+test('a note that comes while git fails is seen before the work lands', async () => {
+  const lock = `"$HOME/project/.git/refs/heads/${MERGE}.lock"`;
+  const { project, add, drain, user, runs } = shop(
+    `${OWN_FILE}; grep -q 'Also this' "$ROUSE_PROMPT_FILE" || touch ${lock}`,
+  );
+  await add('one');
+  await drain();
+  await project.ok(['tell', 'beads-one', 'Also this']);
+  user(`rm ${lock}`);
+  await project.ok(['resume']);
+  await drain();
+  expect(await runs('one')).toMatchObject([{ outcome: 'returned' }, { outcome: 'done' }]);
+  expect(user(`git rev-list --count main..${MERGE}`)).toBe('1');
+});

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { statusOf } from '../fleet/agents.ts';
-import { MERGE, numbered, OWN_FILE, shop } from '../landing/shop.ts';
+import { meet, MERGE, numbered, OWN_FILE, shop } from '../landing/shop.ts';
 
 const KEEP_PROMPT = `cp "$ROUSE_PROMPT_FILE" "$HOME/prompt"; ${OWN_FILE}`;
 
@@ -119,3 +119,23 @@ test.each(['embedded', 'bd'] as const)(
     expect([show('a.txt'), await statusOf(project, 'beads-a')]).toEqual(['work\nwork', 'closed']);
   },
 );
+
+test(`a revert takes out all of a bead's commits, and never another's`, async () => {
+  const { project, add, drain, files, user } = shop(
+    `case $name in a) ${OWN_FILE};; *) echo same > fix.txt; ${meet(2)};; esac`,
+    {},
+    'bd',
+  );
+  await add('a');
+  await drain();
+  await project.ok(['bd', 'reopen', 'beads-a']);
+  await add('first', 'second');
+  await drain();
+  const landed = user(`git log --format=%s ${MERGE}`).split('\n');
+  expect(landed.filter((title) => title === 'a')).toHaveLength(2);
+  const twin = landed.includes('first') ? 'second' : 'first';
+  expect((await project.run(['revert', `beads-${twin}`])).stderr).toContain('has landed no commit of it');
+  await project.ok(['revert', 'beads-a']);
+  await drain();
+  expect(files()).toEqual(['fix.txt', 'shared.txt']);
+});

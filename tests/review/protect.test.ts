@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { findExecuted } from '../../services/worker/protect/executed.ts';
 import { OWN_FILE, shop } from '../landing/shop.ts';
+import { until } from '../support/wait.ts';
 
 const reasons = (reviews: { title: string; reason: string }[]) =>
   Object.fromEntries(
@@ -95,4 +96,35 @@ test.each([
 ])('%j executes %j', async (command, expected) => {
   const { files } = await findExecuted([command], '.', async (path) => REPOSITORY[path]);
   expect([...files]).toEqual(expected);
+});
+
+test(`a batch does not carry one entry's protected change past another's protect`, async () => {
+  const { project, entry, drain, inCheck, gate, add, exists, files } = shop();
+  const { wait, open } = gate();
+  const guarded = { agentId: 'db', role: 'dev', protect: ['*.txt'] };
+  project.setMap({ dev: entry(OWN_FILE), db: entry(OWN_FILE, guarded) });
+  inCheck(`touch "$HOME/checking"; ${wait}`);
+  await add('a');
+  const drained = drain();
+  await exists('checking');
+  await project.seed([
+    { id: 'beads-b', title: 'b', labels: ['dev'], priority: 0 },
+    { id: 'beads-c', title: 'c', labels: ['db'] },
+  ]);
+  await until(
+    async () => (await project.json(['runs'])).filter(({ outcome }) => outcome === 'submitted').length === 3,
+    'three submissions',
+    60_000,
+  );
+  open();
+  expect(reasons((await drained).reviews)).toEqual({ c: 'c.txt.' });
+  expect(files()).toEqual(['a.txt', 'b.txt', 'shared.txt']);
+});
+
+test('dispatch protects the map too', async () => {
+  const { project, add, user } = shop('echo >> agents/agent-map.json');
+  user('git add agents/agent-map.json; git commit -qm Map');
+  await add('a');
+  await project.run(['dispatch'], { input: 'WAKE dev beads-a\n' });
+  expect(reasons(await project.json(['reviews']))).toEqual({ a: 'agents/agent-map.json.' });
 });

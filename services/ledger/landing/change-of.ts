@@ -15,7 +15,7 @@ export function changeOf({ runs, view }: Store, submission: Submission): Change 
     actor: reverts?.by ?? claim.actor,
     submittedAt: finishedAt,
     work,
-    reverts: reverts?.commit,
+    reverts: reverts?.commits,
     screen: !isRevert && !protectedFiles,
     pushed,
   };

@@ -1,15 +1,18 @@
 // Every change of a merge queue goes through here, in one transaction with all that follows from it.
 import type { AgentMap } from '../../../shared/config/agent-map.ts';
 import { checkTermsOf, landsOn } from '../../../shared/config/check-terms.ts';
+import type { Agent } from '../../../shared/config/map-entry.ts';
 import { agentOfClaim } from '../../../shared/config/policy.ts';
 import type { BeadRun } from '../../../shared/domain/run.ts';
+import type { JobReport } from '../../../shared/domain/schemas/landing.ts';
 import {
-  isAside,
+  awaitsReviewOrForge,
   needsApproval,
   stageAfterPass,
   type MergeQueue,
   type Submission,
 } from '../../../shared/store/merge-queues.ts';
+import { passesGates } from '../../../shared/store/startable.ts';
 import { MINUTE } from '../../../shared/support/time.ts';
 import { askForReviews } from '../review/ask.ts';
 import { conclusionOfRevert, revertObstacle } from '../review/revert-outcome.ts';
@@ -22,7 +25,7 @@ import { noteOnRun } from './check-evidence.ts';
 import { holdBehindResolvers } from './conflict-turns.ts';
 import { conclusionOf, returned, secondTryOnRedTip } from './endings.ts';
 import { conclude, type Decision, type Decisions } from './job-results.ts';
-import { beadsForSecondTry, redPauses, renewWatches } from './red-tip.ts';
+import { beadsForSecondTry, redPauses, renewWatches, tipGates } from './red-tip.ts';
 
 /** How long a commit that never reached the repository is given to be salvaged from its workspace. */
 const SALVAGE_WAIT_MS = MINUTE;
@@ -51,7 +54,8 @@ function refresh(store: WritableStore, agentMap: AgentMap, queue: MergeQueue): v
   for (const each of queue.submissions) {
     const agent = agentOfClaim(agentMap, each);
     const terms = agent && checkTermsOf(agent);
-    if (terms && terms.settings !== each.settings && !isAside(each)) each.stage = { kind: 'waiting' };
+    if (terms && terms.settings !== each.settings && !awaitsReviewOrForge(each))
+      each.stage = { kind: 'waiting' };
     Object.assign(each, terms, { priority: store.view.bead(each.beadId)?.priority ?? each.priority });
     if (each.stage.kind === 'review' && !needsApproval(each)) each.stage = stageAfterPass(each, each.stage);
     if (
@@ -63,7 +67,10 @@ function refresh(store: WritableStore, agentMap: AgentMap, queue: MergeQueue): v
   renewWatches(agentMap, queue);
   holdBehindResolvers(store, queue, (beadId) => {
     const [pauses, bead] = [store.roles.pauses(agentMap), store.view.bead(beadId)];
-    return bead?.status === 'open' && agentMap.route(bead).every(({ role }) => pauses.has(role));
+    const gates = tipGates(store, agentMap);
+    const cannotStart = (agent: Agent): boolean =>
+      pauses.has(agent.role) || !passesGates(gates, agent, beadId);
+    return bead?.status === 'open' && agentMap.route(bead).every(cannotStart);
   });
 }
 
@@ -72,6 +79,19 @@ function withdrawals(store: WritableStore, agentMap: AgentMap, queue: MergeQueue
     const reason = each.maybeLanded ? undefined : withdrawalOf(store, agentMap, queue, each);
     return reason ? [[each, reason] as [Submission, string]] : [];
   });
+}
+
+/** Work that an earlier job may have landed could not be withdrawn. A report that it has not, makes that possible again. */
+export function withdrawUnlanded(
+  store: WritableStore,
+  agentMap: AgentMap,
+  queue: MergeQueue,
+  { placements }: JobReport,
+  leave: Leave,
+): void {
+  const unlanded = placements.flatMap(([runId, { kind }]) => (kind === 'landed' ? [] : runId));
+  for (const each of queue.submissions) if (unlanded.includes(each.runId)) each.maybeLanded = undefined;
+  for (const [each, reason] of withdrawals(store, agentMap, queue)) leave(each, returned(reason));
 }
 
 function pausesToChange(
@@ -87,7 +107,7 @@ function pausesToChange(
 }
 
 /** Takes a submission out of the queue, and gives its run the final outcome. */
-type Leave = (submission: Submission, conclusion: Conclusion) => void;
+export type Leave = (submission: Submission, conclusion: Conclusion) => void;
 
 export function changeQueue<T>(
   store: WritableStore,
@@ -111,11 +131,10 @@ export function changeQueue<T>(
       if (decision.kind === 'landed') {
         const { commit } = decision;
         if (!run.reverts) queue.lastLanded[settings] = beadId;
-        const message =
-          run.work?.changed === false
-            ? 'There was no change to land'
-            : `Landed on ${branch} as ${commit.slice(0, 12)}`;
-        noteOnRun(store, runId, message, () => ({ commit }));
+        const message = submission.empty
+          ? 'There was no change to land'
+          : `Landed on ${branch} as ${commit.slice(0, 12)}`;
+        noteOnRun(store, runId, message, () => ({ commit, empty: submission.empty }));
         store.eventLog.append({ type: run.reverts ? 'reverted' : 'landed', beadId, runId, branch, commit });
       }
       leave(submission, (run.reverts ? conclusionOfRevert : conclusionOf)(decision, queue, run));
@@ -166,7 +185,7 @@ export function concludeSubmission(
 }
 
 /** Takes in what has changed around the queues: a bead, the map, the time. It writes only if something follows. */
-export function reviewQueues(store: WritableStore, agentMap: AgentMap): void {
+export function reconcileQueues(store: WritableStore, agentMap: AgentMap): void {
   for (const queue of store.mergeQueues.all()) {
     const before = JSON.stringify(queue);
     refresh(store, agentMap, queue);

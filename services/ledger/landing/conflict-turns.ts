@@ -1,9 +1,9 @@
 // Beads that conflicted on the same files resolve their conflicts one after another, so that each does it once.
-import { isAside, type MergeQueue } from '../../../shared/store/merge-queues.ts';
+import { awaitsReviewOrForge, type MergeQueue } from '../../../shared/store/merge-queues.ts';
 import type { Progress } from '../../../shared/store/progress.ts';
 import type { Store } from '../../../shared/store/store.ts';
 import { ViewEditor } from '../backends/view-editor.ts';
-import { isIdle } from './next-job.ts';
+import { waitsOnOthers } from './next-job.ts';
 
 /** A bead loses its turn while it is parked, blocked, waiting for an answer, or in a person's hands. */
 const RESOLVING = `SELECT p.doc FROM progress p CROSS JOIN beads b ON b.id = p.bead
@@ -18,7 +18,7 @@ function overlaps({ conflict }: Progress, files: readonly string[] = []): boolea
 function resolving({ db, mergeQueues }: Store): Progress[] {
   return db.all<Progress>(RESOLVING).filter(({ beadId }) => {
     const found = mergeQueues.submissionOf(beadId);
-    return !found || !isIdle(found.submission);
+    return !found || !waitsOnOthers(found.submission);
   });
 }
 
@@ -47,14 +47,14 @@ export function startDueTurns(store: Store): void {
 export function holdBehindResolvers(
   store: Store,
   queue: MergeQueue,
-  isPaused: (beadId: string) => boolean,
+  cannotStart: (beadId: string) => boolean,
 ): void {
   if (queue.submissions.length === 0) return;
-  const holders = resolving(store).filter(({ beadId }) => !isPaused(beadId));
+  const holders = resolving(store).filter(({ beadId }) => !cannotStart(beadId));
   for (const each of queue.submissions) {
     const isExempt =
       each.maybeLanded ||
-      isAside(each) ||
+      awaitsReviewOrForge(each) ||
       holders.length === 0 ||
       holders.some(({ beadId }) => beadId === each.beadId);
     const files = isExempt ? [] : store.runs.require(each.runId).work?.files;

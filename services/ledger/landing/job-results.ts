@@ -87,7 +87,8 @@ function noteStackFailed(
 ): void {
   const [only] = stacked;
   if (size > 1 || !only) {
-    // They passed apart, so only landing one half can tell the halves apart.
+    // Some of these passed in separate checks, and fail together. Each half is then checked only where it can
+    // land, or both would pass again.
     for (const each of stacked) each.laneOnly ||= each.stage.kind === 'passed';
     return split(stacked, job.id);
   }
@@ -98,9 +99,14 @@ function noteStackFailed(
 
 function place(submission: Submission, placement: Placement): Decisions {
   submission.maybeLanded = undefined;
-  if (placement.kind === 'stacked') return [];
+  if (placement.kind === 'stacked') {
+    submission.empty = placement.empty;
+    return [];
+  }
   if (placement.kind !== 'deferred' && placement.kind !== 'protected') return [[submission, placement]];
-  if (placement.kind === 'protected') submission.protectedFiles = placement.files;
+  // An earlier approval may have been a role's, which is not enough for these.
+  if (placement.kind === 'protected')
+    Object.assign(submission, { protectedFiles: placement.files, approved: false });
   submission.stage = { kind: 'waiting' };
   return [];
 }

@@ -1,7 +1,7 @@
 // Decides what a free check slot does next. Pure, as is `job-results.ts`; docs/landing.md tells the whole story.
 import type { CheckTerms } from '../../../shared/config/check-terms.ts';
 import {
-  isAside,
+  awaitsReviewOrForge,
   stopsAfterCheck,
   tipVerdict,
   type Job,
@@ -31,8 +31,8 @@ function byUrgency(a: Submission, b: Submission): number {
 }
 
 /** No job can bring it further for now. */
-export const isIdle = (submission: Submission): boolean =>
-  submission.stage.kind === 'kept' || isAside(submission);
+export const waitsOnOthers = (submission: Submission): boolean =>
+  submission.stage.kind === 'kept' || awaitsReviewOrForge(submission);
 
 const ontoOf = ({ stage }: Submission): string | undefined =>
   stage.kind === 'alone' ? stage.onto : undefined;
@@ -83,7 +83,9 @@ export function nextJob(queue: MergeQueue, role: string): JobPlan | undefined {
   if (watch) return plan(watch, 'tip');
 
   const available = submissions
-    .filter((each) => !busy.has(each.runId) && !isIdle(each) && !each.behind && !each.awaitsSalvageUntil)
+    .filter(
+      (each) => !busy.has(each.runId) && !waitsOnOthers(each) && !each.behind && !each.awaitsSalvageUntil,
+    )
     .filter((each) =>
       kindFor(each) === 'tip' ? !isCheckingTip(each.settings, ontoOf(each)) : laneIsFree || !needsLane(each),
     )
@@ -112,5 +114,5 @@ export function startJob(queue: MergeQueue, job: Job): void {
     (job.kind === 'tip' && kindFor(each) === 'tip' && ontoOf(each) === job.onto);
   if (job.kind === 'follow') return;
   for (const each of queue.submissions)
-    each.passedOver = served(each) || isIdle(each) ? 0 : each.passedOver + 1;
+    each.passedOver = served(each) || waitsOnOthers(each) ? 0 : each.passedOver + 1;
 }

@@ -12,7 +12,7 @@ import { ownFilesIn } from '../review/own-files.ts';
 import { settleSealedRuns } from '../scheduling/finish.ts';
 import type { WritableStore } from '../writable-store.ts';
 import { changeOf } from './change-of.ts';
-import { changeQueue, reviewQueues } from './change-queue.ts';
+import { changeQueue, reconcileQueues, withdrawUnlanded, type Leave } from './change-queue.ts';
 import { endOf, keepCheck, keepPlacements } from './check-evidence.ts';
 import { dueJob, STRIKES_TO_PAUSE } from './due-jobs.ts';
 import { applyLanding, applyReport, endJob, type Decisions } from './job-results.ts';
@@ -46,7 +46,13 @@ function queueOfJob({ mergeQueues }: WritableStore, jobId: string): MergeQueue |
 async function withJob<T>(
   store: WritableStore,
   jobId: string,
-  change: (queue: MergeQueue, job: Job, decide: (decisions: Decisions) => void, agentMap: AgentMap) => T,
+  change: (
+    queue: MergeQueue,
+    job: Job,
+    decide: (decisions: Decisions) => void,
+    agentMap: AgentMap,
+    leave: Leave,
+  ) => T,
 ): Promise<T> {
   const agentMap = await requireMap(store);
   const gone = new RouseError(
@@ -55,10 +61,10 @@ async function withJob<T>(
   );
   const found = queueOfJob(store, jobId);
   if (!found) throw gone;
-  const result = changeQueue(store, agentMap, found, (queue, decide) => {
+  const result = changeQueue(store, agentMap, found, (queue, decide, leave) => {
     const job = queue.jobs.find(({ id }) => id === jobId);
     if (!job) throw gone;
-    const answer = change(queue, job, decide, agentMap);
+    const answer = change(queue, job, decide, agentMap, leave);
     if (!queue.jobs.some(({ id }) => id === jobId)) store.mergeQueues.endLease(jobId);
     return answer;
   });
@@ -93,7 +99,7 @@ export async function startLandingJob(
   { jobId, role }: Input<'startLandingJob'>,
 ): Promise<Output<'startLandingJob'>> {
   const agentMap = await requireMap(store);
-  reviewQueues(store, agentMap);
+  reconcileQueues(store, agentMap);
   const [found] = store.mergeQueues
     .all()
     .filter((queue) => dueJob(agentMap, queue, role))
@@ -103,7 +109,7 @@ export async function startLandingJob(
     const planned = dueJob(agentMap, queue, role);
     const agent = planned && (agentOfClaim(agentMap, planned) as LandingAgent | undefined);
     if (!planned || !agent) return null;
-    startJob(queue, { ...planned, id: jobId });
+    startJob(queue, { ...planned, id: jobId, knownTip: queue.survey?.tip });
     store.mergeQueues.startLease(jobId);
     const changes = planned.runIds.map((runId) =>
       changeOf(store, queue.submissions.find((each) => each.runId === runId) as Submission),
@@ -139,8 +145,12 @@ export async function reportLandingJob(
       ) ?? [];
     if (ids.length > 0) await refreshView(store, { ids, threads: ids });
   }
-  return withJob(store, jobId, (queue, job, decide, agentMap) => {
-    takeSurvey(store, agentMap, queue, report.survey);
+  return withJob(store, jobId, (queue, job, decide, agentMap, leave) => {
+    // The survey was made before the check, so a tip that the queue has learnt of since may be newer.
+    if ([job.knownTip, report.survey.tip].includes(queue.survey?.tip))
+      takeSurvey(store, agentMap, queue, report.survey);
+    else queue.surveyedAt = undefined;
+    withdrawUnlanded(store, agentMap, queue, report, leave);
     keepPlacements(store, job, report);
     keepCheck(store, queue, job, report);
     const { land, decisions } = applyReport(queue, job, {
@@ -158,7 +168,8 @@ export function finishLanding(
   { jobId, landed, survey }: Input<'finishLanding'>,
 ): Promise<void> {
   return withJob(store, jobId, (queue, job, decide, agentMap) => {
-    takeSurvey(store, agentMap, queue, survey);
+    if (landed) takeSurvey(store, agentMap, queue, survey);
+    else queue.surveyedAt = undefined;
     clearFault(store, agentMap, queue);
     decide(applyLanding(queue, job, landed));
   });

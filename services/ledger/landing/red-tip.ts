@@ -7,7 +7,7 @@ import type { Gate } from '../../../shared/domain/schemas/fleet.ts';
 import { tipVerdict, type MergeQueue, type TipWatch } from '../../../shared/store/merge-queues.ts';
 import { agentsToWake, candidate } from '../../../shared/store/startable.ts';
 import type { Store } from '../../../shared/store/store.ts';
-import { isIdle } from './next-job.ts';
+import { waitsOnOthers } from './next-job.ts';
 
 /** So many runs may try to turn a red tip green before their roles pause. */
 const MAX_RED_RUNS = 3;
@@ -46,7 +46,9 @@ function likeliestFix(
 }
 
 function isBusy(store: Store, queue: MergeQueue, watch: TipWatch, agents: Agent[]): boolean {
-  const isPending = queue.submissions.some((each) => each.settings === watch.settings && !isIdle(each));
+  const isPending = queue.submissions.some(
+    (each) => each.settings === watch.settings && !waitsOnOthers(each),
+  );
   return isPending || beadsAtWork(store, agents).length > 0;
 }
 
@@ -141,6 +143,10 @@ export function beadsForSecondTry(store: Store, agentMap: AgentMap, queue: Merge
   });
 }
 
+function hasKeptWork({ submissions }: MergeQueue, watch: TipWatch): boolean {
+  return submissions.some(({ settings, stage }) => settings === watch.settings && stage.kind === 'kept');
+}
+
 /** For each role of the queue: why it is to pause, or undefined once it may go on. A role that is left out stays as it is. */
 export function redPauses(
   store: Store,
@@ -152,12 +158,17 @@ export function redPauses(
   for (const watch of queue.watches) {
     const agents = watchedAgents(agentMap, queue, watch);
     const output = tipVerdict(queue, watch.settings)?.output;
-    const isSpent =
-      output !== undefined && watch.redRuns >= MAX_RED_RUNS && !isBusy(store, queue, watch, agents);
-    const reason = `${queue.branch} fails its check by itself, and ${MAX_RED_RUNS} runs have not changed that. ${output}`;
+    const hasRunsLeft = watch.redRuns < MAX_RED_RUNS;
+    const isStuck =
+      output !== undefined &&
+      !isBusy(store, queue, watch, agents) &&
+      (!hasRunsLeft || (hasKeptWork(queue, watch) && !likeliestFix(store, agentMap, agents)));
+    const cause = hasRunsLeft
+      ? 'no bead is left that could change that'
+      : `${MAX_RED_RUNS} runs have not changed that`;
     for (const { role } of agents)
-      if (isSpent) pauses.set(role, reason);
-      else pauses.delete(role);
+      if (isStuck) pauses.set(role, `${queue.branch} fails its check by itself, and ${cause}. ${output}`);
+      else if (!hasRunsLeft) pauses.delete(role);
   }
   return pauses;
 }

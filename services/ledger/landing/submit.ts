@@ -12,7 +12,7 @@ export function submit({ mergeQueues, view, eventLog }: Store, agent: LandingAge
     beadId,
     priority: view.bead(beadId)?.priority ?? 2,
     arrival: queue.version,
-    base: reverts?.commit ?? work?.base,
+    base: reverts?.commits.at(-1) ?? work?.base,
     // A bead that has failed before is likely to again, and would take a whole batch with it.
     stage: attempt > 1 && agent.verify ? { kind: 'alone', failures: 0 } : { kind: 'waiting' },
     passedOver: 0,

@@ -9,7 +9,7 @@ import { PullRequests, type PullRequest } from '../../../shared/store/pull-reque
 import { unique } from '../../../shared/support/lists.ts';
 import { SECOND } from '../../../shared/support/time.ts';
 import { changeOf } from '../landing/change-of.ts';
-import { reviewQueues } from '../landing/change-queue.ts';
+import { reconcileQueues } from '../landing/change-queue.ts';
 import { noteOnRun } from '../landing/check-evidence.ts';
 import { comment } from '../operations/comments.ts';
 import { refreshView } from '../operations/locked-write.ts';
@@ -31,7 +31,7 @@ export async function startForgeJob(
   // The bead is read again before its work goes out. If a person has changed it, the work is withdrawn.
   const ids = [first.pull.beadId];
   if (first.needs === 'push') await refreshView(store, { ids, threads: ids });
-  reviewQueues(store, agentMap);
+  reconcileQueues(store, agentMap);
 
   return store.db.durably(() => {
     const task = next();

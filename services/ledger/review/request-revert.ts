@@ -10,21 +10,24 @@ import { changeQueue } from '../landing/change-queue.ts';
 import { submit } from '../landing/submit.ts';
 import type { WritableStore } from '../writable-store.ts';
 
-function landedRun({ runs, view, mergeQueues }: WritableStore, beadId: string): BeadRun {
+/** The newest first. A bead that was reopened has several. */
+function landedRuns({ runs, view, mergeQueues }: WritableStore, beadId: string): [BeadRun, ...BeadRun[]] {
   const refuse = (why: string): RouseError =>
     new RouseError('conflict', `${beadId} cannot be reverted: ${why}.`);
   const { status } = requireStanding(view, beadId).bead;
   if (mergeQueues.submissionOf(beadId)?.submission.reverts) throw refuse('that is under way already');
-  const last = runs
-    .list({ beadId, limit: 1000 })
-    .find(({ outcome, landing, work }) => outcome === 'reverted' || (landing?.commit && work?.changed));
-  if (last?.outcome === 'reverted') throw refuse('that has been done');
-  if (!last || !hasBead(last)) throw refuse('the merge queue has landed no commit of it');
+  const all = runs.list({ beadId, limit: 1000 });
+  const lastRevert = all.findIndex(({ outcome }) => outcome === 'reverted');
+  const [last, ...earlier] = (lastRevert < 0 ? all : all.slice(0, lastRevert))
+    .filter(hasBead)
+    .filter(({ landing }) => landing?.commit && !landing.empty);
+  if (!last)
+    throw refuse(lastRevert < 0 ? 'the merge queue has landed no commit of it' : 'that has been done');
   if (status !== 'closed' || runs.openOn(beadId)) throw refuse('it is not closed');
-  return last;
+  return [last, ...earlier];
 }
 
-/** Submits the removal of a closed bead's commit, as a run without an agent. Returns that run's id. */
+/** Submits the removal of a closed bead's commits, as a run without an agent. Returns that run's id. */
 export function requestRevert(
   store: WritableStore,
   agentMap: AgentMap,
@@ -32,15 +35,16 @@ export function requestRevert(
   by: string,
   reason?: string,
 ): string {
-  const { id: runId, role, claim, landing } = landedRun(store, beadId);
+  const landed = landedRuns(store, beadId);
+  const [{ role, claim }] = landed;
   const agent = agentOfClaim(agentMap, claim);
   if (!lands(agent) || agent.deliver === 'pr')
     throw new RouseError(
       'conflict',
       `${beadId} cannot be reverted: '${claim.label}' has no merge branch in the map.`,
     );
-  const commit = landing?.commit ?? '';
-  const created = traceEvent('create', `${by} asks to revert ${commit.slice(0, 12)}`);
+  const commits = landed.flatMap(({ landing }) => landing?.commit ?? []);
+  const created = traceEvent('create', `${by} asks to revert ${commits.join(', ')}`);
   const run: BeadRun = {
     id: newId('run'),
     beadId,
@@ -50,7 +54,7 @@ export function requestRevert(
     attempt: 1,
     state: 'cleaned',
     outcome: 'submitted',
-    reverts: { runId, commit, by, reason },
+    reverts: { runIds: landed.map(({ id }) => id), commits, by, reason },
     createdAt: created.at,
     finishedAt: created.at,
     waitMs: 0,

@@ -117,12 +117,12 @@ async function takeVerdict(
   await finishBatch(store, [{ runId }]);
 }
 
-export function hasReviewBeadsToTend(store: WritableStore): boolean {
+export function hasReviewBeadsToSync(store: WritableStore): boolean {
   return store.mergeQueues.all().some((queue) => unsent(queue).length + finished(store, queue).length > 0);
 }
 
 /** The caller holds the lock. */
-export async function tendReviewBeads(store: WritableStore): Promise<void> {
+export async function syncReviewBeads(store: WritableStore): Promise<void> {
   const agentMap = await store.agentMap();
   if (!agentMap) return;
   for (const queue of store.mergeQueues.all()) {

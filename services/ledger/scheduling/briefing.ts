@@ -16,7 +16,7 @@ const MAX_RELATED_TEXT = 4000;
 
 function earlierWorkOn({ runs }: Store, beadId: string): Briefing['earlierWork'] {
   const earlier = runs.list({ beadId, limit: MAX_EARLIER_RUNS });
-  const reverted = earlier.map(({ outcome, reverts }) => outcome === 'reverted' && reverts?.runId);
+  const reverted = earlier.flatMap(({ outcome, reverts }) => (outcome === 'reverted' ? reverts?.runIds : []));
   return earlier.flatMap(({ id, work, landing }) => {
     if (!work || work.commit === work.base) return [];
     const hasLanded = landing?.mergedAs ?? (landing?.commit && !reverted.includes(id));

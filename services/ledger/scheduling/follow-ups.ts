@@ -5,7 +5,7 @@ import { clip } from '../../../shared/support/text.ts';
 import { ViewEditor } from '../backends/view-editor.ts';
 import { abandonLandingJob } from '../landing/operations.ts';
 import { closeObstacle } from '../operations/rules.ts';
-import { hasReviewBeadsToTend, tendReviewBeads } from '../review/review-beads.ts';
+import { hasReviewBeadsToSync, syncReviewBeads } from '../review/review-beads.ts';
 import type { WritableStore } from '../writable-store.ts';
 import { finishRun } from './finish.ts';
 import { answersToRelay, relayAnswer } from './questions.ts';
@@ -38,7 +38,7 @@ export function endBackoffs({ view, progress }: WritableStore): void {
 }
 
 export function hasFollowUps(store: WritableStore): boolean {
-  return finishedSplits(store).length > 0 || answersToRelay(store).length > 0 || hasReviewBeadsToTend(store);
+  return finishedSplits(store).length > 0 || answersToRelay(store).length > 0 || hasReviewBeadsToSync(store);
 }
 
 /** Takes the lock only if there is something to write. */
@@ -47,7 +47,7 @@ export async function runFollowUps(store: WritableStore): Promise<void> {
   await store.writer.exclusive(async () => {
     for (const waiting of answersToRelay(store)) await relayAnswer(store, waiting);
     for (const split of finishedSplits(store)) await closeSplit(store, split);
-    await tendReviewBeads(store);
+    await syncReviewBeads(store);
   });
 }
 

@@ -150,7 +150,9 @@ export function judge(
   const assignee = bead.relabelled ? undefined : claim.before.assignee;
 
   const verdict = (step: Step, progress?: Progress): Verdict => ({ outcome, failure, step, progress });
-  const release = (progress: Progress): Verdict => verdict({ action: 'release', assignee }, progress);
+  const { conflicts, comment, checkpoint } = ending.kind === 'returned' ? ending : {};
+  const release = (progress: Progress): Verdict =>
+    verdict({ action: 'release', assignee, comment }, progress);
   const park = (why: string, progress: Progress): Verdict => {
     const reason = clip(why, MAX_REASON);
     return verdict(
@@ -193,12 +195,11 @@ export function judge(
     case 'interrupted':
       return release(kept);
     case 'returned': {
-      const { conflicts: files, comment, checkpoint } = ending.kind === 'returned' ? ending : {};
-      const turn = files
-        ? ({ hold: 'conflict', conflict: { files, at: conflict?.at ?? now } } as const)
+      const turn = conflicts
+        ? ({ hold: 'conflict', conflict: { files: conflicts, at: conflict?.at ?? now } } as const)
         : { conflict: undefined };
       const lastFailure = clip(failure?.message ?? '', MAX_REASON);
-      return verdict({ action: 'release', assignee, comment }, { ...kept, ...turn, lastFailure, checkpoint });
+      return release({ ...kept, ...turn, lastFailure, checkpoint });
     }
     case 'failed': {
       const reason = clip(failure?.message ?? '', MAX_REASON);

@@ -61,7 +61,10 @@ export async function settle(store: WritableStore, sealed: Run[]): Promise<Set<s
 
   const settled = sealed.filter(({ id }) => !unsettled.has(id));
   ViewEditor.edit(view, (editor) => {
-    runs.settle(settled.map(({ id }) => id));
+    // The merge queue may have given a submitted run its final outcome meanwhile, and that has yet to be carried over.
+    const isOutdated = ({ id, outcome }: Run): boolean =>
+      outcome === 'submitted' && runs.get(id)?.outcome !== outcome;
+    runs.settle(settled.filter((run) => !isOutdated(run)).map(({ id }) => id));
     // These could not start while the run was open.
     for (const { beadId, outcome, reports } of settled) {
       if (beadId && outcome !== 'done') editor.touch([beadId]);

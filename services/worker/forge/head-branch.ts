@@ -7,8 +7,8 @@ import { gitFailure, identityOf, type Git } from '../git/git.ts';
 import { commitTree } from '../git/merge.ts';
 import { RemoteOrigin } from '../git/remote-origin.ts';
 import type { Repository } from '../git/repository.ts';
+import { isAncestor } from '../landing/ancestry.ts';
 import type { CheckWorkspace } from '../landing/check-workspace.ts';
-import { isAncestor } from '../landing/stack.ts';
 import { findTarget } from './remote.ts';
 
 export class HeadBranch {

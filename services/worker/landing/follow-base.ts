@@ -109,8 +109,9 @@ export async function followBase(
       base: { ...base, ahead: pending.length, behind: theirs.length, problem },
     });
     const isKnown = last?.name === base.name;
-    const strangers = isKnown || accepted === base.name ? [] : pending.filter(({ isRouses }) => !isRouses);
-    if (strangers.length > 0) return survey(foreign(branch, base, strangers));
+    const foreignCommits =
+      isKnown || accepted === base.name ? [] : pending.filter(({ isRouses }) => !isRouses);
+    if (foreignCommits.length > 0) return survey(foreign(branch, base, foreignCommits));
     const dropped = await droppedCommits(workspace, divergence, isKnown ? last.commit : undefined);
     if (theirs.length === 0 && dropped.length === 0) return survey();
 

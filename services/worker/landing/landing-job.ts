@@ -10,9 +10,11 @@ import { newId } from '../../../shared/support/ids.ts';
 import { unique } from '../../../shared/support/lists.ts';
 import { Repository } from '../git/repository.ts';
 import { protectedChanges } from '../protect/protected-changes.ts';
+import { isAncestor } from './ancestry.ts';
 import { CheckWorkspace } from './check-workspace.ts';
-import { beadsLanded, findDependent } from './later-work.ts';
-import { buildStack, isAncestor, locateWork } from './stack.ts';
+import { beadsLanded } from './later-work.ts';
+import { findDependent } from './revert.ts';
+import { buildStack, locateWork } from './stack.ts';
 import { findTip } from './starting-point.ts';
 
 export interface LandingContext {
@@ -29,12 +31,16 @@ async function checkOwnCommit(
   { changes }: LandingJob,
   onto: string,
 ): Promise<Findings> {
+  const reverts = changes[0]?.reverts;
+  // Right after its own commit, a revert only restores what was there. The question is what came to need it.
+  if (reverts)
+    return {
+      placements: [],
+      landedSince: await findDependent(workspace, reverts, onto),
+      check: { commit: onto, passed: true, output: '' },
+    };
   const [work] = await locateWork(workspace, changes, onto);
   if (!work) return { placements: changes.map(({ runId }) => [runId, { kind: 'missing' }]) };
-  if (changes[0]?.reverts) {
-    const landedSince = await findDependent(workspace, work, onto);
-    return { placements: [], landedSince, check: { commit: work.commit, passed: true, output: '' } };
-  }
   const landedSince = await beadsLanded(workspace.git, work.base, onto);
   return { placements: [], landedSince, check: await workspace.check(work.commit) };
 }
@@ -48,7 +54,7 @@ async function checkStack(
   const { changes, green, ownFiles } = job;
   const screen = protectedChanges(workspace.git, workspace.agent, ownFiles, tip);
   const { placements, top } = await buildStack(workspace, changes, onto, tip, screen);
-  const [reverts, placement] = [changes[0]?.reverts, placements[0]?.[1]];
+  const [reverts, placement] = [changes[0]?.reverts?.at(-1), placements[0]?.[1]];
   if (reverts && placement?.kind === 'conflict')
     return { placements, landedSince: await beadsLanded(workspace.git, reverts, onto, placement.files) };
   if (top === undefined) return { placements };

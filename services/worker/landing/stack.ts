@@ -5,12 +5,9 @@ import { oneLine } from '../../../shared/support/text.ts';
 import { beadBranch } from '../git/branch-names.ts';
 import { identityOf, type Git } from '../git/git.ts';
 import { commitTree } from '../git/merge.ts';
+import { isAncestor } from './ancestry.ts';
 import type { CheckWorkspace } from './check-workspace.ts';
-
-/** False also for a commit that this host does not have, which then cannot be in the history of one that it has. */
-export async function isAncestor(git: Git, commit: string, descendant: string): Promise<boolean> {
-  return commit === descendant || (await git.attempt(['merge-base', '--is-ancestor', commit, descendant])).ok;
-}
+import { undoCommits } from './revert.ts';
 
 /** Each change's commit, if its bead's branch still holds that, or else what was salvaged from its workspace. */
 export async function locateWork(
@@ -24,11 +21,7 @@ export async function locateWork(
   ]);
   const tips = await repository.tips(branches);
   return Promise.all(
-    changes.map(async ({ work, reverts }, index) => {
-      if (reverts)
-        return (await isAncestor(git, reverts, tip))
-          ? { base: reverts, commit: await git.text(['rev-parse', `${reverts}^`]), changed: true }
-          : undefined;
+    changes.map(async ({ work }, index) => {
       const [own, salvaged] = [tips[2 * index]?.commit, tips[2 * index + 1]?.commit];
       if (!work)
         return own
@@ -81,13 +74,17 @@ export async function buildStack(
   const place = async (change: Change, work: Work | undefined): Promise<Placement> => {
     for (const commit of change.pushed)
       if (await isAncestor(git, commit, tip)) return { kind: 'landed', commit };
-    if (!work) return { kind: 'missing' };
-    const merged = work.changed
-      ? await workspace.merge({ base: work.base, ours: head.commit, theirs: work.commit })
-      : { tree: head.tree };
+    const merged = change.reverts
+      ? await undoCommits(workspace, change.reverts, head.commit)
+      : work &&
+        (work.changed
+          ? await workspace.merge({ base: work.base, ours: head.commit, theirs: work.commit })
+          : { tree: head.tree });
+    if (!merged) return { kind: 'missing' };
     if (merged.conflicts)
       return head.commit === onto ? { kind: 'conflict', files: merged.conflicts } : { kind: 'deferred' };
-    if (merged.tree !== head.tree) {
+    const empty = merged.tree === head.tree;
+    if (!empty) {
       const files = change.screen && screen ? await screen(head.tree, merged.tree) : [];
       if (files.length > 0) return { kind: 'protected', files };
       head = { commit: await commitFor(git, change, merged.tree, head.commit), tree: merged.tree };
@@ -95,6 +92,7 @@ export async function buildStack(
     return {
       kind: 'stacked',
       commit: head.commit,
+      empty,
       work: work === change.work || change.reverts ? undefined : work,
     };
   };

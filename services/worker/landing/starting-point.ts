@@ -3,10 +3,10 @@ import type { Briefing } from '../../../shared/protocol/grant.ts';
 import { takeInHead } from '../forge/head-branch.ts';
 import { findForgeBase } from '../forge/remote.ts';
 import { beadBranch } from '../git/branch-names.ts';
+import { isAncestor } from './ancestry.ts';
 import { findBase } from './base.ts';
 import type { CheckWorkspace } from './check-workspace.ts';
 import { followBase } from './follow-base.ts';
-import { isAncestor } from './stack.ts';
 
 /** The commit that a run starts from: the merge branch once it has followed `base`, or else `base` itself. */
 export async function findTip(workspace: CheckWorkspace, following: Following): Promise<Survey> {

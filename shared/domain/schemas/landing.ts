@@ -46,9 +46,14 @@ export type Following = z.infer<typeof following>;
 
 /** What became of one submission when a worker tried to put it on the stack. */
 export const placement = z.discriminatedUnion('kind', [
-  // `commit` is the stack with this change on top. An empty change leaves the stack as it was.
+  // `commit` is the stack with this change on top. An `empty` one, such as one that the tip has already, adds no commit.
   // `work` is given if it is not what the run recorded, as after a salvage.
-  z.strictObject({ kind: z.literal('stacked'), commit, work: work.optional() }),
+  z.strictObject({
+    kind: z.literal('stacked'),
+    commit,
+    empty: z.boolean().optional(),
+    work: work.optional(),
+  }),
   // It changes these protected files, so it was left out.
   z.strictObject({ kind: z.literal('protected'), files: z.array(z.string()) }),
   // An earlier job has put it on the branch already.

@@ -144,6 +144,7 @@ const landing = z.object({
   flaky: z.boolean().optional().describe('It passed on a commit that had failed the same check'),
   commit: z.string().optional().describe('Its commit on the merge branch'),
   mergedAs: z.string().optional().describe('The commit that its pull request was merged as'),
+  empty: z.boolean().optional().describe('It added no commit, so `commit` is only the tip that it passed on'),
   approval: z.object({ by: z.string(), commit: z.string(), at: time }).optional(),
 });
 
@@ -174,9 +175,14 @@ export const run = z.object({
   work: work.optional(),
   /** It has no agent, and checks or submits what an earlier run had finished and pushed. */
   checkpoint: z.boolean().optional(),
-  /** It has no agent, and takes this run's commit out of the merge branch. With a `reason`, the bead is then redone. */
+  /** It has no agent, and takes these runs' commits out of the merge branch, the newest first. With a `reason`, the bead is then redone. */
   reverts: z
-    .object({ runId: z.string(), commit: z.string(), by: z.string(), reason: z.string().optional() })
+    .object({
+      runIds: z.array(z.string()),
+      commits: z.array(z.string()),
+      by: z.string(),
+      reason: z.string().optional(),
+    })
     .optional(),
   /** It started while the merge branch failed its check, so it spends no attempt. */
   onRedTip: z.boolean().optional(),

@@ -15,8 +15,8 @@ export const change = z.object({
   submittedAt: time,
   /** Left out for work that release 0.1.0 had pushed, which is whatever its bead's branch holds. */
   work: work.optional(),
-  /** In place of `work`: the commit of the merge branch to take out. */
-  reverts: commit.optional(),
+  /** In place of `work`: the commits of the merge branch to take out, the newest first. */
+  reverts: z.array(commit).optional(),
   /** It is yet to be searched for changes to protected files. */
   screen: z.boolean(),
   /** Commits for it that may be on the merge branch already. */
