@@ -33,7 +33,7 @@ test.each(['embedded', 'bd'] as const)(
     expect(files()).toEqual(['shared.txt']);
 
     const before = checks();
-    await project.ok(['approve', 'beads-a', '--commit', commit.slice(0, 8)], { env: { BEADS_ACTOR: 'ada' } });
+    await project.ok(['approve', 'beads-a', '--commit', commit.slice(0, 8)], { env: { BD_ACTOR: 'ada' } });
     await drain();
     expect([show('a.txt'), await statusOf(project, 'beads-a'), checks()]).toEqual([
       'work\nwork',
