@@ -178,6 +178,9 @@ describe.skipIf(!hasGitea)('pull requests on Gitea', { timeout: 240_000 }, () =>
     const branch = (await pull(1)).head.ref;
     const show = (path: string) => it.remote(`show remote/${branch}:${path}`);
 
+    // Work that is only saved is on no branch, where CI would run it.
+    expect(it.remote('for-each-ref refs/remotes')).not.toContain('rouse/beads');
+
     it.push('main', 'echo base > shared.txt');
     it.inRun('one-1', 'echo both > shared.txt');
     await until(async () => (await drain()).runs.returned, 'Gitea to see the conflict', 60_000);

@@ -20,7 +20,7 @@ async function doJob(
   lease: Lease,
 ): Promise<ForgeReport> {
   const agent = localAgent(job.policy, agentMap) as LandingAgent;
-  const repository = await Repository.open({ workDir, repo: agent.repo });
+  const repository = await Repository.open({ workDir, repo: agent.repo, deliver: agent.deliver });
   const connection = await connectToForge(repository, agent);
   const workspace = new CheckWorkspace(repository, agent, lease);
   const masker = new Masker(grantedVariables(agent));

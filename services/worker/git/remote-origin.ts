@@ -17,11 +17,12 @@ export class RemoteOrigin implements Origin {
     private readonly store: Git,
     private readonly lfsDir: string,
     private readonly remote = 'origin',
+    private readonly refOf = (branch: string): string => `refs/heads/${branch}`,
   ) {}
 
   async tips(branches: string[]): Promise<(Tip | undefined)[]> {
     const refspecs = branches.map(
-      (branch) => `+${asPattern(`refs/heads/${branch}`)}:${asPattern(this.#copyOf(branch))}`,
+      (branch) => `+${asPattern(this.refOf(branch))}:${asPattern(this.#copyOf(branch))}`,
     );
     return (
       await this.#fetch(
@@ -51,7 +52,7 @@ export class RemoteOrigin implements Origin {
     if (content.length > 0) await this.#uploadContent(content, source.base ?? expected ?? commit);
     if (source.git !== store) await transfer(source.git, store, range);
 
-    const ref = `refs/heads/${branch}`;
+    const ref = this.refOf(branch);
     const options = [
       '--porcelain',
       '--no-verify',

@@ -4,6 +4,7 @@ import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { isUrl } from '../../../shared/support/text.ts';
 import { HOUR } from '../../../shared/support/time.ts';
+import { refOnForge } from './branch-names.ts';
 import { fetchInto } from './fetch.ts';
 import { readIfThere, writeGitDir, type GitFiles } from './git-dir.ts';
 import { Git, identityOf, type Environment } from './git.ts';
@@ -26,6 +27,8 @@ export interface RepositoryOptions {
   workDir: string;
   /** A local path or a URL. */
   repo: string;
+  /** With `pr`, a URL is known to be a forge's. */
+  deliver?: 'branch' | 'pr';
   /** The user's environment. */
   env?: Environment;
   /** The path is a folder in `.git/modules`. */
@@ -116,7 +119,13 @@ export class Repository {
     this.#origin =
       local && usersLfsDir
         ? new LocalOrigin(local, usersLfsDir)
-        : new RemoteOrigin(options.repo, this.git, this.lfsDir);
+        : new RemoteOrigin(
+            options.repo,
+            this.git,
+            this.lfsDir,
+            'origin',
+            options.deliver === 'pr' ? refOnForge : undefined,
+          );
   }
 
   static async open(options: RepositoryOptions): Promise<Repository> {

@@ -86,7 +86,7 @@ async function doJob(
 ): Promise<void> {
   const { client, log } = leases;
   const agent = localAgent(job.policy, agentMap) as LandingAgent;
-  const repository = await Repository.open({ workDir, repo: agent.repo });
+  const repository = await Repository.open({ workDir, repo: agent.repo, deliver: agent.deliver });
   const [first] = job.changes;
   const env =
     job.beadId === undefined ? undefined : { ROUSE_BEAD_ID: job.beadId, ROUSE_RUN_ID: first?.runId ?? jobId };

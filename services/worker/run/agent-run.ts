@@ -164,7 +164,11 @@ export class AgentRun {
     const { agent } = spec;
     const reporter = this.#reporter;
     if (agent.repo) {
-      const repository = await Repository.open({ workDir: workspace.workDir, repo: agent.repo });
+      const repository = await Repository.open({
+        workDir: workspace.workDir,
+        repo: agent.repo,
+        deliver: agent.deliver,
+      });
       const checks = (this.#checks = new CheckWorkspace(repository, agent, lease, {
         env: { ROUSE_BEAD_ID: spec.beadId, ROUSE_RUN_ID: spec.runId },
         onOutput: (text) => reporter.output(text),

@@ -61,7 +61,7 @@ async function salvageCheckout(
   const { runId, beadId = '', actor = '' } = tag;
   if (tag.slot && !workspace.slot?.isHeld) workspace.slot = Slot.reclaim(tag.slot, root);
   if (tag.slot && !workspace.slot?.state.work) return { complete: true };
-  const repository = await Repository.open({ workDir, repo });
+  const repository = await Repository.open({ workDir, repo, deliver: tag.deliver });
   const found = tag.slot ? inPool(repository, workspace) : await inOwnClone(repository, workspace);
   // A clone that was never finished has a mark in its `.git`. Any other files without a note are an agent's.
   if (!found)

@@ -18,7 +18,9 @@ const TAG_FILE = 'run.json';
 const MAX_SOCKET_PATH = 103;
 
 /** What another worker needs to know to save the work, should this one die. */
-export interface Tag extends Partial<Pick<Agent, 'repo' | 'merge' | 'actor' | 'env' | 'runner' | 'command'>> {
+export interface Tag extends Partial<
+  Pick<Agent, 'repo' | 'merge' | 'deliver' | 'actor' | 'env' | 'runner' | 'command'>
+> {
   runId: string;
   role: string;
   beadId?: string;
@@ -74,10 +76,10 @@ export class Workspace {
     agent: Agent,
     { runId, beadId }: { runId: string; beadId: string },
   ): Workspace {
-    const { role, repo, merge, actor, env, runner, command } = agent;
+    const { role, repo, merge, deliver, actor, env, runner, command } = agent;
     const root = join(workDir, runId);
     mkdirSync(root, { recursive: true, mode: 0o700 });
-    const tag: Tag = { runId, beadId, role, repo, merge, actor, env, runner, command };
+    const tag: Tag = { runId, beadId, role, repo, merge, deliver, actor, env, runner, command };
     const workspace = new Workspace(root, tag, new FileLock(join(root, 'lock')));
     try {
       workspace.lock.tryTake();

@@ -12,6 +12,7 @@ import { Page, Section } from '../parts/layout.tsx';
 import { Empty, Loaded, More } from '../parts/states.tsx';
 import { RunTable } from '../runs/RunTable.tsx';
 import { MergeQueues } from './MergeQueues.tsx';
+import { PullRequests } from './PullRequests.tsx';
 import { Roles } from './Roles.tsx';
 
 const Charts = lazy(() => import('./Charts.tsx'));
@@ -35,7 +36,9 @@ function Figures({ status: { counts, roles, questions, reviews, parked } }: { st
     [
       'Needs you',
       count(questions + reviews + parked),
-      `${counted(questions, 'question')}, ${counted(reviews, 'review')}, ${count(parked)} parked`,
+      [counted(questions, 'question'), counted(reviews, 'review'), `${count(parked)} parked`]
+        .map((part) => part.replace(' ', '\u00a0'))
+        .join(', '),
       '/inbox',
     ],
     ['Ready', count(counts.ready), 'free to start', '/beads?column=ready'],
@@ -117,6 +120,7 @@ export function Overview(): ReactNode {
             <Notices status={status} />
             <Roles roles={status.roles} />
             <MergeQueues queues={status.landing} />
+            <PullRequests pullRequests={status.pullRequests} />
             <Suspense fallback={<Skeleton h={280} />}>
               <Charts />
             </Suspense>
