@@ -1,7 +1,6 @@
 // The field of an entry in the agent map that says where its pull requests go. docs/pull-requests.md explains it.
 import { z } from 'zod';
-
-const DEFAULTS = { tokenEnv: 'ROUSE_FORGE_TOKEN', pollSeconds: 30 };
+import { FORGE_DEFAULTS } from './forge-settings.ts';
 
 const forge = z.strictObject({
   kind: z.enum(['github', 'gitea', 'forgejo']).optional().describe(`Needed unless the remote's host tells`),
@@ -19,32 +18,18 @@ const forge = z.strictObject({
     .string()
     .regex(/^[A-Z_][A-Z\d_]*$/, 'expected the name of a variable in capitals, not its value')
     .optional()
-    .describe(`The variable that holds the token; ${DEFAULTS.tokenEnv} unless given`),
+    .describe(`The variable that holds the token; ${FORGE_DEFAULTS.tokenEnv} unless given`),
   pollSeconds: z
     .number()
     .min(0.1)
     .max(3600)
     .optional()
-    .describe(`The shortest time between two reads of a pull request; ${DEFAULTS.pollSeconds} unless given`),
+    .describe(
+      `The shortest time between two reads of a pull request; ${FORGE_DEFAULTS.pollSeconds} unless given`,
+    ),
 });
 
 export const forgeFields = z.object({
   forge: forge.optional().describe('Where pull requests go, with "deliver": "pr"'),
 });
 export type ForgeFields = z.infer<typeof forgeFields>;
-
-export type ForgeSettings = z.infer<typeof forge> & typeof DEFAULTS;
-
-export function forgeSettingsOf(entry: ForgeFields): ForgeSettings {
-  return { ...DEFAULTS, ...entry.forge };
-}
-
-/** Whoever has the token can merge, so no entry may hand it to its agent, `setup` or `verify`. */
-export function tokenFaults(entries: readonly (ForgeFields & { label: string; env: string[] })[]): string[] {
-  const tokens = new Set(entries.map((entry) => forgeSettingsOf(entry).tokenEnv));
-  return entries.flatMap(({ label, env }) =>
-    env
-      .filter((name) => tokens.has(name))
-      .map((name) => `${label}.env: ${name} holds the forge's token, which no agent may see`),
-  );
-}

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { PERSON } from '../domain/review.ts';
 import { RouseError } from '../support/errors.ts';
 import { AgentMap } from './agent-map.ts';
-import { tokenFaults } from './forge-fields.ts';
+import { tokenFaults } from './forge-settings.ts';
 import { readJsonFile } from './json-file.ts';
 import { isFields, withDefaults, type Fields } from './map-defaults.ts';
 import { entryFields, entrySchema, type Agent, type Entry } from './map-entry.ts';

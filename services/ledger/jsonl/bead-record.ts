@@ -115,13 +115,13 @@ export function toBead(record: JsonObject, now: string): Bead {
 
   bead.dependencies?.forEach((edge, index) => {
     const path = `dependencies[${index}].`;
-    checkFields(edge as unknown as JsonObject, DEPENDENCY, ['depends_on_id'], path);
+    checkFields(edge, DEPENDENCY, ['depends_on_id'], path);
     adopt(edge, bead, path);
     edge.type ||= 'blocks';
   });
   bead.comments?.forEach((comment, index) => {
     const path = `comments[${index}].`;
-    checkFields(comment as unknown as JsonObject, COMMENT, ['text'], path);
+    checkFields(comment, COMMENT, ['text'], path);
     adopt(comment, bead, path);
     comment.author ??= '';
     comment.created_at ??= bead.created_at;

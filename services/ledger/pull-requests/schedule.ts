@@ -1,6 +1,6 @@
 // When each pull request is next pushed, read or closed.
 import type { AgentMap } from '../../../shared/config/agent-map.ts';
-import { forgeSettingsOf } from '../../../shared/config/forge-fields.ts';
+import { forgeSettingsOf } from '../../../shared/config/forge-settings.ts';
 import type { Agent } from '../../../shared/config/map-entry.ts';
 import { agentOfClaim } from '../../../shared/config/policy.ts';
 import { deliveries, type Delivery } from '../../../shared/store/deliveries.ts';

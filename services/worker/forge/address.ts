@@ -1,5 +1,5 @@
 // Finds the forge, and the repository on it, from the remote's URL and the map's settings.
-import type { ForgeSettings } from '../../../shared/config/forge-fields.ts';
+import type { ForgeSettings } from '../../../shared/config/forge-settings.ts';
 import { RouseError } from '../../../shared/support/errors.ts';
 import { isUrl, withoutCredentials } from '../../../shared/support/text.ts';
 

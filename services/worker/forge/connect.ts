@@ -1,4 +1,4 @@
-import { forgeSettingsOf } from '../../../shared/config/forge-fields.ts';
+import { forgeSettingsOf } from '../../../shared/config/forge-settings.ts';
 import type { Agent } from '../../../shared/config/map-entry.ts';
 import { RouseError } from '../../../shared/support/errors.ts';
 import type { Repository } from '../git/repository.ts';

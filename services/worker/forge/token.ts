@@ -1,6 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { forgeSettingsOf, type ForgeFields } from '../../../shared/config/forge-fields.ts';
+import type { ForgeFields } from '../../../shared/config/forge-fields.ts';
+import { forgeSettingsOf } from '../../../shared/config/forge-settings.ts';
 import { RouseError } from '../../../shared/support/errors.ts';
 import type { Repository } from '../git/repository.ts';
 

@@ -1,5 +1,5 @@
 import which from 'which';
-import { forgeSettingsOf } from '../../../shared/config/forge-fields.ts';
+import { forgeSettingsOf } from '../../../shared/config/forge-settings.ts';
 import type { Agent } from '../../../shared/config/map-entry.ts';
 import type { RunSpec } from '../runners/runner.ts';
 import { isPlainSetting, suggestsSecret } from './plain-settings.ts';
