@@ -5,10 +5,10 @@ import { createProject, onBothLedgers, ROOT } from '../support/project.ts';
 
 const SHIPPED = join(ROOT, 'agents/agent-map.json');
 
-/** Stands in for OpenClaw and its model: it keeps its message, and closes its bead unless that says `crash`. */
+/** Stands in for OpenClaw and its model: it prints its message, and closes its bead unless that says `crash`. */
 const OPENCLAW = `#!/bin/sh
-cp "$ROUSE_PROMPT_FILE" "$HOME/$ROUSE_BEAD_ID.message"
 if grep -q 'crash$' "$ROUSE_PROMPT_FILE"; then echo 'Segmentation fault' >&2; exit 139; fi
+cat "$ROUSE_PROMPT_FILE" >&2
 bd close "$ROUSE_BEAD_ID" --reason Finished >/dev/null
 echo '{"ok":true,"payloads":[{"text":"Finished"}]}'`;
 
@@ -42,7 +42,7 @@ onBothLedgers('rouse dispatch', (kind) => {
       'closed',
       'open',
     ]);
-    const message = readFileSync(join(project.base, `${one}.message`), 'utf8');
+    const message = await project.ok(['logs', one!, '--raw']);
     for (const part of [one!, project.ledger?.beadsDir ?? project.stateDir, 'dev-agent'])
       expect(message).toContain(part);
     expect(await project.ok(['verify'])).toContain('Intact: 3 records');
