@@ -86,6 +86,8 @@ test('a run that was lost hands on the files that it started from', () => {
     relabelled: false,
   } as const;
   const past = { beadId: 'b', attempts: 0, handoffs: 0, questions: 0, filesFrom: 'earlier' };
-  const filesFrom = (kind: 'lost' | 'interrupted') => judge(run, { kind }, bead, past, 0).progress?.filesFrom;
+  const artifacts = [{ name: 'prompt.md', sha256: '', sizeBytes: 0 }];
+  const filesFrom = (kind: 'lost' | 'interrupted') =>
+    judge({ ...run, artifacts }, { kind }, bead, past, 0).progress?.filesFrom;
   expect([filesFrom('lost'), filesFrom('interrupted')]).toEqual(['earlier', 'lost']);
 });

@@ -2,12 +2,12 @@ import { readdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { commandEnvironment } from '../../services/worker/process/environment.ts';
 import { Masker } from '../../services/worker/process/mask.ts';
-import { runCommand, type CommandOptions } from '../../services/worker/process/program.ts';
+import { startProgram, type CommandOptions } from '../../services/worker/process/program.ts';
 import { sleep } from '../../shared/support/time.ts';
 import { tempDir } from './spec.ts';
 
 const sh = (script: string, options: Partial<CommandOptions> = {}) =>
-  runCommand({
+  startProgram({
     command: ['sh', '-ec', script],
     cwd: tempDir(),
     env: commandEnvironment({ env: [] }),
@@ -15,7 +15,7 @@ const sh = (script: string, options: Partial<CommandOptions> = {}) =>
     signal: new AbortController().signal,
     masker: new Masker({}),
     ...options,
-  });
+  }).then(({ ended }) => ended);
 
 test('a program can open its own streams by name, as in a shell', async () => {
   expect(await sh('echo x >/dev/stderr; echo y | tee /dev/stdout; cat /dev/stdin')).toEqual({

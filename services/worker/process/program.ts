@@ -99,11 +99,6 @@ export async function startProgram(options: CommandOptions): Promise<Program> {
   return { stdin: program.child.stdin?.on('error', () => undefined) ?? null, ended, stop };
 }
 
-/** Runs a plain program, such as `setup`, a hook or `verify`, to its end. */
-export async function runCommand(options: CommandOptions): Promise<Exit> {
-  return (await startProgram(options)).ended;
-}
-
 /** The options that keep a program from outlasting a lease, even if this process was frozen a moment ago. */
 export function underLease(lease: Lease): Pick<CommandOptions, 'signal' | 'killGraceMs' | 'beforeStart'> {
   return { signal: lease.signal, killGraceMs: lease.killGraceMs, beforeStart: () => lease.enforce() };
