@@ -54,10 +54,17 @@ export function readAgentRefs(gitDir: string): AgentRefs {
 }
 
 /** Copies the agent's commits to where `git` writes its objects. False if they are too damaged to read. */
-export async function importCommits(git: Git, gitDir: string, commits: string[], known: string[]): Promise<boolean> {
+export async function importCommits(
+  git: Git,
+  gitDir: string,
+  commits: string[],
+  known: string[],
+): Promise<boolean> {
   const fresh = commits.filter((commit) => !known.includes(commit));
   if (fresh.length === 0) return true;
-  const reader = git.with({ env: { GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(join(gitDir, 'objects')) } });
+  const reader = git.with({
+    env: { GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(join(gitDir, 'objects')) },
+  });
   return transfer(reader, git, [...fresh, ...known.map((commit) => `^${commit}`)]).then(
     () => true,
     () => false,

@@ -29,12 +29,18 @@ export async function mergeInto(git: Git, tip: string, other: string, message: s
 async function keep(git: Git, tip: string, stray: string, base: string): Promise<string> {
   if (await contains(git, tip, stray)) return tip;
   const shared = await git.attempt(['merge-base', stray, base]);
-  if (shared.ok && !(await contains(git, tip, shared.stdout))) return mergeInto(git, tip, stray, 'Merge earlier work');
+  if (shared.ok && !(await contains(git, tip, shared.stdout)))
+    return mergeInto(git, tip, stray, 'Merge earlier work');
   return commitTree(git, `${tip}^{tree}`, [tip, stray], 'Keep work that was set aside, without applying it');
 }
 
 /** Commits `tree` on top of the parents, unless it is the only parent's own. */
-export async function commitIfChanged(git: Git, tree: string, parents: string[], message: string): Promise<string> {
+export async function commitIfChanged(
+  git: Git,
+  tree: string,
+  parents: string[],
+  message: string,
+): Promise<string> {
   const [only] = parents;
   const unchanged = only && parents.length === 1 && (await resolveAll(git, [`${only}^{tree}`]))[0] === tree;
   return unchanged ? only : commitTree(git, tree, parents, message);
@@ -44,13 +50,20 @@ export async function commitIfChanged(git: Git, tree: string, parents: string[],
  * Returns a commit that holds `tree`, the files as the agent left them, and that descends from every
  * commit that the agent made and from what was pushed before.
  */
-export async function commitWork(git: Git, tree: string, refs: AgentRefs, start: Start, message: string): Promise<string> {
+export async function commitWork(
+  git: Git,
+  tree: string,
+  refs: AgentRefs,
+  start: Start,
+  message: string,
+): Promise<string> {
   const parents = unique([refs.head ?? start.head, ...refs.merging]);
   let tip = await commitIfChanged(git, tree, parents, message);
   const leftOnBranch = refs.branches.get(start.branch);
   if (leftOnBranch && !parents.includes(leftOnBranch) && !(await contains(git, tip, leftOnBranch)))
     tip = await mergeInto(git, tip, leftOnBranch, `Merge what was left on ${start.branch}`);
   const others = [...refs.branches.values(), ...refs.stashes, start.head, start.pushed ?? start.head];
-  for (const stray of unique(others)) if (!parents.includes(stray)) tip = await keep(git, tip, stray, start.base);
+  for (const stray of unique(others))
+    if (!parents.includes(stray)) tip = await keep(git, tip, stray, start.base);
   return tip;
 }

@@ -53,11 +53,18 @@ export function gitFailure(args: string[], detail: string): RouseError {
 }
 
 /** The variables that make `actor` the author and the committer. */
-export function identityOf(actor: string): Record<`GIT_${'AUTHOR' | 'COMMITTER'}_${'NAME' | 'EMAIL'}`, string> {
+export function identityOf(
+  actor: string,
+): Record<`GIT_${'AUTHOR' | 'COMMITTER'}_${'NAME' | 'EMAIL'}`, string> {
   const plain = actor.replace(/[<>\p{Cc}]/gu, '').trim();
   const name = /[\p{L}\p{N}]/u.test(plain) ? plain : 'rouse';
   const email = `${name.replace(/[^\w.-]/g, '-')}@rouse.invalid`;
-  return { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, GIT_COMMITTER_NAME: name, GIT_COMMITTER_EMAIL: email };
+  return {
+    GIT_AUTHOR_NAME: name,
+    GIT_AUTHOR_EMAIL: email,
+    GIT_COMMITTER_NAME: name,
+    GIT_COMMITTER_EMAIL: email,
+  };
 }
 
 /** Runs git in one folder: with no hooks, no prompts, and a deadline. */
@@ -112,11 +119,7 @@ export class Git {
   }
 
   /** Streams the output to `consume`, which reads it to the end. Throws if git fails. */
-  async read<T>(
-    args: string[],
-    consume: (stdout: Readable) => Promise<T>,
-    input?: Input,
-  ): Promise<T> {
+  async read<T>(args: string[], consume: (stdout: Readable) => Promise<T>, input?: Input): Promise<T> {
     const { ok, output, stderr } = await this.start(args, consume, input);
     if (!ok) throw gitFailure(args, stderr);
     return output;

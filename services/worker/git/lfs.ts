@@ -56,7 +56,11 @@ async function copyContent(from: string, to: string, oid: string): Promise<void>
 }
 
 /** Puts the content that a range of commits points to into `lfsDir`, and returns the ids of what is there. */
-export async function carryContent({ git, lfsDirs }: Source, range: string[], lfsDir: string): Promise<string[]> {
+export async function carryContent(
+  { git, lfsDirs }: Source,
+  range: string[],
+  lfsDir: string,
+): Promise<string[]> {
   if (!lfsDirs.some((dir) => existsSync(join(dir, 'objects')))) return [];
   const carried: string[] = [];
   for (const oid of await pointersIn(git, range)) {

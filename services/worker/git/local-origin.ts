@@ -56,9 +56,15 @@ export class LocalOrigin implements Origin {
       await transfer(source.git, git, range, { asPack: hasOtherOwner });
       const worktree = (await this.#worktrees()).get(branch);
       if (worktree) throw new CheckedOut(branch, worktree);
-      await git.with({ env: identityOf('rouse') }).text(['update-ref', '-m', 'rouse', ref, commit, expected ?? '']);
+      await git
+        .with({ env: identityOf('rouse') })
+        .text(['update-ref', '-m', 'rouse', ref, commit, expected ?? '']);
     } finally {
-      if (hasOtherOwner) await handToOwner(commonDir, written.filter((path) => !path.startsWith('..')));
+      if (hasOtherOwner)
+        await handToOwner(
+          commonDir,
+          written.filter((path) => !path.startsWith('..')),
+        );
     }
   }
 

@@ -22,7 +22,13 @@ async function conflictsOf(git: Git, args: string[]): Promise<string[]> {
 
 /** Merges into HEAD, and returns the files that conflict. */
 export function merge(git: Git, commit: string, message: string): Promise<string[]> {
-  const options = ['--ff', '--commit', '--no-squash', '--no-verify-signatures', '--allow-unrelated-histories'];
+  const options = [
+    '--ff',
+    '--commit',
+    '--no-squash',
+    '--no-verify-signatures',
+    '--allow-unrelated-histories',
+  ];
   return conflictsOf(git, ['merge', '-q', ...options, '-m', message, commit]);
 }
 

@@ -50,6 +50,9 @@ export function makeRealParents(dir: string, path: string): void {
     const stats = lstatSync(under(dir, parent), { throwIfNoEntry: false });
     if (!stats) mkdirSync(under(dir, parent));
     else if (!stats.isDirectory())
-      throw new RouseError('invalid', `Cannot write ${fromRaw(path)}: ${fromRaw(parent)} is a link or a file, not a folder`);
+      throw new RouseError(
+        'invalid',
+        `Cannot write ${fromRaw(path)}: ${fromRaw(parent)} is a link or a file, not a folder`,
+      );
   }
 }

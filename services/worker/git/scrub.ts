@@ -55,7 +55,9 @@ class Rewriter {
     for (const record of await this.#git.rawList(['ls-tree', '-z', id])) {
       const [, mode, type, child = '', name = ''] = /^(\d+) (\w+) (\w+)\t([^]+)$/.exec(record) ?? [];
       if (this.scrubbing.forbidden.has(folder + name)) continue;
-      const copy = await (type === 'tree' ? this.#tree(child, `${folder}${name}/`) : this.#blob(child, folder + name));
+      const copy = await (type === 'tree'
+        ? this.#tree(child, `${folder}${name}/`)
+        : this.#blob(child, folder + name));
       const ending = Buffer.from(`${name}\0`, 'latin1');
       entries.push(Buffer.from(`${mode} ${type} ${copy}\t`), masker?.bytes(ending) ?? ending);
     }
@@ -120,7 +122,10 @@ export async function scrub(scrubbing: Scrubbing, range: [string, ...string[]]):
   let [tip] = range;
   if (masker.isEmpty && forbidden.size === 0) return tip;
   const fresh = await objectsIn(git, range);
-  const [tainted, trespasses] = await Promise.all([findTainted(scrubbing, fresh.keys()), touchesForbidden(scrubbing, range)]);
+  const [tainted, trespasses] = await Promise.all([
+    findTainted(scrubbing, fresh.keys()),
+    touchesForbidden(scrubbing, range),
+  ]);
   if (tainted.size === 0 && !trespasses) return tip;
 
   const rewriter = new Rewriter(scrubbing, fresh, tainted);

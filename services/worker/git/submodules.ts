@@ -19,7 +19,9 @@ export interface Declared {
 export async function declaredSubmodules(git: Git, source: string): Promise<Map<string, Declared>> {
   const { stdout } = await git.attempt(['config', '-z', '--no-includes', source, '--list']);
   const byName = new Map<string, Declared>();
-  for (const [, name = '', key = '', value] of stdout.matchAll(/submodule\.([^\0\n]+)\.(path|url|update)\n([^\0]*)/g))
+  for (const [, name = '', key = '', value] of stdout.matchAll(
+    /submodule\.([^\0\n]+)\.(path|url|update)\n([^\0]*)/g,
+  ))
     if (!name.split('/').includes('..')) byName.set(name, { name, ...byName.get(name), [key]: value });
   return new Map([...byName.values()].map((declared) => [toRaw(declared.path ?? ''), declared]));
 }
@@ -34,9 +36,13 @@ function addressOf({ settings, options }: Repository, { name, url = '' }: Declar
     return host + posix.join(path, url);
   }
   // As in git itself, since `.gitmodules` could name any repository on this host, or a helper to run.
-  const allowed = localPathOf(url) === undefined ? !url.includes('::') : settings.get('protocol.file.allow') === 'always';
+  const allowed =
+    localPathOf(url) === undefined ? !url.includes('::') : settings.get('protocol.file.allow') === 'always';
   if (allowed) return url;
-  throw new RouseError('unavailable', `The submodule ${name} is at ${url}, which git does not allow a submodule to use.`);
+  throw new RouseError(
+    'unavailable',
+    `The submodule ${name} is at ${url}, which git does not allow a submodule to use.`,
+  );
 }
 
 /** Whether the user's own checkout has the submodule's files. Without a checkout, all are wanted. */
@@ -54,7 +60,11 @@ function usersCopyOf({ local }: Repository, { name, path = '' }: Declared): stri
 
 export function openSubmodule(parent: Repository, declared: Declared): Promise<Repository> {
   const copy = usersCopyOf(parent, declared);
-  return Repository.open({ ...parent.options, repo: copy ?? addressOf(parent, declared), isModule: copy !== undefined });
+  return Repository.open({
+    ...parent.options,
+    repo: copy ?? addressOf(parent, declared),
+    isModule: copy !== undefined,
+  });
 }
 
 /** Fetches a submodule's commit unless it is there. Some servers give out only what a branch names. */

@@ -151,7 +151,8 @@ export class Masker {
       // A secret that starts before this point ends within the bytes in hand.
       let sure = Math.max(0, bytes.length - this.#longestForm + 1);
       const limit = sure;
-      for (const { start, end } of occurrences(bytes, this.#bytes)) if (start < limit) sure = Math.max(sure, end);
+      for (const { start, end } of occurrences(bytes, this.#bytes))
+        if (start < limit) sure = Math.max(sure, end);
       yield this.bytes(bytes.subarray(0, sure));
       held = bytes.subarray(sure);
     }

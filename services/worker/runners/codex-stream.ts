@@ -47,13 +47,22 @@ const ofThread = z.object({ threadId: z.string() });
 export const notification = z.discriminatedUnion('method', [
   z.object({ method: z.literal('item/started'), params: ofThread.extend({ item }) }),
   z.object({ method: z.literal('item/completed'), params: ofThread.extend({ item }) }),
-  z.object({ method: z.literal('thread/tokenUsage/updated'), params: ofThread.extend({
-    turnId: z.string(),
-    tokenUsage: z.object({ total: tokens, last: tokens }),
-  }) }),
+  z.object({
+    method: z.literal('thread/tokenUsage/updated'),
+    params: ofThread.extend({
+      turnId: z.string(),
+      tokenUsage: z.object({ total: tokens, last: tokens }),
+    }),
+  }),
   z.object({ method: z.literal('error'), params: ofThread.extend({ error: turnError }) }),
-  z.object({ method: z.literal('turn/started'), params: ofThread.extend({ turn: z.object({ id: z.string() }) }) }),
-  z.object({ method: z.literal('turn/completed'), params: ofThread.extend({ turn: z.object({ status: z.string(), error: turnError.nullish() }) }) }),
+  z.object({
+    method: z.literal('turn/started'),
+    params: ofThread.extend({ turn: z.object({ id: z.string() }) }),
+  }),
+  z.object({
+    method: z.literal('turn/completed'),
+    params: ofThread.extend({ turn: z.object({ status: z.string(), error: turnError.nullish() }) }),
+  }),
 ]);
 export type Notification = z.infer<typeof notification>;
 

@@ -4,9 +4,11 @@ import { decodeText } from '../../../shared/support/read-text.ts';
 import { SECRET_NAME, type Secret } from '../process/mask.ts';
 
 /** Stand-ins for a local password, which are also everyday words in code. */
-const PLACEHOLDER = /^(?:postgres|mysql|redis|root|admin|user|guest|test|example|password|secret|changeme|local|default)$/i;
+const PLACEHOLDER =
+  /^(?:postgres|mysql|redis|root|admin|user|guest|test|example|password|secret|changeme|local|default)$/i;
 /** A name that says where a secret is, or how it is used, and does not hold it. */
-const ABOUT_A_SECRET = /(?:^|[_.-])(?:url|uri|host|domain|path|file|dir|name|type|mode|provider|method|algorithm|ttl|length|user|username)$|author/i;
+const ABOUT_A_SECRET =
+  /(?:^|[_.-])(?:url|uri|host|domain|path|file|dir|name|type|mode|provider|method|algorithm|ttl|length|user|username)$|author/i;
 const NAMED_VALUE = /["']?([\w.-]+)["']?[ \t]*[:=][ \t]*(?:"((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'|([^\s"',#]+))/g;
 const PASSWORD_IN_URL = /:\/\/[^\s/:@]*:([^\s/@]+)@/g;
 const TOKEN = /[\w+/=-]{20,}/g;
@@ -23,8 +25,13 @@ export function secretsIn(fileName: string, bytes: Buffer): Secret[] {
   }
   const named = [
     ...Object.entries(parse(text)),
-    ...[...text.matchAll(NAMED_VALUE)].map(([, name = '', ...values]): Secret => [name, values.find(Boolean) ?? '']),
-  ].filter(([name, value]) => SECRET_NAME.test(name) && !ABOUT_A_SECRET.test(name) && !/^\d{1,7}$/.test(value));
+    ...[...text.matchAll(NAMED_VALUE)].map(([, name = '', ...values]): Secret => [
+      name,
+      values.find(Boolean) ?? '',
+    ]),
+  ].filter(
+    ([name, value]) => SECRET_NAME.test(name) && !ABOUT_A_SECRET.test(name) && !/^\d{1,7}$/.test(value),
+  );
   const unnamed = [
     ...[...text.matchAll(PASSWORD_IN_URL)].map(([, password = '']) => password),
     ...(text.match(TOKEN) ?? []).filter(looksRandom),

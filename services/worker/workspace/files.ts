@@ -19,7 +19,10 @@ export interface Collection {
   complete: boolean;
 }
 
-export async function readRegularFile(file: string | Buffer, room: number): Promise<{ bytes: Buffer; executable: boolean }> {
+export async function readRegularFile(
+  file: string | Buffer,
+  room: number,
+): Promise<{ bytes: Buffer; executable: boolean }> {
   // The flags hold even if a link or a FIFO took the file's place after it was listed.
   const handle = await open(file, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
   try {

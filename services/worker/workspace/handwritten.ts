@@ -34,7 +34,8 @@ function filesAt(dir: string, root: string, { isRouses }: Known): string[] | und
     const stats = statsOf(under(dir, path));
     if (stats?.isFile() && !isRouses(path)) files.push(path);
     if (files.length > MAX_ALIKE) return undefined;
-    if (!stats?.isDirectory() || BUILD_FOLDERS.has(posix.basename(path)) || (stats.mode & 0o500) !== 0o500) continue;
+    if (!stats?.isDirectory() || BUILD_FOLDERS.has(posix.basename(path)) || (stats.mode & 0o500) !== 0o500)
+      continue;
     for (const name of readdirSync(under(dir, path), 'latin1')) pending.push(`${path}/${name}`);
   }
   return files.sort();
@@ -46,7 +47,9 @@ export async function handwrittenFiles(dir: string, leftOut: string[], known: Kn
   let room = MAX_BYTES;
   const keep = async (path: string): Promise<boolean> => {
     if (BUILD_FILES.test(path) || leftovers.handwritten.length >= MAX_FILES) return false;
-    const file = await readRegularFile(under(dir, path), Math.min(room, MAX_FILE_BYTES)).catch(() => undefined);
+    const file = await readRegularFile(under(dir, path), Math.min(room, MAX_FILE_BYTES)).catch(
+      () => undefined,
+    );
     if (!file || file.bytes.includes(0) || !isUtf8(file.bytes)) return false;
     room -= file.bytes.length;
     leftovers.handwritten.push({ path: fromRaw(path), ...file });

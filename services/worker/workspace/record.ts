@@ -10,6 +10,8 @@ export function writeRecord(file: string, format: number, record: object): void 
 
 /** Undefined if it is missing, damaged or in another format. */
 export function readRecord<T>(file: string, formats: number[]): T | undefined {
-  const { format = 0, ...record } = (tryJson(readIfThere(file)?.toString() ?? '') ?? {}) as { format?: number };
+  const { format = 0, ...record } = (tryJson(readIfThere(file)?.toString() ?? '') ?? {}) as {
+    format?: number;
+  };
   return formats.includes(format) ? (record as T) : undefined;
 }

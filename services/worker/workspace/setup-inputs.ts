@@ -3,7 +3,8 @@ import type { WorkspaceFields } from '../../../shared/config/workspace-fields.ts
 import type { Git } from '../git/git.ts';
 
 /** The usual manifests and lockfiles, in any folder. */
-const MANIFESTS = `package.json package-lock.json npm-shrinkwrap.json .npmrc pnpm-lock.yaml pnpm-workspace.yaml
+const MANIFESTS =
+  `package.json package-lock.json npm-shrinkwrap.json .npmrc pnpm-lock.yaml pnpm-workspace.yaml
   yarn.lock .yarnrc .yarnrc.yml bun.lock bun.lockb deno.json deno.lock patches/** pyproject.toml uv.lock poetry.lock
   Pipfile Pipfile.lock setup.py setup.cfg requirements*.txt requirements/*.txt Cargo.toml Cargo.lock go.mod go.sum
   go.work Gemfile Gemfile.lock *.gemspec composer.json composer.lock mix.exs mix.lock pom.xml *.gradle *.gradle.kts
@@ -23,7 +24,12 @@ function pathspecsOf({ setup = [], setupInputs, cwd = '' }: WorkspaceFields): st
 }
 
 /** Whether `setup` would read the same in both commits. A commit that is gone counts as a difference. */
-export async function sameSetupInputs(git: Git, fields: WorkspaceFields, one: string, other: string): Promise<boolean> {
+export async function sameSetupInputs(
+  git: Git,
+  fields: WorkspaceFields,
+  one: string,
+  other: string,
+): Promise<boolean> {
   const pathspecs = pathspecsOf(fields);
   if (one === other || pathspecs.length === 0) return true;
   return (await git.attempt(['diff-tree', '-r', '--quiet', one, other, '--', ...pathspecs])).ok;

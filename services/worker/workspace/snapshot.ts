@@ -1,5 +1,17 @@
 // What `setup` made, and a pristine copy of it. Putting it back looks at every file, and copies only those that changed.
-import { chmodSync, constants, copyFileSync, lstatSync, mkdirSync, readdirSync, readlinkSync, symlinkSync, unlinkSync, utimesSync, type Stats } from 'node:fs';
+import {
+  chmodSync,
+  constants,
+  copyFileSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readlinkSync,
+  symlinkSync,
+  unlinkSync,
+  utimesSync,
+  type Stats,
+} from 'node:fs';
 import { copyFile, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { makeRealParents, statsOf, under } from '../git/raw-path.ts';
@@ -44,7 +56,11 @@ export class Snapshot {
   /** `home` is where the copy is kept, and `dir` the work tree. */
   static async load(home: string, dir: string): Promise<Snapshot> {
     const manifest = join(home, MANIFEST);
-    return new Snapshot(home, dir, statsOf(manifest) ? (JSON.parse(await readFile(manifest, 'utf8')) as Entry[]) : []);
+    return new Snapshot(
+      home,
+      dir,
+      statsOf(manifest) ? (JSON.parse(await readFile(manifest, 'utf8')) as Entry[]) : [],
+    );
   }
 
   /** Replaces any earlier snapshot. `roots` are raw paths. */
@@ -99,7 +115,8 @@ export class Snapshot {
       const folder = { mode: stats.mode & 0o7777, entries: [] };
       mkdirSync(copy);
       chmodSync(live, folder.mode | 0o700);
-      for (const inner of readdirSync(live, 'latin1')) await this.#record(`${path}/${inner}`, inner, folder.entries);
+      for (const inner of readdirSync(live, 'latin1'))
+        await this.#record(`${path}/${inner}`, inner, folder.entries);
       chmodSync(live, folder.mode);
       siblings.push([name, stampOf(lstatSync(live)), folder]);
     } else if (stats.isFile() || stats.isSymbolicLink()) {
@@ -134,7 +151,10 @@ export class Snapshot {
       chmodSync(live, 0o700);
       const known = new Set(folder.entries.map(([name]) => name));
       const added = readdirSync(live, 'latin1').filter((name) => !known.has(name));
-      await removeAll(this.dir, added.map((name) => `${path}/${name}`));
+      await removeAll(
+        this.dir,
+        added.map((name) => `${path}/${name}`),
+      );
       await this.#restoreAll(`${path}/`, folder.entries);
       chmodSync(live, folder.mode);
     } else await copyExactly(under(this.#pristine, path), live);
