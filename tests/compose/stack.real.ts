@@ -126,7 +126,8 @@ test("a user's project, on their own bd, goes through a question and a failed ch
   expect(await git('show', 'rouse/integration:greeting')).toBe('hello');
   expect(await project.json(['runs'])).toMatchObject([
     { outcome: 'done' },
-    { outcome: 'failed' },
+    // The branch fails this check by itself, so the failure is not charged to the agent.
+    { outcome: 'returned' },
     { outcome: 'waiting' },
   ]);
   expect(await project.ok(['verify'])).toContain('Intact: 3 records');
