@@ -130,7 +130,7 @@ test("a user's project, on their own bd, goes through a question and a failed ch
     { outcome: 'returned' },
     { outcome: 'waiting' },
   ]);
-  expect(await project.ok(['verify'])).toContain('Intact: 3 records');
+  expect(await project.ok(['verify'])).toContain('Intact: 5 records');
 });
 
 test('workers in a stack of their own join over TLS with a password', async () => {
