@@ -1,7 +1,6 @@
 // Every change of a merge queue goes through here, in one transaction with all that follows from it.
 import type { AgentMap } from '../../../shared/config/agent-map.ts';
 import { checkTermsOf, landsOn } from '../../../shared/config/check-terms.ts';
-import type { Agent } from '../../../shared/config/map-entry.ts';
 import { agentOfClaim } from '../../../shared/config/policy.ts';
 import type { BeadRun } from '../../../shared/domain/run.ts';
 import type { JobReport } from '../../../shared/domain/schemas/landing.ts';
@@ -33,7 +32,7 @@ const SALVAGE_WAIT_MS = MINUTE;
 const runOf = ({ runs }: WritableStore, { runId }: Submission): BeadRun => runs.require(runId) as BeadRun;
 
 /** Why a submission may no longer land, if it may not. It reads the view, which the caller may have refreshed. */
-export function withdrawalOf(
+function withdrawalOf(
   store: WritableStore,
   agentMap: AgentMap,
   queue: MergeQueue,
@@ -66,11 +65,12 @@ function refresh(store: WritableStore, agentMap: AgentMap, queue: MergeQueue): v
   }
   renewWatches(agentMap, queue);
   holdBehindResolvers(store, queue, (beadId) => {
-    const [pauses, bead] = [store.roles.pauses(agentMap), store.view.bead(beadId)];
-    const gates = tipGates(store, agentMap);
-    const cannotStart = (agent: Agent): boolean =>
-      pauses.has(agent.role) || !passesGates(gates, agent, beadId);
-    return bead?.status === 'open' && agentMap.route(bead).every(cannotStart);
+    const bead = store.view.bead(beadId);
+    if (bead?.status !== 'open') return false;
+    const [pauses, gates] = [store.roles.pauses(agentMap), tipGates(store, agentMap)];
+    return agentMap
+      .route(bead)
+      .every((agent) => pauses.has(agent.role) || !passesGates(gates, agent, beadId));
   });
 }
 
@@ -79,6 +79,10 @@ function withdrawals(store: WritableStore, agentMap: AgentMap, queue: MergeQueue
     const reason = each.maybeLanded ? undefined : withdrawalOf(store, agentMap, queue, each);
     return reason ? [[each, reason] as [Submission, string]] : [];
   });
+}
+
+function withdraw(store: WritableStore, agentMap: AgentMap, queue: MergeQueue, leave: Leave): void {
+  for (const [each, reason] of withdrawals(store, agentMap, queue)) leave(each, returned(reason));
 }
 
 /** Work that an earlier job may have landed could not be withdrawn. A report that it has not, makes that possible again. */
@@ -91,7 +95,7 @@ export function withdrawUnlanded(
 ): void {
   const unlanded = placements.flatMap(([runId, { kind }]) => (kind === 'landed' ? [] : runId));
   for (const each of queue.submissions) if (unlanded.includes(each.runId)) each.maybeLanded = undefined;
-  for (const [each, reason] of withdrawals(store, agentMap, queue)) leave(each, returned(reason));
+  withdraw(store, agentMap, queue, leave);
 }
 
 function pausesToChange(
@@ -141,13 +145,11 @@ export function changeQueue<T>(
     };
     const decide = (decisions: Decisions): void => decisions.forEach((each) => decideOne(...each));
 
-    const withdraw = (): void =>
-      withdrawals(store, agentMap, queue).forEach(([each, reason]) => leave(each, returned(reason)));
-    withdraw();
+    withdraw(store, agentMap, queue, leave);
     refresh(store, agentMap, queue);
     const answer = change(queue, decide, leave);
     decide(conclude(queue));
-    withdraw();
+    withdraw(store, agentMap, queue, leave);
     askForReviews(store, agentMap, queue);
     store.mergeQueues.save(queue);
     refresh(store, agentMap, queue);

@@ -7,7 +7,6 @@ import type { Lease, LeaseKeeper } from '../../../shared/protocol/lease-keeper.t
 import type { LandingJob } from '../../../shared/protocol/operations/landing.ts';
 import { codeOf, messageOf } from '../../../shared/support/errors.ts';
 import { newId } from '../../../shared/support/ids.ts';
-import { unique } from '../../../shared/support/lists.ts';
 import { Repository } from '../git/repository.ts';
 import { protectedChanges } from '../protect/protected-changes.ts';
 import { isAncestor } from './ancestry.ts';
@@ -110,15 +109,9 @@ async function doJob(
         : [],
     );
     if (landed) log.info({ beadIds }, `Landed ${beadIds.join(', ')} on ${agent.merge}`);
-    const commits = unique([
-      survey.tip,
-      ...report.placements.flatMap(([, each]) => (each.kind === 'stacked' ? each.commit : [])),
-    ]);
-    const moved = {
-      tip: commit,
-      base: survey.base && { ...survey.base, ahead: survey.base.ahead + commits.length - 1 },
-    };
-    await client.finishLanding({ jobId, landed, survey: landed ? moved : survey });
+    const added = report.placements.filter(([, each]) => each.kind === 'stacked' && !each.empty).length;
+    const base = survey.base && { ...survey.base, ahead: survey.base.ahead + added };
+    await client.finishLanding({ jobId, landed, survey: { tip: commit, base } });
   } finally {
     await workspace.release();
   }

@@ -56,7 +56,7 @@ export const LANDING_OPERATIONS = {
     input: byJob.extend({ report: jobReport }),
     output: z.object({ land: z.boolean() }),
   },
-  /** `landed` is false if someone else moved the branch first. */
+  /** `landed` is false if someone else moved the branch first, and `survey` then counts for nothing. */
   finishLanding: { ...once, input: byJob.extend({ landed: z.boolean(), survey }), output: z.void() },
   /** Gives a job back: because git failed, or with no `fault` because the worker is stopping. */
   abandonLandingJob: {
