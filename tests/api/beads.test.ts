@@ -69,10 +69,14 @@ test('lists are paged and filtered, and the graph is bounded', async () => {
   expect(await found('search=bead+119')).toEqual(['b-119']);
   expect((await api.get('/api/status')).counts).toMatchObject({ total: 120, ready: 101, blocked: 19 });
 
-  expect(idsOf((await api.get('/api/graph')).nodes).sort()).toEqual(ids.slice(100));
+  expect(idsOf((await api.get('/api/graph?limit=120')).nodes)).toEqual(ids);
+  expect(await api.get('/api/graph')).toMatchObject({
+    truncated: true,
+    leftOut: { done: 0, unfinished: 20 },
+  });
   const near = await api.get('/api/graph?around=b-110&limit=3');
   expect([idsOf(near.nodes), near.edges.length, near.truncated]).toEqual([
-    ['b-110', 'b-109', 'b-111'],
+    ['b-109', 'b-110', 'b-111'],
     2,
     true,
   ]);

@@ -8,8 +8,9 @@ import { sha256 } from '../../../shared/support/ids.ts';
 import { cardOf } from '../cards.ts';
 import { graphOf } from '../graph.ts';
 import { page } from '../paging.ts';
-import { bead, beadQuery, card, graph, graphQuery, newBead, type BeadDetail } from '../schemas/beads.ts';
+import { bead, beadQuery, card, newBead, type BeadDetail } from '../schemas/beads.ts';
 import { byId, errorBody, pageOf } from '../schemas/common.ts';
+import { graph, graphQuery } from '../schemas/graph.ts';
 import { answers, type Routes } from './routes.ts';
 
 const MAX_DEPENDENTS = 200;
@@ -109,6 +110,6 @@ export const beadRoutes: Routes = async (app, { reader, liveMap, client }) => {
         response: answers(graph),
       },
     },
-    ({ query }) => graphOf(reader.store, query.around, query.limit),
+    ({ query }) => graphOf(reader.store, query),
   );
 };

@@ -54,15 +54,3 @@ export const newBead = CATALOG.add.input.pick({
 export type NewBead = z.infer<typeof newBead>;
 
 export const answer = CATALOG.comment.input.pick({ text: true });
-
-export const graphQuery = z.strictObject({
-  around: z.string().optional().describe('A bead to start from; otherwise, unfinished work'),
-  limit: z.coerce.number().int().min(1).max(500).default(100),
-});
-
-export const graph = z.object({
-  nodes: z.array(card),
-  edges: z.array(z.object({ id: z.string(), dependsOn: z.string(), type: z.string() })),
-  truncated: z.boolean(),
-});
-export type Graph = z.infer<typeof graph>;

@@ -13,7 +13,8 @@ import {
 } from '@xyflow/react';
 import { Workflow } from 'lucide-react';
 import { useMemo, type ReactNode } from 'react';
-import type { Card, Graph } from '../../schemas/beads.ts';
+import type { Card } from '../../schemas/beads.ts';
+import type { Graph } from '../../schemas/graph.ts';
 import { BeadCard } from '../beads/BeadCard.tsx';
 import { NewBeadButton } from '../beads/NewBead.tsx';
 import { useParam } from '../client/address.ts';

@@ -1,5 +1,5 @@
 import { Graph as Dagre, layout } from '@dagrejs/dagre';
-import type { Graph } from '../../schemas/beads.ts';
+import type { Graph } from '../../schemas/graph.ts';
 
 export const NODE = { width: 230, height: 92 };
 const READABLE_ZOOM = 0.75;
