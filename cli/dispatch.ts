@@ -30,6 +30,7 @@ import type { Refusal } from '../shared/protocol/grant.ts';
 import { LeaseKeeper } from '../shared/protocol/lease-keeper.ts';
 import { isRefusal } from '../shared/protocol/refusal.ts';
 import { ledgerStatus } from '../shared/reports/status.ts';
+import { leaseClock } from '../shared/store/lease-clock.ts';
 import { serviceId } from '../shared/support/identity.ts';
 import { createLog } from '../shared/support/log.ts';
 import { oneLine, shellWord } from '../shared/support/text.ts';
@@ -82,7 +83,7 @@ async function land(
     if (await doNextJobs(context, role)) continue;
     // What is left may be another process's job, or the work of a role that this command does not serve.
     if (!store.mergeQueues.all().some(({ jobs, fault }) => jobs.length > 0 || fault)) break;
-    await endSilentRuns(store, ledgerStatus(store).holder ? 0 : Date.now() - leases.worker.leaseMs);
+    await endSilentRuns(store, ledgerStatus(store).holder ? 0 : leaseClock() - leases.worker.leaseMs);
     await sleep(LOOK_MS);
   }
   await settleSealedRuns(store);
@@ -151,7 +152,7 @@ export async function dispatch(flags: DispatchFlags): Promise<void> {
     stack.defer(() => store.close());
     signalChanges(store);
     // With no ledger service, nobody else would end the runs of a dispatch that died.
-    if (!ledgerStatus(store).holder) await endSilentRuns(store, Date.now() - settings.leaseMs);
+    if (!ledgerStatus(store).holder) await endSilentRuns(store, leaseClock() - settings.leaseMs);
     const skills = loadSkills(settings, agentMap).identity;
     const worker = {
       id: serviceId('dispatch'),

@@ -3,6 +3,7 @@ import { sessionEvidence } from '../services/hwlab-agent-mgr/session-evidence.ts
 import { removeWorkspace } from '../services/hwlab-agent-worker/dry-run.ts';
 import { faultOfFile } from '../services/ledger/evidence/verify.ts';
 import { finishRun } from '../services/ledger/scheduling/finish.ts';
+import { leaseClock } from '../shared/store/lease-clock.ts';
 import { messageOf } from '../shared/support/errors.ts';
 import { SECOND } from '../shared/support/time.ts';
 import {
@@ -45,7 +46,7 @@ function evidence({ store, session }: SessionContext): object {
 async function cleanup({ store, client, workDir, session }: SessionContext): Promise<void> {
   const { id, state, beadId } = session();
   if (state === 'running' && !beadId)
-    await finishRun(store, { runId: id, silentSince: Date.now() - LOST_AFTER_MS });
+    await finishRun(store, { runId: id, silentSince: leaseClock() - LOST_AFTER_MS });
   store.runs.requireEnded(id);
   await removeWorkspace(workDir, id).catch((error: unknown) => {
     throw new Blocker({

@@ -1,7 +1,9 @@
+import { leaseClock } from '../../shared/store/lease-clock.ts';
 import { codeOf, messageOf } from '../../shared/support/errors.ts';
 import { throttledWarning, type Log } from '../../shared/support/log.ts';
 import { loop, type Loop, type Service } from '../../shared/support/loop.ts';
 import { SECOND } from '../../shared/support/time.ts';
+import { moveWaitsBack, stepBackSince } from './clock-steps.ts';
 import type { WritableStore } from './writable-store.ts';
 
 const EVERY_MS = 2 * SECOND;
@@ -11,7 +13,7 @@ const FAULT_LINGERS_MS = 3 * SECOND;
 /** Writes down how the ledger is doing, for the API, `status` and `drain` to read. */
 export class HealthReporter implements Service {
   #syncedAt: number;
-  #fault: { message: string; at: number } | undefined;
+  #fault: { message: string; at: number; syncedSince?: true } | undefined;
   readonly #warn: (message: string) => void;
   readonly #writing: Loop;
 
@@ -24,20 +26,20 @@ export class HealthReporter implements Service {
     this.#warn = throttledWarning(log);
     this.#writing = loop(
       () => EVERY_MS,
-      () => this.#write(Date.now() + 3 * EVERY_MS),
+      () => this.#write(3 * EVERY_MS),
       (error) => this.#warn(messageOf(error)),
     );
     store.events.on('fault', this.failed).on('unlocked', this.#afterBatch);
   }
 
   synced(): void {
-    this.#syncedAt = Date.now();
+    this.#noteSynced();
     this.#writing.wake();
   }
 
   readonly failed = (error: unknown): void => {
     const isNews = !this.#fault;
-    this.#fault = { message: messageOf(error), at: Date.now() };
+    this.#fault = { message: messageOf(error), at: performance.now() };
     this.#warn(this.#fault.message);
     if (isNews) this.#writing.wake();
   };
@@ -53,14 +55,30 @@ export class HealthReporter implements Service {
     if (error && ['unavailable', 'internal'].includes(codeOf(error))) this.failed(error);
   };
 
-  #write(aliveUntil: number): void {
-    const { ledger, lock, health } = this.store;
-    if (!ledger.upstream) this.#syncedAt = Date.now();
-    if (this.#fault && this.#syncedAt > this.#fault.at && Date.now() - this.#fault.at > FAULT_LINGERS_MS)
+  #noteSynced(): void {
+    this.#syncedAt = Date.now();
+    if (this.#fault) this.#fault.syncedSince = true;
+  }
+
+  #write(lastsMs: number): void {
+    const { db, ledger, health } = this.store;
+    if (!ledger.upstream) this.#noteSynced();
+    if (this.#fault?.syncedSince && performance.now() - this.#fault.at > FAULT_LINGERS_MS)
       this.#fault = undefined;
+    // In one transaction, so that a step of the clock is followed once.
+    db.transaction(() => {
+      const last = health.get();
+      const stepMs = last && stepBackSince(last);
+      if (stepMs) moveWaitsBack(this.store, stepMs);
+      this.#report(lastsMs);
+    });
+  }
+
+  #report(lastsMs: number): void {
+    const { ledger, lock, health } = this.store;
     health.set({
       holder: this.holder,
-      aliveUntil,
+      beat: { time: Date.now(), stamp: leaseClock(), lastsMs },
       syncedAt: this.#syncedAt,
       error: this.#fault?.message,
       bdVersion: ledger.upstream?.version,

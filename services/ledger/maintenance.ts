@@ -2,6 +2,7 @@
 import { readFile, watch, writeFileSync } from 'node:fs';
 import { CHANGED } from '../../shared/redis/connection.ts';
 import type { ServiceContext } from '../../shared/service-context.ts';
+import { leaseClock } from '../../shared/store/lease-clock.ts';
 import { loop, ServiceStack, type Service } from '../../shared/support/loop.ts';
 import { HOUR, SECOND } from '../../shared/support/time.ts';
 import { ViewEditor } from './backends/view-editor.ts';
@@ -73,11 +74,11 @@ function watchForSilentRuns(
   let lastLook = listeningSince;
   let sweptAt = -Infinity;
   const step = async (): Promise<void> => {
-    const now = performance.now();
+    const [lookedAt, now] = [leaseClock(), performance.now()];
     if (!connection.isUp || now - lastLook > leaseMs / 2) listeningSince = now;
     const heard = now - Math.max(listeningSince, connection.connectedAt) > leaseMs / 4;
     try {
-      for (const runId of await endSilentRuns(store, heard ? Date.now() - leaseMs : 0))
+      for (const runId of await endSilentRuns(store, heard ? lookedAt - leaseMs : 0))
         log.warn({ runId }, `Ended ${runId}, whose worker fell silent`);
     } finally {
       lastLook = performance.now();

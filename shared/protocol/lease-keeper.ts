@@ -13,6 +13,8 @@ export type StopReason = Output<'heartbeat'>[number]['why'] | 'lapsed' | 'shutdo
 /** An agent is told to stop at this share of its lease and killed soon after, before another may start. */
 const SAFE_SHARE = 0.7;
 const KILL_SHARE = 0.15;
+/** The share of a lease that a worker which has slept waits for a renewal. */
+const WAKING_SHARE = 0.3;
 const BEATS_PER_LEASE = 10;
 /** Time for stopped runs to save their work and report. */
 const WIND_DOWN_MS = 20 * SECOND;
@@ -44,7 +46,7 @@ export class Lease {
   enforce(): void {
     clearTimeout(this.#timer);
     const left = this.#safeUntil - performance.now();
-    if (left > 0) this.#timer = setTimeout(() => this.enforce(), left);
+    if (left > 0) this.#timer = setTimeout(() => this.#whenDue(), left);
     else this.stop('lapsed');
   }
 
@@ -54,6 +56,16 @@ export class Lease {
 
   release(): void {
     clearTimeout(this.#timer);
+  }
+
+  /**
+   * A timer that fires after the whole lease has passed shows that this process slept or was frozen. Haste can save
+   * nothing by then, and the ledger service may have slept too, so it gets time to say whether the run goes on.
+   */
+  #whenDue(): void {
+    const slept = performance.now() - this.#safeUntil > this.leaseMs * (1 - SAFE_SHARE);
+    if (slept) this.#timer = setTimeout(() => this.enforce(), this.leaseMs * WAKING_SHARE);
+    else this.enforce();
   }
 }
 
@@ -80,8 +92,7 @@ export class LeaseKeeper {
   ) {
     setMaxListeners(0, this.#over.signal);
     this.client = createClient(
-      (request) =>
-        retryWhileUnavailable(() => transport(request), this.#over.signal, Date.now() + retryForMs),
+      (request) => retryWhileUnavailable(() => transport(request), this.#over.signal, retryForMs),
       SERVICE_CALLER,
     );
     this.#once = createClient(transport, SERVICE_CALLER);

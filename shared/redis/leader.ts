@@ -22,8 +22,9 @@ export function runAsLeader(
   connection: RedisConnection,
   { name, holder, ttlMs, log, ...service }: LeaderOptions,
 ): Service {
+  const key = `${connection.prefix}:lease:${name}`;
   const mutex = (held: boolean): Mutex =>
-    new Mutex(connection.redis, `${connection.prefix}:lease:${name}`, {
+    new Mutex(connection.redis, key, {
       identifier: holder,
       lockTimeout: ttlMs,
       acquireAttemptsLimit: 1,
@@ -37,6 +38,10 @@ export function runAsLeader(
     await active?.stop();
     active = undefined;
   };
+  // Redis expires keys by the time of day, so a dead holder's lease grows by as much as that clock is set back.
+  const capLease = async (): Promise<void> => {
+    if ((await connection.redis.pttl(key)) > ttlMs) await connection.redis.pexpire(key, ttlMs);
+  };
 
   const holding = loop(
     () => ttlMs / 5,
@@ -46,7 +51,7 @@ export function runAsLeader(
       if (!(await withTimeout(ttlMs, mutex(true).tryAcquire()))) {
         if (active) log.warn(`Lost the lease on the ${name}`);
         await stepDown();
-        if (!(await withTimeout(ttlMs, mutex(false).tryAcquire()))) return;
+        if (!(await withTimeout(ttlMs, mutex(false).tryAcquire()))) return withTimeout(ttlMs, capLease());
       }
       renewedAt = asked;
       active ??= await service.start(() => performance.now() - renewedAt < ttlMs);

@@ -3,6 +3,7 @@ import { dailyAllowance } from '../config/budget.ts';
 import { isMirrored } from '../domain/source.ts';
 import { NO_SPEND } from '../domain/spend.ts';
 import { KeptWorkspaces } from '../store/kept-workspaces.ts';
+import { ageOf } from '../store/lease-clock.ts';
 import type { Store } from '../store/store.ts';
 import { groupBy } from '../support/lists.ts';
 import { DAY, iso } from '../support/time.ts';
@@ -19,7 +20,7 @@ const noCounts = (): Counts => ({ total: 0, done: 0, claimed: 0, ready: 0, block
 export function ledgerStatus({ source, health }: Store): LedgerStatus {
   const { kind, dir } = source;
   const last = health.get();
-  const alive = last && last.aliveUntil > Date.now() ? last : undefined;
+  const alive = last?.beat && ageOf(last.beat.stamp) < last.beat.lastsMs ? last : undefined;
   const syncedAt = !isMirrored(source) ? iso() : last?.syncedAt ? iso(last.syncedAt) : undefined;
   return { kind, dir, holder: alive?.holder, syncedAt, error: alive?.error, bdVersion: last?.bdVersion };
 }

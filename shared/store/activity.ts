@@ -50,7 +50,7 @@ export class Activity {
   #count(run: Run, sign: 1 | -1): void {
     const { role, outcome, waitMs, createdAt, startedAt = createdAt, finishedAt = startedAt } = run;
     const { tokens, dollars, unpriced, unpricedTokens, estimated } = spendOf(run);
-    const runMs = Date.parse(finishedAt) - Date.parse(startedAt);
+    const runMs = Math.max(0, Date.parse(finishedAt) - Date.parse(startedAt));
     const sums = [
       1,
       tokens,

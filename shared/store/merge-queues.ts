@@ -2,6 +2,7 @@
 import type { CheckTerms } from '../config/check-terms.ts';
 import type { Following, Survey } from '../domain/schemas/landing.ts';
 import type { Database } from './database.ts';
+import { leaseClock, renewedBefore } from './lease-clock.ts';
 
 /** What is known of a submission's change. */
 export type Stage =
@@ -201,12 +202,12 @@ export class MergeQueues {
 
   /** A job has a lease, as a run has. */
   startLease(jobId: string): void {
-    this.db.run('REPLACE INTO landing_leases VALUES (?, ?)', jobId, Date.now());
+    this.db.run('REPLACE INTO landing_leases VALUES (?, ?)', jobId, leaseClock());
   }
 
   /** False for an id that is no live job's. */
   renewLease(jobId: string): boolean {
-    return this.db.run('UPDATE landing_leases SET renewed_at = ? WHERE job = ?', Date.now(), jobId) > 0;
+    return this.db.run('UPDATE landing_leases SET renewed_at = ? WHERE job = ?', leaseClock(), jobId) > 0;
   }
 
   endLease(jobId: string): void {
@@ -214,6 +215,6 @@ export class MergeQueues {
   }
 
   silentSince(time: number): string[] {
-    return this.db.all<string>('SELECT json_quote(job) FROM landing_leases WHERE renewed_at < ?', time);
+    return renewedBefore(this.db.all('SELECT json_array(job, renewed_at) FROM landing_leases'), time);
   }
 }

@@ -3,6 +3,7 @@ import type { RunFilter } from '../domain/schemas/runs.ts';
 import type { Spender } from '../domain/spend.ts';
 import { RouseError } from '../support/errors.ts';
 import type { Database, Param } from './database.ts';
+import { leaseClock, renewedBefore, stampedAt } from './lease-clock.ts';
 
 const CONDITIONS = {
   beadId: 'bead = ?',
@@ -93,8 +94,9 @@ export class RunStore {
     );
   }
 
+  /** On the lease clock. */
   renewedAt(id: string): number {
-    return this.db.value<number>('SELECT renewed_at FROM runs WHERE id = ?', id) ?? 0;
+    return stampedAt(this.db.value<number>('SELECT renewed_at FROM runs WHERE id = ?', id) ?? 0);
   }
 
   anyOpen(): boolean {
@@ -107,10 +109,10 @@ export class RunStore {
     return new Map(this.db.all<[string, number]>(sql));
   }
 
-  /** Open runs that nobody has renewed since `time`. A session that waits for a worker has no lease yet. */
+  /** Open runs that nobody has renewed since `time`, on the lease clock. A session that waits for a worker has no lease yet. */
   silentSince(time: number): string[] {
-    const sql = `SELECT json_quote(id) FROM runs WHERE open = 1 AND renewed_at < ? AND doc ->> 'state' != 'created'`;
-    return this.db.all<string>(sql, time);
+    const sql = `SELECT json_array(id, renewed_at) FROM runs WHERE open = 1 AND doc ->> 'state' != 'created'`;
+    return renewedBefore(this.db.all(sql), time);
   }
 
   /** What each run under an original bead has used, of those that began after `since`. */
@@ -160,7 +162,7 @@ export class RunStore {
   add(run: Run): void {
     const root = run.claim?.root === run.beadId ? undefined : run.claim?.root;
     const sql = 'INSERT INTO runs (id, bead, root, open, renewed_at, doc) VALUES (?, ?, ?, 1, ?, ?)';
-    this.db.run(sql, run.id, run.beadId, root, Date.now(), JSON.stringify(run));
+    this.db.run(sql, run.id, run.beadId, root, leaseClock(), JSON.stringify(run));
   }
 
   /** Read the run in the same transaction: other processes write here too. */
@@ -174,7 +176,7 @@ export class RunStore {
 
   renew(ids: readonly string[]): void {
     if (ids.length > 0)
-      this.db.run(`UPDATE runs SET renewed_at = ? WHERE id ${IN_LIST}`, Date.now(), JSON.stringify(ids));
+      this.db.run(`UPDATE runs SET renewed_at = ? WHERE id ${IN_LIST}`, leaseClock(), JSON.stringify(ids));
   }
 
   /** For a submitted run whose final outcome has yet to reach the ledger. */

@@ -23,9 +23,9 @@ const IN_MEMORY = ':memory:';
 /** What the active ledger service last said of itself. */
 export interface Health {
   holder: string;
-  /** It is gone if it has said nothing more by then. Times are epoch ms. */
-  aliveUntil: number;
-  /** When the view was last known to equal the ledger. */
+  /** When it said this, on the lease clock and in epoch ms. It is gone if it says nothing more for `lastsMs`. */
+  beat?: { stamp: number; time: number; lastsMs: number };
+  /** When the view was last known to equal the ledger, in epoch ms. */
   syncedAt: number;
   error?: string;
   bdVersion?: string;

@@ -55,17 +55,18 @@ export function loop(
   };
 }
 
-/** Repeats a request for as long as it is `unavailable`, until the signal aborts or the deadline passes. */
+/** Repeats a request for as long as it is `unavailable`, until the signal aborts or `forMs` has passed. */
 export async function retryWhileUnavailable<T>(
   request: () => Promise<T>,
   signal: AbortSignal,
-  deadline = Infinity,
+  forMs = Infinity,
 ): Promise<T> {
+  const deadline = performance.now() + forMs;
   for (let pause = 100; ; pause = Math.min(pause * 2, 2 * SECOND)) {
     try {
       return await request();
     } catch (error) {
-      if (codeOf(error) !== 'unavailable' || signal.aborted || Date.now() > deadline) throw error;
+      if (codeOf(error) !== 'unavailable' || signal.aborted || performance.now() > deadline) throw error;
       await sleep(pause, signal);
     }
   }

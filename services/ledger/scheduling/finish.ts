@@ -11,7 +11,7 @@ export interface FinishRequest {
   runId: string;
   /** Without one, the run's worker has fallen silent. */
   ending?: Ending;
-  /** For a run whose worker fell silent: it is spared if it was renewed after this. */
+  /** For a run whose worker fell silent: it is spared if it was renewed after this, on the lease clock. */
   silentSince?: number;
 }
 

@@ -48,7 +48,7 @@ export async function openAgentSocket(options: AgentSocketOptions): Promise<Serv
     // Checked here as well as in the ledger service, since masking and sending on need a shape that is known.
     const checked = checkRequest({ ...Object(sent), caller: { ...caller, request: newId('req') } });
     const request = { ...checked, input: masker.deep(checked.input) };
-    return retryWhileUnavailable(() => transport(request), closed.signal, Date.now() + RETRY_FOR_MS);
+    return retryWhileUnavailable(() => transport(request), closed.signal, RETRY_FOR_MS);
   };
 
   const server = createServer({ allowHalfOpen: true }, (socket) => {

@@ -58,11 +58,7 @@ export async function saveWork(
 
   let saved: Saved;
   try {
-    saved = await retryWhileUnavailable(
-      () => checkout.push(committed),
-      lease.signal,
-      Date.now() + PUSH_FOR_MS,
-    );
+    saved = await retryWhileUnavailable(() => checkout.push(committed), lease.signal, PUSH_FOR_MS);
   } catch (error) {
     if (!submits || error instanceof CheckedOut || codeOf(error) !== 'unavailable') throw error;
     reporter.trace(`Could not push the work, which is submitted all the same: ${messageOf(error)}`);
