@@ -5,6 +5,7 @@ import { messageOf } from '../shared/support/errors.ts';
 import { addLedgerCommands } from './commands/ledger.ts';
 import { addOpenCommand } from './commands/open.ts';
 import { addPipeCommands } from './commands/pipes.ts';
+import { addReportCommand } from './commands/report.ts';
 import { addReviewCommands } from './commands/review.ts';
 import { addRunCommands } from './commands/run.ts';
 import { addRunRecordCommands } from './commands/runs.ts';
@@ -21,7 +22,14 @@ const GROUPS = {
   Ledger: [addLedgerCommands, addWorkflowCommands, addTransferCommands],
   Talk: [addTalkCommands],
   Pipes: [addPipeCommands],
-  Operate: [addOpenCommand, addSteeringCommands, addReviewCommands, addRunRecordCommands, addToolCommands],
+  Operate: [
+    addOpenCommand,
+    addReportCommand,
+    addSteeringCommands,
+    addReviewCommands,
+    addRunRecordCommands,
+    addToolCommands,
+  ],
 };
 
 const program = new Command('rouse')

@@ -1,21 +1,32 @@
 import { existsSync } from 'node:fs';
 import { stripVTControlCharacters } from 'node:util';
 import type { QueueStatus } from '../../shared/reports/landing-schemas.ts';
+import type { Unmerged } from '../../shared/reports/report-schemas.ts';
 import { plural } from '../../shared/support/text.ts';
 
 /** A worker's last look may be old, as when no fleet runs. A repository on this host can be asked now. */
-export async function withPresentDistance(queue: QueueStatus): Promise<QueueStatus> {
-  const { repo, branch, base } = queue;
-  if (!base || !existsSync(repo)) return queue;
-  const [{ Git }, { readDivergence }] = await Promise.all([
+export async function presentDivergence({
+  repo,
+  branch,
+  base,
+}: QueueStatus): Promise<Pick<Unmerged, 'base' | 'beads'> | undefined> {
+  if (!base || !existsSync(repo)) return undefined;
+  const [{ Git }, { pendingBeads, readDivergence }] = await Promise.all([
     import('../../services/worker/git/git.ts'),
     import('../../services/worker/landing/divergence.ts'),
   ]);
   // A base on a remote is no local branch, and only a worker fetches it.
   return readDivergence(Git.in(repo), `refs/heads/${base.name}`, `refs/heads/${branch}`).then(
-    ({ pending, theirs }) => ({ ...queue, base: { ...base, ahead: pending.length, behind: theirs.length } }),
-    () => queue,
+    (found) => ({
+      base: { ...base, ahead: found.pending.length, behind: found.theirs.length },
+      beads: pendingBeads(found),
+    }),
+    () => undefined,
   );
+}
+
+export async function withPresentDistance(queue: QueueStatus): Promise<QueueStatus> {
+  return { ...queue, base: (await presentDivergence(queue))?.base ?? queue.base };
 }
 
 export function describeQueue({ branch, base, submissions, checking, kept, problem }: QueueStatus): string {

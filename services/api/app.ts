@@ -14,6 +14,7 @@ import { healthRoutes } from './routes/health.ts';
 import { jobRoutes } from './routes/jobs.ts';
 import { loginRoutes } from './routes/login.ts';
 import { metricRoutes } from './routes/metrics.ts';
+import { reportRoutes } from './routes/report.ts';
 import { reviewRoutes } from './routes/review.ts';
 import type { Parts, Routes } from './routes/routes.ts';
 import { runRoutes } from './routes/runs.ts';
@@ -34,6 +35,7 @@ const data: Routes = async (app, parts) => {
   });
   for (const routes of [
     fleetRoutes,
+    reportRoutes,
     beadRoutes,
     runRoutes,
     steeringRoutes,

@@ -4,6 +4,7 @@ import { BEAD_OPERATIONS } from './operations/beads.ts';
 import { CONVERSATION_OPERATIONS } from './operations/conversation.ts';
 import { LANDING_OPERATIONS } from './operations/landing.ts';
 import { PULL_REQUEST_OPERATIONS } from './operations/pull-requests.ts';
+import { REPORT_OPERATIONS } from './operations/report.ts';
 import { REVIEW_OPERATIONS } from './operations/review.ts';
 import { RUN_OPERATIONS } from './operations/runs.ts';
 import { SESSION_OPERATIONS } from './operations/sessions.ts';
@@ -14,6 +15,7 @@ import { WORKSPACE_OPERATIONS } from './operations/workspaces.ts';
 export const CATALOG = {
   ...BEAD_OPERATIONS,
   ...RUN_OPERATIONS,
+  ...REPORT_OPERATIONS,
   ...CONVERSATION_OPERATIONS,
   ...STEERING_OPERATIONS,
   ...WORK_OPERATIONS,

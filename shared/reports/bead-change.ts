@@ -7,26 +7,50 @@ import type { Submission } from '../store/merge-queues.ts';
 import type { Store } from '../store/store.ts';
 import { requireStanding } from '../store/view/view.ts';
 import { RouseError } from '../support/errors.ts';
+import type { ChangeSize } from './report-schemas.ts';
 import type { BeadChange, ChangedFile } from './review-schemas.ts';
 
 /** By name alone, since an agent could put a mark such as `@generated` in any file. */
 const GENERATED =
   /(?:^|\/)(?:package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|go\.sum|(?:dist|vendor|__snapshots__)\/.*)$|\.(?:lock|min\.js|min\.css|map|snap|pb\.go)$/;
 
+/** One for each file. No line of a hunk starts as a file does, since each starts with a sign or a space. */
+function patchesIn(diff: string): string[] {
+  return diff.split(/(?<=\n)(?=diff --git )/);
+}
+
+function linesChangedBy(patch: string): Pick<ChangeSize, 'added' | 'removed'> {
+  const lines = { added: 0, removed: 0 };
+  for (let at = patch.indexOf('\n@@'); at >= 0; at = patch.indexOf('\n', at + 1)) {
+    if (patch[at + 1] === '+') lines.added++;
+    if (patch[at + 1] === '-') lines.removed++;
+  }
+  return lines;
+}
+
+export function sizeOfChange(diff: string): ChangeSize {
+  const files = patchesIn(diff).map(linesChangedBy);
+  const sum = (kind: 'added' | 'removed'): number => files.reduce((total, lines) => total + lines[kind], 0);
+  return {
+    files: files.length,
+    added: sum('added'),
+    removed: sum('removed'),
+    incomplete: diff.endsWith(DIFF_CUT_MARK),
+  };
+}
+
 function filesIn(diff: string, protectedFiles: string[]): ChangedFile[] {
-  // No line of a hunk starts like this, since each starts with a sign or a space.
-  return diff.split(/(?<=\n)(?=diff --git )/).flatMap((patch) =>
+  return patchesIn(diff).flatMap((patch) =>
     parseDiff(patch)
       .slice(0, 1)
-      .map(({ from = '', to = '', additions: added, deletions: removed, new: isNew, deleted }) => {
+      .map(({ from = '', to = '', new: isNew, deleted }) => {
         const path = deleted ? from : to;
         const isProtected = protectedFiles.some((each) => each === path || each.startsWith(`${path} (`));
         const status = isNew ? 'added' : deleted ? 'deleted' : from === to ? 'changed' : 'renamed';
         return {
           path,
           status,
-          added,
-          removed,
+          ...linesChangedBy(patch),
           generated: !isProtected && GENERATED.test(path),
           protected: isProtected,
           patch,

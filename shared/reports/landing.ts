@@ -41,7 +41,7 @@ export function redTipOutput({ verdicts, survey }: MergeQueue): string | undefin
   return verdicts.find(({ commit, result }) => commit === survey?.tip && result === 'red')?.output;
 }
 
-function queueStatusOf(queue: MergeQueue): QueueStatus {
+export function queueStatusOf(queue: MergeQueue): QueueStatus {
   const { repo, branch, survey, surveyedAt, verdicts, submissions, jobs, fault } = queue;
   const red = redTipOutput(queue);
   const isGreen = verdicts.some(({ commit, result }) => commit === survey?.tip && result === 'green');

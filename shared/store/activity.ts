@@ -1,6 +1,6 @@
-import type { Run } from '../domain/run.ts';
+import type { Outcome, Run } from '../domain/run.ts';
 import type { ActivityRow, Spend } from '../domain/schemas/fleet.ts';
-import { spendOf } from '../domain/spend.ts';
+import { countedSpendOf } from '../domain/spend.ts';
 import { MINUTE } from '../support/time.ts';
 import type { Database } from './database.ts';
 
@@ -10,11 +10,6 @@ const ADD = `
     unpriced_tokens = unpriced_tokens + ?10, estimated = estimated + ?11`;
 const SUMS = `'runs', sum(runs), 'tokens', sum(tokens), 'dollars', sum(dollars), 'unpriced', sum(unpriced),
   'unpricedTokens', sum(unpriced_tokens), 'estimated', sum(estimated)`;
-
-/** A model that was killed before it reported has spent something too. */
-function isUnreported({ usage, toolCalls, outcome }: Run): boolean {
-  return !usage && toolCalls !== undefined && outcome !== 'paused';
-}
 
 const minuteOf = ({ finishedAt = '' }: Run): number => Math.floor(Date.parse(finishedAt) / MINUTE);
 
@@ -39,6 +34,11 @@ export class Activity {
     return new Map(this.db.all<[string, Spend]>(sql, Math.floor(since / MINUTE)));
   }
 
+  totalsByOutcome(since: number): Map<Outcome, Spend> {
+    const sql = `SELECT json_array(outcome, json_object(${SUMS})) FROM activity WHERE minute >= ? GROUP BY outcome`;
+    return new Map(this.db.all<[Outcome, Spend]>(sql, Math.floor(since / MINUTE)));
+  }
+
   series(since: number, bucketMinutes: number): ActivityRow[] {
     const sql = `SELECT json_object('at', bucket * ?2 * ${MINUTE}, 'role', role, 'outcome', outcome, ${SUMS},
         'runMs', sum(run_ms), 'waitMs', sum(wait_ms))
@@ -49,18 +49,9 @@ export class Activity {
 
   #count(run: Run, sign: 1 | -1): void {
     const { role, outcome, waitMs, createdAt, startedAt = createdAt, finishedAt = startedAt } = run;
-    const { tokens, dollars, unpriced, unpricedTokens, estimated } = spendOf(run);
+    const { tokens, dollars, unpriced, unpricedTokens, estimated } = countedSpendOf(run);
     const runMs = Math.max(0, Date.parse(finishedAt) - Date.parse(startedAt));
-    const sums = [
-      1,
-      tokens,
-      dollars,
-      unpriced || Number(isUnreported(run)),
-      runMs,
-      waitMs,
-      unpricedTokens,
-      estimated,
-    ];
+    const sums = [1, tokens, dollars, unpriced, runMs, waitMs, unpricedTokens, estimated];
     this.db.run(ADD, minuteOf(run), role, outcome, ...sums.map((value) => sign * value));
   }
 }

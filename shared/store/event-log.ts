@@ -24,6 +24,13 @@ export class EventLog {
     return this.db.all<FleetEvent>(sql, seq, limit);
   }
 
+  /** The newest first. */
+  flakySince(time: string, limit: number): Extract<FleetEvent, { type: 'flaky' }>[] {
+    const sql = `SELECT json_set(doc, '$.seq', seq) FROM events INDEXED BY flaky_events
+      WHERE doc ->> 'type' = 'flaky' AND doc ->> 'at' >= ? ORDER BY doc ->> 'at' DESC LIMIT ?`;
+    return this.db.all(sql, time, limit);
+  }
+
   dropBefore(time: number): void {
     this.db.run(`DELETE FROM events WHERE doc ->> 'at' < ?`, iso(time));
   }

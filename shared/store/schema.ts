@@ -45,6 +45,10 @@ export const STATE_SCHEMA = [
       ELSE 'finished' END)
   WHERE open = 1 AND doc ->> 'outcome' IS NULL AND coalesce(doc ->> 'ending', doc ->> 'checkpoint') IS NOT NULL;
 
+  -- These two let a report read its own stretch of time and nothing older.
+  CREATE INDEX runs_by_end ON runs (coalesce(doc ->> 'concludedAt', doc ->> 'finishedAt'), bead) WHERE open = 0;
+  CREATE INDEX flaky_events ON events (doc ->> 'at') WHERE doc ->> 'type' = 'flaky';
+
   CREATE TABLE merge_queues (repo TEXT NOT NULL, branch TEXT NOT NULL, doc TEXT NOT NULL, PRIMARY KEY (repo, branch));
   CREATE TABLE landing_leases (job TEXT PRIMARY KEY, renewed_at INTEGER NOT NULL) WITHOUT ROWID;
   CREATE TABLE pull_requests (bead TEXT PRIMARY KEY, open INTEGER NOT NULL, doc TEXT NOT NULL);

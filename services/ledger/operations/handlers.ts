@@ -10,6 +10,7 @@ import * as comments from './comments.ts';
 import * as conversation from './conversation.ts';
 import * as plan from './plan.ts';
 import * as reading from './reading.ts';
+import * as report from './report.ts';
 import * as runs from './runs.ts';
 import * as sessions from './sessions.ts';
 import * as simulate from './simulate.ts';
@@ -30,6 +31,7 @@ const HANDLERS: { [Op in OperationName]: Handler<Input<Op>, Output<Op>> } = {
   ...plan,
   ...pullRequests,
   ...reading,
+  ...report,
   ...review,
   ...runs,
   ...sessions,

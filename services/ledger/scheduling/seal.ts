@@ -137,6 +137,8 @@ export function sealRun(
   }
   runs.save(run);
   store.activity.add(run);
+  if (ending.kind === 'passed' && ending.flaky && hasBead(run))
+    store.eventLog.append({ type: 'flaky', commit: run.work?.commit, beadIds: [run.beadId] });
   const agent =
     run.outcome === 'submitted' && hasBead(run) && agentMap ? agentOfClaim(agentMap, run.claim) : undefined;
   if (hasBead(run) && lands(agent)) submit(store, agent, run);
@@ -156,6 +158,7 @@ export function sealLanding(
   const run: Run = {
     ...submitted,
     ...judgeBeadRun(store, submitted, conclusion, beadAfterRun(store, agentMap, submitted)),
+    concludedAt: iso(),
     artifacts: [...artifacts, ...namedLogs(landing)],
     landing: landing && { ...landing, trace: [], logs: [], failure: undefined },
   };

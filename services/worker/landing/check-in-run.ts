@@ -6,12 +6,17 @@ import type { Reporter } from '../run/reporter.ts';
 import { failed } from '../runners/failure.ts';
 import { describeVerdict } from '../workspace/exec.ts';
 
-/** Returns the failure, if the check fails each of its tries. */
+export interface InRunVerdict {
+  /** Set if the check failed each of its tries. */
+  failure?: Failure;
+  flaky?: true;
+}
+
 export async function checkInRun(
   { verifyRetries }: Agent,
   reporter: Reporter,
   check: () => Promise<Omit<CheckResult, 'commit'>>,
-): Promise<Failure | undefined> {
+): Promise<InRunVerdict> {
   for (let tries = 1; ; tries++) {
     const { passed, summary = '', output } = await check();
     const isLast = passed || tries > verifyRetries;
@@ -20,6 +25,7 @@ export async function checkInRun(
     reporter.trace(
       `${summary} ${how}${passed && tries > 1 ? '. It had failed just before, so the check is flaky' : ''}`,
     );
-    if (isLast) return passed ? undefined : failed(describeVerdict(summary, { passed, how, output }));
+    if (passed) return tries > 1 ? { flaky: true } : {};
+    if (isLast) return { failure: failed(describeVerdict(summary, { passed, how, output })) };
   }
 }

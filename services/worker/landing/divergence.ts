@@ -52,3 +52,20 @@ export async function readDivergence(git: Git, base: string, tip: string): Promi
   );
   return { own, theirs, pending };
 }
+
+const BEAD_TRAILERS = /\n(Bead|Reverts): (.+)\nRun: \w+\s*$/;
+const MAX_BEADS_NAMED = 100;
+
+/** The beads whose work `base` lacks, the newest first. One that was landed and then reverted has none. */
+export function pendingBeads({ pending }: Divergence): { beadId: string; title: string }[] {
+  const titles = new Map<string, string>();
+  for (const { message } of pending) {
+    const [, trailer, beadId = ''] = BEAD_TRAILERS.exec(message) ?? [];
+    titles.delete(beadId);
+    if (trailer === 'Bead') titles.set(beadId, message.slice(0, message.indexOf('\n')));
+  }
+  return [...titles]
+    .slice(-MAX_BEADS_NAMED)
+    .reverse()
+    .map(([beadId, title]) => ({ beadId, title }));
+}

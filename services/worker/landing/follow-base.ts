@@ -7,7 +7,14 @@ import { commitTree, contains } from '../git/merge.ts';
 import { CheckedOut } from '../git/origin.ts';
 import { findBase, type Base } from './base.ts';
 import type { CheckWorkspace } from './check-workspace.ts';
-import { droppedTrailer, readDivergence, takenTrailer, type Commit, type Divergence } from './divergence.ts';
+import {
+  droppedTrailer,
+  pendingBeads,
+  readDivergence,
+  takenTrailer,
+  type Commit,
+  type Divergence,
+} from './divergence.ts';
 import { findTakenWork } from './taken-work.ts';
 
 const MAX_RACES = 10;
@@ -104,9 +111,10 @@ export async function followBase(
 
     const divergence = await readDivergence(git, base.commit, tip);
     const { pending, theirs } = divergence;
+    const beadIds = pendingBeads(divergence).map(({ beadId }) => beadId);
     const survey = (problem?: Problem): Survey => ({
       tip,
-      base: { ...base, ahead: pending.length, behind: theirs.length, problem },
+      base: { ...base, ahead: pending.length, beadIds, behind: theirs.length, problem },
     });
     const isKnown = last?.name === base.name;
     const foreignCommits =

@@ -7,7 +7,7 @@ import type { Lease, LeaseKeeper } from '../../../shared/protocol/lease-keeper.t
 import { messageOf, RouseError } from '../../../shared/support/errors.ts';
 import { CheckedOut } from '../git/origin.ts';
 import { Repository } from '../git/repository.ts';
-import { checkInRun } from '../landing/check-in-run.ts';
+import { checkInRun, type InRunVerdict } from '../landing/check-in-run.ts';
 import { CheckWorkspace } from '../landing/check-workspace.ts';
 import { findEarlierBase, findReviewedWork, findTip } from '../landing/starting-point.ts';
 import { grantedVariables } from '../process/environment.ts';
@@ -118,8 +118,8 @@ export class AgentRun {
     if (!agent.verify) return { kind: 'passed' };
     if (pending !== 'close') return { kind: 'finished' };
     if (checkout) await this.#noteFinished();
-    const refused = await this.#verify(agent.verify, saved.commit);
-    return refused ? this.#failed(refused) : { kind: 'passed' };
+    const { failure: refused, flaky } = await this.#verify(agent.verify, saved.commit);
+    return refused ? this.#failed(refused) : { kind: 'passed', flaky };
   }
 
   /** From here on, a crash or a stop costs only the check. */
@@ -130,7 +130,7 @@ export class AgentRun {
   }
 
   /** A commit is checked in a clean tree. Files that have no repository are checked where they are. */
-  async #verify(command: string[], commit: string | undefined): Promise<Failure | undefined> {
+  async #verify(command: string[], commit: string | undefined): Promise<InRunVerdict> {
     const { spec, lease } = this;
     const [reporter, checks] = [this.#reporter, this.#checks];
     if (checks && commit)

@@ -20,8 +20,11 @@ export const fleetEvent = z.discriminatedUnion('type', [
   onBead.extend({ type: z.literal('landed'), runId: z.string(), branch: z.string(), commit: z.string() }),
   header.extend({
     type: z.literal('flaky'),
-    branch: z.string(),
-    commit: z.string(),
+    branch: z
+      .string()
+      .optional()
+      .describe('Left out for a check within a run, where there is no merge branch'),
+    commit: z.string().optional(),
     beadIds: z.array(z.string()),
   }),
   onBead.extend({ type: z.literal('review'), runId: z.string(), commit: z.string(), reason: z.string() }),

@@ -27,6 +27,7 @@ export const survey = z.strictObject({
       name: z.string(),
       commit,
       ahead: count.describe('Commits whose work `base` lacks'),
+      beadIds: z.array(z.string()).optional().describe('The beads of the latest of those, the newest first'),
       behind: count.describe('Commits of `base` that the merge branch lacks'),
       /** Why it cannot follow. `foreign`: it was not cut from `base`. */
       problem: z.strictObject({ kind: z.enum(['conflict', 'foreign']), message: z.string() }).optional(),

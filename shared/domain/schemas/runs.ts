@@ -72,6 +72,8 @@ export const ending = z.discriminatedUnion('kind', [
     kind: z.literal('passed'),
     /** For runners that have no agent to ask for the close. */
     closeReason: z.string().optional(),
+    /** Its check, within the run, passed only on another try. */
+    flaky: z.boolean().optional(),
   }),
   // The agent, its workspace or its check failed.
   lastWords.extend({ kind: z.literal('failed'), failure }),
@@ -163,6 +165,7 @@ export const run = z.object({
   createdAt: time,
   startedAt: time.optional(),
   finishedAt: time.optional(),
+  concludedAt: time.optional().describe('When its submitted work got its final outcome'),
   waitMs: z.number().describe(`From the bead's becoming ready to the start of the run`),
   trace: z.array(traceEntry),
   artifacts: z.array(artifact),
