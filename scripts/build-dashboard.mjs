@@ -3,7 +3,12 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
 /** What the dashboard is made of beyond its own folder. Its other imports from outside are only types. */
-const OUTSIDE = ['package-lock.json', 'shared/domain/thread.ts'];
+const OUTSIDE = [
+  'package-lock.json',
+  'shared/domain/thread.ts',
+  'shared/support/lists.ts',
+  'shared/support/text.ts',
+];
 
 /** Builds the dashboard into dist/dashboard, unless that was built from the same files. */
 export async function buildDashboard(root) {

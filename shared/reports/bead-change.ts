@@ -8,7 +8,7 @@ import type { Store } from '../store/store.ts';
 import { requireStanding } from '../store/view/view.ts';
 import { RouseError } from '../support/errors.ts';
 import type { ChangeSize } from './report-schemas.ts';
-import type { BeadChange, ChangedFile } from './review-schemas.ts';
+import type { BeadChange, ChangedFile, ChangedFiles } from './review-schemas.ts';
 
 /** By name alone, since an agent could put a mark such as `@generated` in any file. */
 const GENERATED =
@@ -65,6 +65,12 @@ export function diffOf({ evidence }: Store, { artifacts }: Run): string | undefi
   return kept && evidence.bytes(kept.sha256)?.toString();
 }
 
+export function filesChangedBy(store: Store, run: Run, protectedFiles: string[] = []): ChangedFiles {
+  const diff = diffOf(store, run);
+  const incomplete = diff?.endsWith(DIFF_CUT_MARK) ?? run.work !== undefined;
+  return { files: filesIn(diff ?? '', protectedFiles), incomplete };
+}
+
 function stateOf(run: Run, recent: Run[], submission?: Submission): BeadChange['state'] {
   if (submission?.runId === run.id) return submission.stage.kind === 'review' ? 'review' : 'queued';
   if (recent.some(({ outcome, reverts }) => outcome === 'reverted' && reverts?.runIds.includes(run.id)))
@@ -80,7 +86,6 @@ export function changeOfBead(store: Store, id: string): BeadChange {
   if (!run?.work) throw new RouseError('not_found', `No run on ${id} has changed a repository.`);
   const recent = runs.list({ beadId: id, limit: 100 });
   const submission = mergeQueues.submissionOf(id)?.submission;
-  const diff = diffOf(store, run);
   const { stage, protectedFiles = [] } = submission ?? {};
   return {
     beadId: id,
@@ -94,7 +99,6 @@ export function changeOfBead(store: Store, id: string): BeadChange {
     check: run.landing?.check,
     approval: run.landing?.approval,
     spend: sumOf((run.claim?.root === id ? runs.usageUnder(id, '') : runs.usageOn(id)).map(spendOf)),
-    files: filesIn(diff ?? '', protectedFiles),
-    incomplete: diff?.endsWith(DIFF_CUT_MARK) ?? true,
+    ...filesChangedBy(store, run, protectedFiles),
   };
 }

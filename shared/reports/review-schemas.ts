@@ -23,6 +23,12 @@ const changedFile = z.object({
 });
 export type ChangedFile = z.infer<typeof changedFile>;
 
+export const changedFiles = z.object({
+  files: z.array(changedFile),
+  incomplete: z.boolean().describe('The diff was too large to keep whole, or was not kept. Read it with git'),
+});
+export type ChangedFiles = z.infer<typeof changedFiles>;
+
 /** A bead's latest change, with what a reviewer wants to know of it. */
 export const beadChange = z.object({
   beadId: z.string(),
@@ -37,7 +43,6 @@ export const beadChange = z.object({
   check: z.object({ passed: z.boolean(), summary: z.string(), output: z.string() }).optional(),
   approval: z.object({ by: z.string(), at: time }).optional(),
   spend: spend.describe('Of all runs on the bead and on the beads that descend from it'),
-  files: z.array(changedFile),
-  incomplete: z.boolean().describe('The diff was too large to keep whole, or was not kept. Read it with git'),
+  ...changedFiles.shape,
 });
 export type BeadChange = z.infer<typeof beadChange>;

@@ -1,6 +1,6 @@
 import { CATALOG } from '../../../shared/protocol/catalog.ts';
-import { changeOfBead } from '../../../shared/reports/bead-change.ts';
-import { awaitedReview, beadChange } from '../../../shared/reports/review-schemas.ts';
+import { changeOfBead, filesChangedBy } from '../../../shared/reports/bead-change.ts';
+import { awaitedReview, beadChange, changedFiles } from '../../../shared/reports/review-schemas.ts';
 import { reviewsOf } from '../../../shared/reports/reviews.ts';
 import { pageOfAll } from '../paging.ts';
 import { byId, pageOf, paging } from '../schemas/common.ts';
@@ -33,6 +33,19 @@ export const reviewRoutes: Routes = async (app, { reader, client }) => {
       },
     },
     ({ params: { id } }) => changeOfBead(reader.store, id),
+  );
+
+  app.get(
+    '/api/runs/:id/diff',
+    {
+      schema: {
+        tags,
+        summary: 'The files that a run changed',
+        params: byId,
+        response: answers(changedFiles),
+      },
+    },
+    ({ params: { id } }) => filesChangedBy(reader.store, reader.store.runs.require(id)),
   );
 
   app.post(

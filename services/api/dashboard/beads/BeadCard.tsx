@@ -1,4 +1,4 @@
-import { Group, Paper, Text, type PaperProps } from '@mantine/core';
+import { Group, Paper, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { Card } from '../../schemas/beads.ts';
@@ -7,18 +7,16 @@ import { BeadBadge, Labels } from '../parts/badges.tsx';
 
 const LABELS_SHOWN = 3;
 
-interface BeadCardProps extends PaperProps {
+interface BeadCardProps {
   bead: Card;
   /** Where no column says it already. */
   withState?: boolean;
-  /** Of the title. */
-  lines?: number;
 }
 
-export function BeadCard({ bead, withState, lines = 2, ...paper }: BeadCardProps): ReactNode {
+export function BeadCard({ bead, withState }: BeadCardProps): ReactNode {
   const { id, title, priority, labels, assignee, asking, parked } = bead;
   return (
-    <Paper component={Link} href={path`/beads/${id}`} className="linked" px="sm" py="xs" {...paper}>
+    <Paper component={Link} href={path`/beads/${id}`} className="linked" px="sm" py="xs">
       <Group gap={6} wrap="nowrap" h={20}>
         <Text size="xs" c="dimmed" ff="monospace" truncate mr="auto">
           {id}
@@ -28,7 +26,7 @@ export function BeadCard({ bead, withState, lines = 2, ...paper }: BeadCardProps
           P{priority}
         </Text>
       </Group>
-      <Text size="sm" fw={500} lineClamp={lines} title={title}>
+      <Text size="sm" fw={500} lineClamp={2} title={title}>
         {title}
       </Text>
       {(labels.length > 0 || assignee) && (

@@ -50,7 +50,7 @@ function Column({
           {label}
         </Title>
         <Text size="sm" c="dimmed" className="figure">
-          {total === undefined ? `${list.data?.length ?? ''}${list.hasNextPage ? '+' : ''}` : count(total)}
+          {total === undefined ? `${list.data?.length ?? ''}${list.hasMore ? '+' : ''}` : count(total)}
         </Text>
       </Group>
       <Loaded query={list}>
@@ -99,9 +99,12 @@ function Columns({ status, filter }: { status: Status; filter: Filter }): ReactN
 
 export function Board(): ReactNode {
   const query = useStatus();
-  const [label, setLabel] = useParam('label');
+  const labels = Object.keys(query.data?.labels ?? {}).sort();
+  const [asked, setLabel] = useParam('label');
+  // A label is the same in any letter case, and the status counts it under one spelling.
+  const label = labels.find((each) => each.toLowerCase() === asked?.toLowerCase()) ?? asked;
   const [typed, setTyped] = useParam('search');
-  const [search] = useDebouncedValue(typed, 200);
+  const [search] = useDebouncedValue(typed?.trim() ?? null, 200);
   const filters = (
     <>
       <TextInput
@@ -111,7 +114,7 @@ export function Board(): ReactNode {
         w={{ base: 200, sm: 260 }}
         maxLength={200}
         leftSection={<Search size={14} />}
-        defaultValue={typed ?? ''}
+        value={typed ?? ''}
         onChange={({ target }) => setTyped(target.value)}
       />
       <Select
@@ -121,7 +124,7 @@ export function Board(): ReactNode {
         searchable
         clearable
         limit={100}
-        data={Object.keys(query.data?.labels ?? {}).sort()}
+        data={label && !labels.includes(label) ? [label, ...labels] : labels}
         value={label}
         onChange={setLabel}
       />

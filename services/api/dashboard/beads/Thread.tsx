@@ -5,6 +5,7 @@ import type { BeadDetail } from '../../schemas/beads.ts';
 import { Ago } from '../parts/Ago.tsx';
 import { AnswerForm } from '../parts/actions.tsx';
 import { Section } from '../parts/layout.tsx';
+import { Words } from '../parts/written.tsx';
 
 const KINDS = {
   QUESTION: <Badge color="orange">Question</Badge>,
@@ -31,9 +32,7 @@ export function Thread({ bead: { id, comments, asking } }: { bead: BeadDetail })
                   <Ago time={comment.created_at} />
                 </Text>
               </Group>
-              <Text size="sm" className="written">
-                {bodyOf(comment)}
-              </Text>
+              <Words height={240}>{bodyOf(comment)}</Words>
             </article>
           );
         })}

@@ -1,126 +1,100 @@
-import '@xyflow/react/dist/style.css';
-import { Button, Paper, Text, useComputedColorScheme } from '@mantine/core';
-import {
-  Background,
-  Controls,
-  Handle,
-  MarkerType,
-  Position,
-  ReactFlow,
-  type Edge,
-  type Node,
-  type NodeProps,
-} from '@xyflow/react';
+import { Button, Paper, Select } from '@mantine/core';
+import { useQuery } from '@tanstack/react-query';
 import { Workflow } from 'lucide-react';
-import { useMemo, type ReactNode } from 'react';
-import type { Card } from '../../schemas/beads.ts';
+import type { ReactNode } from 'react';
+import { Link, useLocation } from 'wouter';
 import type { Graph } from '../../schemas/graph.ts';
-import { BeadCard } from '../beads/BeadCard.tsx';
 import { NewBeadButton } from '../beads/NewBead.tsx';
 import { useParam } from '../client/address.ts';
-import { withQuery } from '../client/http.ts';
-import { useApi } from '../client/queries.ts';
+import { get, path, withQuery } from '../client/http.ts';
+import { lookOf } from '../parts/badges.tsx';
+import { count, counted } from '../parts/format.ts';
 import { Page } from '../parts/layout.tsx';
 import { Empty, Loaded } from '../parts/states.tsx';
-import { flowOf, NODE, openingView, positionsOf } from './layout.ts';
+import { GraphView } from './GraphView.tsx';
+import { parentsOf } from './order.ts';
 
-type BeadNode = Node<{ bead: Card; isCentre: boolean }>;
+const MAX_BEADS = 1000;
 
-const UNSEEN = { opacity: 0 };
+/** When the graph was first shown. What closes after that stays in it, until the dashboard is loaded again. */
+let since: string | undefined;
 
-function BeadBox({ data: { bead, isCentre } }: NodeProps<BeadNode>): ReactNode {
+async function read(url: string): Promise<Graph> {
+  const graph = await get<Graph>(since ? `${url}&since=${since}` : url);
+  since ??= graph.since;
+  return graph;
+}
+
+function omissions({ nodes, truncated, leftOut: { done, unfinished } }: Graph): string {
+  const rest = [
+    ...(unfinished > 0 ? [counted(unfinished, 'unfinished bead')] : []),
+    ...(done > 0 ? [counted(done, 'finished bead')] : []),
+  ].join(' and ');
+  if (truncated)
+    return `Left out: ${rest}. There is room for ${count(nodes.length)}; a bead's page leads to its own graph.`;
+  return rest ? `Left out, as no part of this work: ${rest}.` : 'No bead is left out.';
+}
+
+function Parents({ graph, under }: { graph: Graph; under: string | null }): ReactNode {
+  const [, navigate] = useLocation();
+  const ids = new Set(parentsOf(graph.edges).values());
+  const choices = graph.nodes
+    .filter(({ id }) => ids.has(id))
+    .map(({ id, title }) => ({ value: id, label: title }));
+  if (choices.length === 0) return null;
   return (
+    <Select
+      size="xs"
+      aria-label="Epic"
+      placeholder="One epic"
+      searchable
+      limit={100}
+      data={choices}
+      value={under}
+      onChange={(id) => navigate(withQuery('/graph', { under: id }))}
+    />
+  );
+}
+
+export function GraphPage(): ReactNode {
+  const [around] = useParam('around');
+  const [under] = useParam('under');
+  const url = withQuery('/api/graph', { around, under, limit: MAX_BEADS });
+  const query = useQuery({ queryKey: [url], queryFn: () => read(url) });
+  const aside = (
     <>
-      <Handle type="target" position={Position.Left} style={UNSEEN} />
-      <BeadCard
-        bead={bead}
-        withState
-        lines={1}
-        w={NODE.width}
-        h={NODE.height}
-        aria-current={isCentre}
-        style={{ pointerEvents: 'all' }}
-      />
-      <Handle type="source" position={Position.Right} style={UNSEEN} />
+      {query.data && <Parents graph={query.data} under={under} />}
+      {(around ?? under) && (
+        <Button component={Link} href="/graph" variant="default" size="xs">
+          Show all current work
+        </Button>
+      )}
     </>
   );
-}
-
-const NODE_TYPES = { bead: BeadBox };
-
-function edgeOf(edge: Graph['edges'][number]): Edge {
-  return {
-    id: `${edge.id} ${edge.dependsOn} ${edge.type}`,
-    ...flowOf(edge),
-    markerEnd: { type: MarkerType.ArrowClosed, width: 16, height: 16 },
-    style: { strokeWidth: 1.25, strokeDasharray: edge.type.endsWith('blocks') ? undefined : '4 4' },
-  };
-}
-
-function Canvas({ graph, around }: { graph: Graph; around: string | null }): ReactNode {
-  // A change of state moves nothing: the layout follows only which beads and edges there are.
-  const edges = graph.edges.map(edgeOf).sort((a, b) => a.id.localeCompare(b.id));
-  const shape = [...graph.nodes.map(({ id }) => id).sort(), ...edges.map(({ id }) => id)].join();
-  const positions = useMemo(() => positionsOf(graph), [shape]);
-  const nodes = useMemo(
-    () =>
-      graph.nodes.map((bead): BeadNode => ({
-        id: bead.id,
-        type: 'bead',
-        position: positions.get(bead.id) ?? { x: 0, y: 0 },
-        data: { bead, isCentre: bead.id === around },
-        ...NODE,
-      })),
-    [graph, positions, around],
-  );
   return (
-    <Paper h="calc(100dvh - 190px)" mih={360} style={{ overflow: 'hidden' }}>
-      <ReactFlow
-        nodes={nodes}
-        edges={edges}
-        nodeTypes={NODE_TYPES}
-        forceColorMode={useComputedColorScheme()}
-        defaultViewport={openingView(positions)}
-        fitViewOptions={{ maxZoom: 1 }}
-        minZoom={0.1}
-        nodesDraggable={false}
-        nodesConnectable={false}
-        nodesFocusable={false}
-        edgesFocusable={false}
-        elementsSelectable={false}
-      >
-        <Background />
-        <Controls showInteractive={false} position="top-right" orientation="horizontal" />
-      </ReactFlow>
-    </Paper>
-  );
-}
-
-export default function GraphPage(): ReactNode {
-  const [around, setAround] = useParam('around');
-  const query = useApi<Graph>(withQuery('/api/graph', { around }));
-  const widen = (
-    <Button variant="default" size="xs" onClick={() => setAround(null)}>
-      Show all current work
-    </Button>
-  );
-  return (
-    <Page title={around ? `Graph around ${around}` : 'Graph'} aside={around && widen}>
+    <Page title={under ? `Graph of ${under}` : around ? `Graph around ${around}` : 'Graph'} aside={aside}>
       <Loaded query={query}>
         {(graph) =>
           graph.nodes.length > 0 ? (
-            <>
-              <Canvas key={around} graph={graph} around={around} />
-              <Text size="xs" c="dimmed">
-                A solid arrow points at what a bead holds back; a dashed one at its parent or follow-up.
-                {graph.truncated &&
-                  ` These are the nearest ${graph.nodes.length} beads: a bead's page leads to its own graph.`}
-              </Text>
-            </>
+            <GraphView
+              key={url}
+              name={url}
+              edges={graph.edges}
+              tiles={graph.nodes.map((bead) => ({
+                id: bead.id,
+                title: bead.title,
+                note: bead.id,
+                look: lookOf(bead),
+                href: path`/beads/${bead.id}`,
+                isCurrent: bead.id === around,
+              }))}
+            >
+              {omissions(graph)}
+            </GraphView>
           ) : (
             <Paper>
-              <Empty icon={Workflow} title="No dependencies to draw" action={<NewBeadButton />}>
-                Beads that wait for each other show here, in the order in which they can be done.
+              <Empty icon={Workflow} title="Nothing to draw" action={<NewBeadButton />}>
+                Beads show here in the order in which they can be done.
               </Empty>
             </Paper>
           )

@@ -1,6 +1,5 @@
 import { Alert, Badge, Group, Stack, Table, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
-import stripAnsi from 'strip-ansi';
 import type { QueuedBead, QueueStatus } from '../../../../shared/reports/landing-schemas.ts';
 import { useList } from '../client/queries.ts';
 import { Ago } from '../parts/Ago.tsx';
@@ -8,6 +7,7 @@ import { BeadLink } from '../parts/BeadLink.tsx';
 import { count } from '../parts/format.ts';
 import { Section } from '../parts/layout.tsx';
 import { Loaded, More } from '../parts/states.tsx';
+import { Failure } from '../parts/written.tsx';
 
 const TIPS: Record<QueueStatus['tip'], [label: string, color: string]> = {
   green: ['Passes', 'teal'],
@@ -49,8 +49,8 @@ function Branch({ queue: { branch, base, tip, problem, submissions } }: { queue:
         </Text>
       </Group>
       {problem && (
-        <Alert color="red" py="xs" role="status" className="written">
-          {stripAnsi(problem)}
+        <Alert color="red" py="xs" role="status">
+          <Failure>{problem}</Failure>
         </Alert>
       )}
     </Stack>

@@ -1,4 +1,5 @@
 import { Alert, Paper, SimpleGrid, Skeleton, Text } from '@mantine/core';
+import { useDisclosure } from '@mantine/hooks';
 import { Info, Moon } from 'lucide-react';
 import { lazy, Suspense, type ReactNode } from 'react';
 import { Link } from 'wouter';
@@ -10,10 +11,13 @@ import { BeadLink } from '../parts/BeadLink.tsx';
 import { cost, count, counted, short, sum } from '../parts/format.ts';
 import { Page, Section } from '../parts/layout.tsx';
 import { Empty, Loaded, More } from '../parts/states.tsx';
+import { plain } from '../parts/written.tsx';
 import { RunTable } from '../runs/RunTable.tsx';
 import { MergeQueues } from './MergeQueues.tsx';
 import { PullRequests } from './PullRequests.tsx';
 import { Roles } from './Roles.tsx';
+
+const NOTICES_SHOWN = 5;
 
 const Charts = lazy(() => import('./Charts.tsx'));
 
@@ -72,6 +76,7 @@ function Figures({ status: { counts, roles, questions, reviews, parked } }: { st
 }
 
 function Notices({ status: { unrouted, notices } }: { status: Status }): ReactNode {
+  const [showsAll, { open: showAll }] = useDisclosure();
   if (unrouted === 0 && notices.length === 0) return null;
   return (
     <Alert color="yellow" icon={<Info size={18} />} py="xs" role="status">
@@ -81,11 +86,14 @@ function Notices({ status: { unrouted, notices } }: { status: Status }): ReactNo
           {unrouted === 1 ? 'its' : 'their'} labels.
         </Text>
       )}
-      {notices.slice(-5).map(({ at, beadId, message }) => (
+      {notices.slice(0, showsAll ? undefined : NOTICES_SHOWN).map(({ at, beadId, message }) => (
         <Text key={at + beadId} size="sm" className="written">
-          <BeadLink id={beadId} /> {message}
+          <BeadLink id={beadId} /> {plain(message)}
         </Text>
       ))}
+      <More
+        list={{ hasMore: !showsAll && notices.length > NOTICES_SHOWN, isGrowing: false, grow: showAll }}
+      />
     </Alert>
   );
 }

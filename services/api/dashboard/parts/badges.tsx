@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import type { Card } from '../../schemas/beads.ts';
 import type { Run } from '../../schemas/runs.ts';
 
-interface Look {
+export interface Look {
   label: string;
   color: string;
 }
@@ -29,9 +29,25 @@ export const OUTCOMES: Record<NonNullable<Run['outcome']>, Look> = {
   cancelled: { label: 'Cancelled', color: 'gray' },
 };
 
+const PARKED: Look = { label: 'Parked', color: 'red' };
+const ASKING: Look = { label: 'Question', color: 'orange' };
+/** Of a plan's item that is no bead yet. */
+export const NEW: Look = { label: 'New', color: 'indigo' };
+
+/** Those that most call for attention come first. */
+export const BEAD_LOOKS = [
+  PARKED,
+  ASKING,
+  NEW,
+  STATES.claimed,
+  STATES.ready,
+  STATES.blocked,
+  STATES.done,
+  STATES.other,
+];
+
 export function lookOf({ state, asking, parked }: Card): Look {
-  if (parked) return { label: 'Parked', color: 'red' };
-  return asking ? { label: 'Question', color: 'orange' } : STATES[state];
+  return parked ? PARKED : asking ? ASKING : STATES[state];
 }
 
 function Mark({ label, color }: Look): ReactNode {

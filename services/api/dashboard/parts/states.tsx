@@ -47,16 +47,10 @@ export function Loaded<T>({ query: { data, error }, children }: LoadedProps<T>):
   return error ? <Fault>{error.message}</Fault> : <Skeleton h={96} role="status" aria-label="Loading" />;
 }
 
-export function More({ list }: { list: List<unknown> }): ReactNode {
-  if (!list.hasNextPage) return null;
+export function More({ list }: { list: Pick<List<unknown>, 'hasMore' | 'isGrowing' | 'grow'> }): ReactNode {
+  if (!list.hasMore) return null;
   return (
-    <Button
-      variant="subtle"
-      size="xs"
-      fullWidth
-      loading={list.isFetchingNextPage}
-      onClick={() => void list.fetchNextPage()}
-    >
+    <Button variant="subtle" size="xs" fullWidth aria-busy={list.isGrowing} onClick={list.grow}>
       Show more
     </Button>
   );

@@ -1,7 +1,6 @@
-import { Alert, Badge, Code, Spoiler, Stack, Text } from '@mantine/core';
+import { Alert, Badge, Code, Stack, Text } from '@mantine/core';
 import { Check, Undo2 } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import stripAnsi from 'strip-ansi';
 import type { BeadChange } from '../../../../shared/reports/review-schemas.ts';
 import { path } from '../client/http.ts';
 import { useApi } from '../client/queries.ts';
@@ -10,6 +9,7 @@ import { ActionButton, ConfirmButton, TextForm } from '../parts/actions.tsx';
 import { cost, counted, short } from '../parts/format.ts';
 import { Facts, Page, Section } from '../parts/layout.tsx';
 import { Loaded } from '../parts/states.tsx';
+import { Failure, Output } from '../parts/written.tsx';
 import { ChangedFiles } from './ChangedFiles.tsx';
 
 const STATES: Record<BeadChange['state'], [label: string, color: string]> = {
@@ -26,11 +26,7 @@ function CheckResult({ check }: Pick<BeadChange, 'check'>): ReactNode {
   return (
     <Stack gap={4} className="written">
       {check.summary}
-      {check.output && (
-        <Spoiler maxHeight={0} showLabel="Show its output" hideLabel="Hide its output" fz="sm">
-          <div className="listing written">{stripAnsi(check.output)}</div>
-        </Spoiler>
-      )}
+      {check.output && <Output>{check.output}</Output>}
     </Stack>
   );
 }
@@ -107,8 +103,8 @@ function Review({ change }: { change: BeadChange }): ReactNode {
         </Alert>
       )}
       {reason && (
-        <Alert color={STATES[state][1]} py="xs" role="status" className="written">
-          {stripAnsi(reason)}
+        <Alert color={STATES[state][1]} py="xs" role="status">
+          <Failure>{reason}</Failure>
         </Alert>
       )}
       <Summary change={change} />

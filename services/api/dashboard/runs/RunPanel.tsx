@@ -7,6 +7,7 @@ import { Ago } from '../parts/Ago.tsx';
 import { TellForm } from '../parts/actions.tsx';
 import { RunBadge } from '../parts/badges.tsx';
 import { Fault, Loaded } from '../parts/states.tsx';
+import { Failure } from '../parts/written.tsx';
 import { Diff } from './Diff.tsx';
 import { EvidenceList } from './EvidenceList.tsx';
 import { Transcript } from './Transcript.tsx';
@@ -22,9 +23,7 @@ function Steps({ runId }: { runId: string }): ReactNode {
               <Text size="xs" c="dimmed" lh={1} mb={2}>
                 {new Date(at).toLocaleTimeString()} · {type}
               </Text>
-              <Text size="sm" className="written">
-                {message}
-              </Text>
+              <Failure>{message}</Failure>
             </Timeline.Item>
           ))}
         </Timeline>
@@ -44,7 +43,7 @@ export function RunPanel({ run }: { run: Run }): ReactNode {
         {run.beadId && !run.outcome && <TellForm id={run.beadId} />}
       </Stack>
     ),
-    Diff: <Loaded query={evidence}>{({ artifacts }) => <Diff artifacts={artifacts} />}</Loaded>,
+    Diff: <Diff run={run} />,
     Trace: <Steps runId={id} />,
     Evidence: <Loaded query={evidence}>{(data) => <EvidenceList evidence={data} />}</Loaded>,
   };
@@ -57,12 +56,13 @@ export function RunPanel({ run }: { run: Run }): ReactNode {
           {usage && ` · ${usage}`}
         </Text>
         <Text size="xs" c="dimmed" title={run.worker}>
+          {failure && `${failure.class} · `}
           {id} · <Ago time={run.createdAt} />
         </Text>
       </Group>
       {failure && (
         <Fault>
-          {failure.message} ({failure.class})
+          <Failure>{failure.message}</Failure>
         </Fault>
       )}
       <Tabs defaultValue="Transcript" keepMounted={false}>

@@ -1,10 +1,12 @@
 import { Anchor, Table, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
+import { headline } from '../../../../shared/support/text.ts';
 import type { Run } from '../../schemas/runs.ts';
 import { path, withQuery } from '../client/http.ts';
 import { Ago } from '../parts/Ago.tsx';
 import { RunBadge } from '../parts/badges.tsx';
+import { plain } from '../parts/written.tsx';
 import { Length, usageOf } from './measures.tsx';
 
 const hrefOf = ({ id, beadId }: Run): string =>
@@ -49,7 +51,7 @@ export function RunTable({ runs }: { runs: Run[] }): ReactNode {
               <Text size="xs" c="dimmed" truncate>
                 {run.beadId ?? run.id}
                 {run.attempt > 1 && ` · attempt ${run.attempt}`}
-                {run.failure && ` · ${run.failure.message}`}
+                {run.failure && ` · ${headline(plain(run.failure.message))}`}
               </Text>
             </Table.Td>
             <Table.Td>

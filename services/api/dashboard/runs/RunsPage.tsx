@@ -14,7 +14,7 @@ const CHOICES = Object.entries(OUTCOMES).map(([value, { label }]) => ({ value, l
 export function RunsPage(): ReactNode {
   const [role, setRole] = useParam('role');
   const [outcome, setOutcome] = useParam('outcome');
-  const list = useList<Run>('/api/runs', { role, outcome }, idOf);
+  const list = useList<Run>('/api/runs', { role, outcome, limit: 50 }, idOf);
   const roles = useStatus().data?.roles.map((each) => each.role);
   const filters = (
     <>

@@ -1,15 +1,15 @@
 import { Badge, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
-import stripAnsi from 'strip-ansi';
 import type { TranscriptEvent } from '../../../../shared/domain/schemas/transcript.ts';
 import { counted } from '../parts/format.ts';
+import { plain } from '../parts/written.tsx';
 
 const LINES_SHOWN = 8;
 const CHARACTERS_SHOWN = 800;
 
 /** A tool's input or result. A long one is folded after its start. */
 function ToolText({ text, dimmed }: { text: string; dimmed?: boolean }): ReactNode {
-  const whole = stripAnsi(text).trimEnd();
+  const whole = plain(text).trimEnd();
   const start = whole.slice(0, CHARACTERS_SHOWN).split('\n', LINES_SHOWN).join('\n');
   const rest = whole.slice(start.length).replace(/^\n/, '');
   return (
@@ -47,7 +47,7 @@ function Labelled({
 function Prose({ text, dimmed }: { text: string; dimmed?: boolean }): ReactNode {
   return (
     <Text size="sm" c={dimmed ? 'dimmed' : undefined} className="written">
-      {stripAnsi(text).trim()}
+      {plain(text).trim()}
     </Text>
   );
 }
@@ -96,11 +96,11 @@ export function TranscriptEntry({ event }: { event: TranscriptEvent }): ReactNod
     case 'check':
       return (
         <Labelled label="Check" color="grape">
-          <div className="transcript-output written">{stripAnsi(event.text).trim()}</div>
+          <div className="transcript-output written">{plain(event.text).trim()}</div>
         </Labelled>
       );
     case 'output':
-      return <span className="transcript-output written">{stripAnsi(event.text)}</span>;
+      return <span className="transcript-output written">{plain(event.text)}</span>;
     case 'usage':
       // The run's heading shows it.
       return null;
