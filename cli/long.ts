@@ -6,6 +6,7 @@ export const load = {
   drain: () => import('./launch/drain.ts'),
   init: () => import('./init/init.ts'),
   keptWorkspaces: () => import('../services/worker/workspace/kept.ts'),
+  mcp: () => import('./mcp/server.ts'),
   serve: () => import('./launch/serve.ts'),
   up: () => import('./launch/up.ts'),
 };

@@ -3,6 +3,7 @@ import { Command } from 'commander';
 import manifest from '../package.json' with { type: 'json' };
 import { messageOf } from '../shared/support/errors.ts';
 import { addLedgerCommands } from './commands/ledger.ts';
+import { addMcpCommand } from './commands/mcp.ts';
 import { addOpenCommand } from './commands/open.ts';
 import { addPipeCommands } from './commands/pipes.ts';
 import { addReportCommand } from './commands/report.ts';
@@ -29,6 +30,7 @@ const GROUPS = {
     addReviewCommands,
     addRunRecordCommands,
     addToolCommands,
+    addMcpCommand,
   ],
 };
 

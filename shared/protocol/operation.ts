@@ -9,6 +9,22 @@ export const NO_AGENT: readonly CallerKind[] = ['person', 'service'];
 export const PEOPLE: readonly CallerKind[] = ['person'];
 export const SERVICES: readonly CallerKind[] = ['service'];
 
+/**
+ * The most that a call can do. `writes` is free and can be undone, `spends` can start agents, `discards` stops or
+ * undoes their work, and `approves` lets their code land.
+ */
+export type Effect = 'reads' | 'writes' | 'spends' | 'discards' | 'approves';
+
+export interface ToolEntry {
+  effect: Effect;
+  /** For a model that has read nothing else about Rouse. */
+  description: string;
+}
+
+export function tool(effect: Effect, description: string): ToolEntry {
+  return { effect, description };
+}
+
 /** One thing that can be asked of the ledger service. */
 export interface Operation {
   callers: readonly CallerKind[];
@@ -19,6 +35,8 @@ export interface Operation {
   safeToRepeat: boolean;
   input: z.ZodType;
   output: z.ZodType;
+  /** With this, `rouse mcp` offers it to those who may call it. */
+  tool?: ToolEntry;
 }
 
 export const nothing = z.strictObject({});

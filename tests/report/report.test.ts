@@ -60,7 +60,7 @@ test('a title stays text in Markdown and in a terminal', async () => {
   const ids = await project.seed(
     [title, '\u001b[2Jone\n# two\u202e'].map((each) => ({ title: each, labels: ['dev'] })),
   );
-  for (const id of ids) await project.ok(['dispatch', id]);
+  for (const id of ids) await project.ok(['dispatch'], { input: `WAKE dev ${id}` });
 
   const markdown = await project.ok(['report', '--markdown']);
   const tokens = new MarkdownIt({ html: true, linkify: true }).parse(markdown, {});
@@ -78,7 +78,7 @@ onBothLedgers('the report', (kind) => {
     });
     const [id = ''] = await project.seed([{ title: 'Work', labels: ['dev'] }]);
     expect(await project.ok(['report'])).toContain('Nothing has run.');
-    await project.ok(['dispatch', id]);
+    await project.ok(['dispatch'], { input: `WAKE dev ${id}` });
     expect(await project.json(['report', '--since', '1h'])).toMatchObject({
       beads: [{ beadId: id, title: 'Work', state: 'closed' }],
       flaky: [{ beadIds: [id] }],

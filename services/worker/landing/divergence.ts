@@ -56,16 +56,27 @@ export async function readDivergence(git: Git, base: string, tip: string): Promi
 const BEAD_TRAILERS = /\n(Bead|Reverts): (.+)\nRun: \w+\s*$/;
 const MAX_BEADS_NAMED = 100;
 
-/** The beads whose work `base` lacks, the newest first. One that was landed and then reverted has none. */
-export function pendingBeads({ pending }: Divergence): { beadId: string; title: string }[] {
-  const titles = new Map<string, string>();
-  for (const { message } of pending) {
-    const [, trailer, beadId = ''] = BEAD_TRAILERS.exec(message) ?? [];
-    titles.delete(beadId);
-    if (trailer === 'Bead') titles.set(beadId, message.slice(0, message.indexOf('\n')));
+/** The beads whose work `base` lacks after these changes, the newest first. One that was reverted has none. */
+export function beadsAfter(
+  changes: { beadId: string; reverts?: unknown }[],
+  before: string[] = [],
+): string[] {
+  const ids = new Set(before.toReversed());
+  for (const { beadId, reverts } of changes) {
+    ids.delete(beadId);
+    if (!reverts) ids.add(beadId);
   }
-  return [...titles]
-    .slice(-MAX_BEADS_NAMED)
-    .reverse()
-    .map(([beadId, title]) => ({ beadId, title }));
+  return [...ids].reverse().slice(0, MAX_BEADS_NAMED);
+}
+
+/** Those beads, as the pending commits name them. */
+export function pendingBeads({ pending }: Divergence): { beadId: string; title: string }[] {
+  const changes = pending.flatMap(({ message }) => {
+    const [, trailer, beadId] = BEAD_TRAILERS.exec(message) ?? [];
+    return beadId
+      ? { beadId, title: message.slice(0, message.indexOf('\n')), reverts: trailer === 'Reverts' }
+      : [];
+  });
+  const titles = new Map(changes.map(({ beadId, title }) => [beadId, title]));
+  return beadsAfter(changes).map((beadId) => ({ beadId, title: titles.get(beadId) ?? '' }));
 }

@@ -10,6 +10,7 @@ import { newId } from '../../../shared/support/ids.ts';
 import { Repository } from '../git/repository.ts';
 import { protectedChanges } from '../protect/protected-changes.ts';
 import { isAncestor } from './ancestry.ts';
+import { beadsAfter } from './divergence.ts';
 import { CheckWorkspace } from './check-workspace.ts';
 import { beadsLanded } from './later-work.ts';
 import { findDependent } from './revert.ts';
@@ -109,8 +110,14 @@ async function doJob(
         : [],
     );
     if (landed) log.info({ beadIds }, `Landed ${beadIds.join(', ')} on ${agent.merge}`);
-    const added = report.placements.filter(([, each]) => each.kind === 'stacked' && !each.empty).length;
-    const base = survey.base && { ...survey.base, ahead: survey.base.ahead + added };
+    const added = report.placements.flatMap(([runId, each]) =>
+      each.kind === 'stacked' && !each.empty ? job.changes.filter((change) => change.runId === runId) : [],
+    );
+    const base = survey.base && {
+      ...survey.base,
+      ahead: survey.base.ahead + added.length,
+      beadIds: beadsAfter(added, survey.base.beadIds),
+    };
     await client.finishLanding({ jobId, landed, survey: { tip: commit, base } });
   } finally {
     await workspace.release();

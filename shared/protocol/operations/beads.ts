@@ -17,7 +17,7 @@ import {
 } from '../../domain/schemas/beads.ts';
 import { count, listOf, name, text } from '../../domain/schemas/common.ts';
 import { question, status, why } from '../../reports/schemas.ts';
-import { ANYONE, byId, nothing, PEOPLE, type Operation } from '../operation.ts';
+import { ANYONE, byId, nothing, PEOPLE, tool, type Operation } from '../operation.ts';
 
 const read = { callers: ANYONE, safeToRepeat: true };
 const write = { callers: ANYONE, safeToRepeat: false };
@@ -27,16 +27,39 @@ const ids = z.strictObject({ ids: listOf(name, 10_000) });
 const whose = z.strictObject({ mine: z.boolean().optional() });
 
 export const BEAD_OPERATIONS = {
-  list: { ...read, input: beadFilter, output: z.array(standing) },
-  show: { ...read, input: ids, output: z.array(standing) },
-  status: { ...read, input: whose, output: status },
+  list: {
+    ...read,
+    tool: tool('reads', 'Lists beads, or finds them by state, label or text.'),
+    input: beadFilter,
+    output: z.array(standing),
+  },
+  show: {
+    ...read,
+    tool: tool('reads', 'Gives beads in full, with their comments and, once closed, their result.'),
+    input: ids,
+    output: z.array(standing),
+  },
+  status: {
+    ...read,
+    tool: tool(
+      'reads',
+      `Counts the beads, and gives each role's labels, workers, budget and spend, and each merge branch.`,
+    ),
+    input: whose,
+    output: status,
+  },
   /** The status, with the first beads of each state. */
   overview: {
     ...read,
     input: whose,
     output: z.object({ status, groups: z.array(z.object({ state: beadState, beads: z.array(standing) })) }),
   },
-  why: { ...read, input: byId, output: why },
+  why: {
+    ...read,
+    tool: tool('reads', 'Says why a bead is not running, and what to do next.'),
+    input: byId,
+    output: why,
+  },
   questions: { ...read, input: nothing, output: z.array(question) },
   prime: {
     ...read,
@@ -46,16 +69,29 @@ export const BEAD_OPERATIONS = {
   memories: { ...read, input: nothing, output: z.array(memory) },
   commentsOnClaims: { ...read, input: nothing, output: z.array(comment) },
 
-  add: { ...write, input: newBead, output: bead },
+  add: {
+    ...write,
+    tool: tool(
+      'spends',
+      'Adds a bead. Give it the label of a role, and a description that is complete: its agent sees nothing else.',
+    ),
+    input: newBead,
+    output: bead,
+  },
   claim: { ...write, input: byId, output: bead },
   claimNext: { ...write, input: z.strictObject({ label: name.optional() }), output: bead.nullable() },
   close: {
     ...write,
+    tool: tool('spends', 'Closes a bead as done, which frees those that wait for it.'),
     input: byId.extend({ reason: text(MAX_REASON_BYTES).optional() }),
     output: z.object({ bead, effect: z.enum(['closed', 'requested', 'none']) }),
   },
   comment: {
     ...write,
+    tool: tool(
+      'spends',
+      `Comments on a bead. With the kind ANSWER it answers the bead's questions and wakes its agent; with QUESTION it asks one.`,
+    ),
     input: byId.extend({
       text: text(MAX_TEXT_BYTES),
       kind: z.enum(['QUESTION', 'ANSWER', 'NOTE', 'TELL']).optional(),
@@ -88,6 +124,10 @@ export const BEAD_OPERATIONS = {
   simulate: { ...bulkWrite, input: ids, output: z.array(z.string()) },
   plan: {
     ...bulkWrite,
+    tool: tool(
+      'spends',
+      'Turns a Markdown checklist into beads. Write each item as "- [ ] Title (labels: dev; id: a; after: b)", with its description indented below it.',
+    ),
     input: z.strictObject({
       /** Tells this plan from others, and is the same on every run. */
       name: z.string(),

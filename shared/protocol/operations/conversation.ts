@@ -7,7 +7,7 @@ import { news, seen } from '../../domain/schemas/conversation.ts';
 import { spend } from '../../domain/schemas/fleet.ts';
 import { allowance } from '../../domain/schemas/policy.ts';
 import { transcriptPage } from '../../domain/schemas/transcript.ts';
-import { ANYONE, byId, byRun, NO_AGENT, PEOPLE, SERVICES, type Operation } from '../operation.ts';
+import { ANYONE, byId, byRun, NO_AGENT, PEOPLE, SERVICES, tool, type Operation } from '../operation.ts';
 
 const forServices = { callers: SERVICES, safeToRepeat: true };
 
@@ -19,6 +19,10 @@ export const CONVERSATION_OPERATIONS = {
   transcript: {
     callers: NO_AGENT,
     safeToRepeat: true,
+    tool: tool(
+      'reads',
+      'Gives a page of what an agent said and did in a run, and its check. Read on with "from" set to "next"; a huge "before" gives the last page.',
+    ),
     input: byRun.extend({ from: count.optional(), before: count.optional() }),
     output: transcriptPage,
   },
@@ -33,6 +37,10 @@ export const CONVERSATION_OPERATIONS = {
   tell: {
     callers: PEOPLE,
     safeToRepeat: false,
+    tool: tool(
+      'spends',
+      `Gives a bead's agent a note, which it sees before its work lands, even if it is running.`,
+    ),
     input: byId.extend({ text: text(MAX_NOTE_BYTES) }),
     output: z.object({
       comment,

@@ -1,7 +1,7 @@
 // What a person says about a bead's change. No agent may call these.
 import { z } from 'zod';
 import { awaitedReview, beadChange } from '../../reports/review-schemas.ts';
-import { byId, nothing, PEOPLE, type Operation } from '../operation.ts';
+import { byId, nothing, PEOPLE, tool, type Operation } from '../operation.ts';
 
 const MAX_REJECTION = 20_000;
 
@@ -17,9 +17,19 @@ const sentBack = z.object({ beadId: z.string(), runId: z.string(), reverting: z.
 
 export const REVIEW_OPERATIONS = {
   reviews: { callers: PEOPLE, safeToRepeat: true, input: nothing, output: z.array(awaitedReview) },
-  diff: { callers: PEOPLE, safeToRepeat: true, input: byId, output: beadChange },
+  diff: {
+    callers: PEOPLE,
+    safeToRepeat: true,
+    tool: tool('reads', `Gives a bead's change, with its commit, check and cost.`),
+    input: byId,
+    output: beadChange,
+  },
   approve: {
     ...decision,
+    tool: tool(
+      'approves',
+      'Lets a change that waits for review land. Give the commit that was read, so that no other can land in its place.',
+    ),
     input: byId.extend({
       commit: commit.optional().describe('Refuse if the change is no longer this commit'),
     }),
@@ -27,8 +37,20 @@ export const REVIEW_OPERATIONS = {
   },
   reject: {
     ...decision,
+    tool: tool(
+      'spends',
+      'Sends a change back to its agent with what is to change, and first reverts it if it has landed.',
+    ),
     input: byId.extend({ text: z.string().trim().min(1, 'Say what is to change').max(MAX_REJECTION) }),
     output: sentBack,
   },
-  revert: { ...decision, input: byId, output: sentBack },
+  revert: {
+    ...decision,
+    tool: tool(
+      'discards',
+      `Takes a landed bead's commit out of the merge branch, through its queue, and parks the bead.`,
+    ),
+    input: byId,
+    output: sentBack,
+  },
 } satisfies Record<string, Operation>;

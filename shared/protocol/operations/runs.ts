@@ -5,12 +5,17 @@ import { fleetEvent } from '../../domain/schemas/events.ts';
 import { pruned, pruning, recordHeader, runEntry, verification } from '../../domain/schemas/evidence.ts';
 import { run, runFilter } from '../../domain/schemas/runs.ts';
 import { output } from '../../reports/schemas.ts';
-import { byId, byRun, NO_AGENT, PEOPLE, type Operation } from '../operation.ts';
+import { byId, byRun, NO_AGENT, PEOPLE, tool, type Operation } from '../operation.ts';
 
 const read = { callers: NO_AGENT, safeToRepeat: true };
 
 export const RUN_OPERATIONS = {
-  listRuns: { ...read, input: runFilter, output: z.array(run) },
+  listRuns: {
+    ...read,
+    tool: tool('reads', 'Lists runs, the newest first, each with its outcome, last words and cost.'),
+    input: runFilter,
+    output: z.array(run),
+  },
   /** A run by its id, or all the runs of a bead, the newest first. */
   runsOf: { ...read, input: byId, output: z.array(run) },
   output: { ...read, input: byRun.extend({ from: count.optional() }), output },
