@@ -3,6 +3,7 @@ import type { AgentMap } from '../config/agent-map.ts';
 import { claimedSince } from '../domain/bead.ts';
 import type { Run } from '../domain/run.ts';
 import { bodyOf, openQuestions } from '../domain/thread.ts';
+import { isWork, whyNotWork } from '../domain/work.ts';
 import { makerAtWork, type Obstacle } from '../store/obstacles.ts';
 import type { Progress } from '../store/progress.ts';
 import type { Store } from '../store/store.ts';
@@ -46,7 +47,7 @@ function explainQuestion(view: View, { beadId: id, claim, questionBead }: Progre
 function explainChildren(view: View, { beadId: id, hold, unfinished }: Progress): Why {
   const open = view
     .list({ parent: id })
-    .filter(({ state }) => state !== 'done')
+    .filter(({ state, bead }) => state !== 'done' && isWork(bead))
     .map(({ bead }) => bead.id);
   const ending =
     hold === 'split'
@@ -111,7 +112,7 @@ export function explainObstacle(
         next: `Put the cause right (see rouse logs ${id}), then: rouse retry ${id}`,
       };
     case 'not-work':
-      return { code: 'not-work', summary: `${id} is a record (${bead.issue_type}, ${status}), not work.` };
+      return { code: 'not-work', summary: `${whyNotWork(bead)}.` };
     case 'set-aside':
       return {
         code: 'set-aside',

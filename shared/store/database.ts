@@ -81,8 +81,13 @@ export class Database {
     return this.#within('BEGIN', work);
   }
 
-  /** Brings a schema to its latest version. `steps[n]` takes version n to n + 1. */
-  migrate(schema: 'main' | 'ledger', file: string, steps: readonly string[]): void {
+  /** Brings a schema to its latest version. `steps[n]` takes version n to n + 1; `rederive` then renews what is computed. */
+  migrate(
+    schema: 'main' | 'ledger',
+    file: string,
+    steps: readonly string[],
+    rederive?: (db: Database) => void,
+  ): void {
     const version = (): number => this.value<number>(`PRAGMA ${schema}.user_version`) ?? 0;
     const found = version();
     this.#files.push(file);
@@ -96,6 +101,7 @@ export class Database {
     this.exec(`PRAGMA ${schema}.auto_vacuum = INCREMENTAL; PRAGMA ${schema}.journal_mode = WAL`);
     this.durably(() => {
       for (const step of steps.slice(version())) this.exec(step);
+      rederive?.(this);
       this.exec(`PRAGMA ${schema}.user_version = ${steps.length}`);
     });
   }

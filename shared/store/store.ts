@@ -13,6 +13,7 @@ import { Roles } from './roles.ts';
 import { RunStore } from './runs.ts';
 import { STATE_SCHEMA } from './schema.ts';
 import { StoredValue } from './stored-value.ts';
+import { reassessAll } from './view/readiness.ts';
 import { VIEW_SCHEMA } from './view/schema.ts';
 import { View } from './view/view.ts';
 import { WorkerRegistry } from './workers.ts';
@@ -60,7 +61,7 @@ function openState(path: string): Database {
 
 function attach(db: Database, source: Source, path: string): Store {
   db.run('ATTACH ? AS ledger', path);
-  db.migrate('ledger', path, VIEW_SCHEMA);
+  db.migrate('ledger', path, VIEW_SCHEMA, reassessAll);
   db.exec(`PRAGMA ledger.synchronous = ${isMirrored(source) ? 'NORMAL' : 'FULL'}`);
   const runs = new RunStore(db);
   const evidence = new EvidenceChain(db);

@@ -6,23 +6,19 @@ import {
   type Memory,
 } from '../../../shared/domain/bead.ts';
 import { kindOf, openQuestions } from '../../../shared/domain/thread.ts';
+import { isTemplate, isWork } from '../../../shared/domain/work.ts';
 import type { Database } from '../../../shared/store/database.ts';
 import { StoredValue } from '../../../shared/store/stored-value.ts';
-import {
-  descendants,
-  isOffered,
-  neighbours,
-  reassess,
-  stateOf,
-} from '../../../shared/store/view/readiness.ts';
+import { descendants, neighbours, reassess, stateOf } from '../../../shared/store/view/readiness.ts';
 import type { View } from '../../../shared/store/view/view.ts';
 
 const UPSERT = `
   INSERT INTO beads (id, seq, changed_at, status, state, priority, created_at, closed_at, defer_until,
-    assignee, labels, origin, request, offered, doc)
-  VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15)
+    assignee, labels, origin, request, offered, doc, template)
+  VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16)
   ON CONFLICT (id) DO UPDATE SET seq = ?2, changed_at = ?3, status = ?4, state = ?5, priority = ?6, created_at = ?7,
-    closed_at = ?8, defer_until = ?9, assignee = ?10, labels = ?11, origin = ?12, request = ?13, offered = ?14, doc = ?15`;
+    closed_at = ?8, defer_until = ?9, assignee = ?10, labels = ?11, origin = ?12, request = ?13, offered = ?14, doc = ?15,
+    template = ?16`;
 
 function timeOf(text: string | undefined): number | undefined {
   return Date.parse(text ?? '') || undefined;
@@ -38,6 +34,8 @@ export class ViewEditor {
   readonly #now = Date.now();
   /** The beads whose readiness must be worked out again when the edit ends. */
   readonly #unsure = new Set<string>();
+  /** The beads that were removed or given other edges. All that lies under them is unsure too. */
+  readonly #moved: string[] = [];
   #seq: number;
 
   private constructor(view: View) {
@@ -50,7 +48,7 @@ export class ViewEditor {
       const editor = new ViewEditor(view);
       const before = editor.#seq;
       const result = change(editor);
-      editor.touch(reassess(view.db, editor.#unsure));
+      editor.touch(reassess(view.db, [...editor.#unsure, ...descendants(view.db, editor.#moved)]));
       if (editor.#seq !== before)
         new StoredValue<number>(view.db, 'seq', 'ledger.view_facts').set(editor.#seq);
       return result;
@@ -90,7 +88,7 @@ export class ViewEditor {
 
   remove(id: string): void {
     this.#doubt(id);
-    for (const below of descendants(this.#db, id)) this.#unsure.add(below);
+    this.#moved.push(id);
     this.#db.run('DELETE FROM edges WHERE source = ?', id);
     this.#db.run('DELETE FROM comments WHERE bead = ?', id);
     this.#seq += this.#db.run('DELETE FROM beads WHERE id = ?', id);
@@ -134,7 +132,7 @@ export class ViewEditor {
   }
 
   #write(bead: Bead, doc: string, old: Bead | undefined): void {
-    const offered = isOffered(bead);
+    const offered = isWork(bead);
     const deferUntil = timeOf(bead.defer_until) ?? 0;
     this.#db.run(
       UPSERT,
@@ -153,14 +151,15 @@ export class ViewEditor {
       stampOf(bead, 'request'),
       Number(offered),
       doc,
+      Number(isTemplate(bead)),
     );
     this.#unsure.add(bead.id);
     const rewired = JSON.stringify(old?.dependencies) !== JSON.stringify(bead.dependencies);
     if (rewired) this.#rewire(bead, old !== undefined);
     const isWorking = (status: string | undefined): boolean => status === 'open' || status === 'in_progress';
     const sameToOthers = old?.status === bead.status || (isWorking(old?.status) && isWorking(bead.status));
-    if (rewired || !sameToOthers) this.#doubt(bead.id);
-    if (rewired && old) for (const below of descendants(this.#db, bead.id)) this.#unsure.add(below);
+    if (rewired || !sameToOthers || (old && isWork(old) !== offered)) this.#doubt(bead.id);
+    if (rewired) this.#moved.push(bead.id);
   }
 
   #rewire(bead: Bead, existed: boolean): void {

@@ -1,6 +1,7 @@
 // What may be done to a bead. bd checks some of this in some versions; Rouse checks it for all.
 import { claimedSince, type Bead } from '../../../shared/domain/bead.ts';
 import { MAX_LABEL_BYTES, MAX_TEXT_BYTES, MAX_TITLE_BYTES } from '../../../shared/domain/limits.ts';
+import { whyNotWork } from '../../../shared/domain/work.ts';
 import { obstacleToFleet, obstacleToPerson, type Obstacle } from '../../../shared/store/obstacles.ts';
 import { requireStanding, type Standing, type View } from '../../../shared/store/view/view.ts';
 import { RouseError } from '../../../shared/support/errors.ts';
@@ -39,9 +40,7 @@ function refusalFor(obstacle: Obstacle, view: View, standing: Standing): string 
     case 'blocked-since-asking':
       return holderOf(bead);
     case 'not-work':
-      return bead.status === 'open'
-        ? `${id} is a record (${bead.issue_type}), not work`
-        : `${id} is ${bead.status}`;
+      return whyNotWork(bead);
     case 'blocked':
       return (
         holdOn(view, standing) ?? `${id} is under ${view.heldAncestor(id) ?? 'a bead'}, which is blocked`

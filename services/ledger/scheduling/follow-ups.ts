@@ -1,5 +1,6 @@
 // Changes that no worker asks for: a backoff ends, an answer or a review is relayed, a split bead's last child closes.
 import { FLEET_ACTOR } from '../../../shared/domain/claim.ts';
+import { isWork } from '../../../shared/domain/work.ts';
 import type { Progress } from '../../../shared/store/progress.ts';
 import { clip } from '../../../shared/support/text.ts';
 import { ViewEditor } from '../backends/view-editor.ts';
@@ -17,7 +18,7 @@ function finishedSplits({ progress }: WritableStore): Progress[] {
 /** Closes a split bead without a new run. The run that split it has already sealed its evidence. */
 async function closeSplit(store: WritableStore, { beadId, claim }: Progress): Promise<void> {
   const { ledger, view } = store;
-  const children = view.list({ parent: beadId }).map(({ bead }) => bead.id);
+  const children = view.list({ parent: beadId }).flatMap(({ bead }) => (isWork(bead) ? bead.id : []));
   await ledger.refresh([beadId, ...children]);
   const actor = claim?.actor ?? FLEET_ACTOR;
   const standing = view.standing(beadId);

@@ -48,4 +48,8 @@ export const VIEW_SCHEMA = [
   CREATE TRIGGER ledger.tally_update AFTER UPDATE OF state, labels, assignee, family ON beads
     BEGIN ${tally('old', -1)} ${tally('new', 1)} END;
   `,
+  `
+  -- A template holds back the steps under it.
+  ALTER TABLE ledger.beads ADD COLUMN template INTEGER NOT NULL DEFAULT 0;
+  `,
 ];
