@@ -13,11 +13,11 @@ const MANY = 500;
 const sourceOf = (file: string): string => (file === '-' ? 'standard input' : file);
 
 async function readExport(file: string): Promise<Snapshot> {
-  const [{ readText }, { parseJsonl }] = await Promise.all([
+  const [{ readText }, { parseImport }] = await Promise.all([
     import('../../shared/support/read-text.ts'),
-    import('../../services/ledger/jsonl/jsonl.ts'),
+    import('../../services/ledger/jsonl/import-file.ts'),
   ]);
-  const snapshot = parseJsonl(await readText(file), sourceOf(file));
+  const snapshot = parseImport(await readText(file), sourceOf(file));
   const uncarried = snapshot.beads.filter((bead) => bead.comment_count && !bead.comments).length;
   if (uncarried > 0)
     printMessage(

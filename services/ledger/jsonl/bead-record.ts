@@ -74,8 +74,6 @@ const COMMENT = fields({
   created_at: TIME,
 });
 
-const STATUSES = new Set(['open', 'in_progress', 'blocked', 'deferred', 'closed', 'pinned', 'hooked']);
-
 function checkFields(record: JsonObject, kinds: Map<string, Kind>, required: string[], path = ''): void {
   for (const written of Object.keys(record)) {
     // bd reads field names in any letter case.
@@ -108,7 +106,6 @@ export function toBead(record: JsonObject, now: string): Bead {
   const fault = titleFault(bead.title);
   if (fault) throw new RouseError('invalid', fault);
   bead.status ||= 'open';
-  if (STATUSES.has(bead.status.toLowerCase())) bead.status = bead.status.toLowerCase();
   bead.priority ??= 2;
   bead.issue_type ||= 'task';
   bead.created_at ??= now;

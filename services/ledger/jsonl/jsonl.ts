@@ -1,10 +1,19 @@
 import type { Memory, Snapshot } from '../../../shared/domain/bead.ts';
 import { messageOf, RouseError } from '../../../shared/support/errors.ts';
-import { lineError, shown } from '../../../shared/support/line-error.ts';
+import { shown } from '../../../shared/support/line-error.ts';
 import { LINE_BREAK } from '../../../shared/support/read-text.ts';
 import { isObject, toBead, type JsonObject } from './bead-record.ts';
 
 const MAX_NESTING = 64;
+
+/** One record of a file. */
+export interface SourceRecord {
+  /** Such as "line 3". */
+  place: string;
+  /** The text that holds it. */
+  text: string;
+  parse: () => unknown;
+}
 
 const invalid = (cause: string): RouseError => new RouseError('invalid', cause);
 
@@ -20,19 +29,20 @@ function checkWritable(value: unknown, line: string, depth: number): void {
   for (const inner of Object.values(value)) checkWritable(inner, line, depth + 1);
 }
 
-function parseRecord(line: string): JsonObject {
+function parseLine(line: string): unknown {
   if (/^(?:<{7}|={7}|>{7})/.test(line))
     throw invalid('this is a git conflict marker; resolve the conflict first');
-  if (line.startsWith('['))
-    throw invalid('expected one JSON object a line, as `bd export` writes, not a list');
-  let record: unknown;
   try {
-    record = JSON.parse(line);
+    return JSON.parse(line);
   } catch (error) {
     throw invalid(`expected one whole JSON object a line (${messageOf(error)})`);
   }
+}
+
+function objectOf({ parse, text }: SourceRecord): JsonObject {
+  const record = parse();
   if (!isObject(record)) throw invalid(`expected a JSON object, but found ${shown(record)}`);
-  checkWritable(record, line, 1);
+  checkWritable(record, text, 1);
   return record;
 }
 
@@ -44,19 +54,13 @@ function toMemory(record: JsonObject): Memory {
   return { ...record, key, value };
 }
 
-function noteFirstUse(lines: Map<string, number>, name: string, line: number, what: string): void {
-  const first = lines.get(name);
-  if (first !== undefined) throw invalid(`the ${what} ${shown(name)} is already on line ${first}`);
-  lines.set(name, line);
+function noteFirstUse(places: Map<string, string>, name: string, place: string, what: string): void {
+  const first = places.get(name);
+  if (first !== undefined) throw invalid(`the ${what} ${shown(name)} is already on ${first}`);
+  places.set(name, place);
 }
 
-/** Reads a Beads export. Fields that Rouse does not know are kept as they came. */
-export function parseJsonl(text: string, source: string): Snapshot {
-  const snapshot: Snapshot = { beads: [], memories: [] };
-  const beadLines = new Map<string, number>();
-  const memoryLines = new Map<string, number>();
-  const now = new Date().toISOString();
-
+export function* linesOf(text: string): Iterable<SourceRecord> {
   const seen = new Set<string>();
   for (const [index, raw] of text.split(LINE_BREAK).entries()) {
     // Trimming also drops the byte order marks inside files that were joined with `cat`.
@@ -64,25 +68,48 @@ export function parseJsonl(text: string, source: string): Snapshot {
     // bd 0.62 exports each ephemeral bead twice.
     if (line === '' || seen.has(line)) continue;
     if (line.includes('"ephemeral":')) seen.add(line);
+    yield { place: `line ${index + 1}`, text: line, parse: () => parseLine(line) };
+  }
+}
+
+/** Fields that Rouse does not know are kept as they came. `tidy` may mend each bead before it is checked. */
+export function toSnapshot(
+  records: Iterable<SourceRecord>,
+  source: string,
+  tidy = (record: JsonObject): JsonObject => record,
+): Snapshot {
+  const snapshot: Snapshot = { beads: [], memories: [] };
+  const beadPlaces = new Map<string, string>();
+  const memoryPlaces = new Map<string, string>();
+  const now = new Date().toISOString();
+
+  for (const each of records) {
     try {
-      const { _type: type, ...record } = parseRecord(line);
+      const { _type: type, ...record } = objectOf(each);
       if ('_schema' in record && !('id' in record)) continue;
       if (type === 'memory') {
         const memory = toMemory(record);
-        noteFirstUse(memoryLines, memory.key, index + 1, 'memory');
+        noteFirstUse(memoryPlaces, memory.key, each.place, 'memory');
         snapshot.memories.push(memory);
-      } else if ((type ?? 'issue') !== 'issue') {
-        throw invalid(`_type must be "issue" or "memory", but is ${shown(type)}`);
-      } else if (record.status !== 'tombstone') {
-        const bead = toBead(record, now);
-        noteFirstUse(beadLines, bead.id, index + 1, 'id');
-        snapshot.beads.push(bead);
+        continue;
       }
+      if ((type ?? 'issue') !== 'issue')
+        throw invalid(`_type must be "issue" or "memory", but is ${shown(type)}`);
+      const tidied = tidy(record);
+      if (tidied.status === 'tombstone') continue;
+      const bead = toBead(tidied, now);
+      noteFirstUse(beadPlaces, bead.id, each.place, 'id');
+      snapshot.beads.push(bead);
     } catch (error) {
-      throw error instanceof RouseError ? lineError(source, index + 1, error.message) : error;
+      throw error instanceof RouseError ? invalid(`${source}, ${each.place}: ${error.message}`) : error;
     }
   }
   return snapshot;
+}
+
+/** Reads what `bd export` has just printed. A file that a person gives goes through `parseImport`. */
+export function parseJsonl(text: string, source: string): Snapshot {
+  return toSnapshot(linesOf(text), source);
 }
 
 /** The lines of an export, without their line breaks. */

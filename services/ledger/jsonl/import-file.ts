@@ -1,0 +1,91 @@
+// The files that people import: exports of bd and br, what their --json prints, and either after an edit by hand.
+import type { Snapshot } from '../../../shared/domain/bead.ts';
+import { messageOf, RouseError } from '../../../shared/support/errors.ts';
+import { tryJson } from '../../../shared/support/text.ts';
+import { isObject, type JsonObject } from './bead-record.ts';
+import { linesOf, toSnapshot, type SourceRecord } from './jsonl.ts';
+
+const STATUS = /^(?:open|in_progress|blocked|deferred|closed|pinned|hooked|tombstone)$/;
+const EDGE_TYPE = /^(?:blocks|parent-child|conditional-blocks|waits-for|discovered-from|related|relates-to)$/;
+
+/** A known word as bd spells it. Any other word is the user's own, and is only trimmed. */
+function respelt(value: unknown, known: RegExp, joiner: string): unknown {
+  if (typeof value !== 'string') return value;
+  const usual = value.trim().toLowerCase().replace(/[ _-]/g, joiner);
+  return known.test(usual) ? usual : value.trim();
+}
+
+function tidyEdge(edge: unknown): unknown {
+  if (!isObject(edge)) return edge;
+  // `show --json` prints the whole bead in the place of the edge.
+  const own = 'dependency_type' in edge ? { depends_on_id: edge.id, type: edge.dependency_type } : edge;
+  for (const [name, value] of Object.entries(own)) {
+    if (name.toLowerCase() === 'type') own[name] = respelt(value, EDGE_TYPE, '-');
+    else if (name.toLowerCase() === 'depends_on_id') own[name] = trimmed(value);
+  }
+  return own;
+}
+
+const trimmed = (value: unknown): unknown => (typeof value === 'string' ? value.trim() : value);
+
+/** By field. What is still wrong afterwards is refused when the bead is checked. */
+const TIDY = new Map<string, (value: unknown) => unknown>([
+  ['status', (value) => respelt(value, STATUS, '_')],
+  ['issue_type', (value) => respelt(value, /^[a-z-]+$/, '-')],
+  ['assignee', trimmed],
+  ['labels', (value) => (Array.isArray(value) ? value.map(trimmed) : value)],
+  ['dependencies', (value) => (Array.isArray(value) ? value.map(tidyEdge) : value)],
+  // br writes it as JSON inside a string.
+  [
+    'metadata',
+    (value) =>
+      typeof value === 'string'
+        ? /^\s*(?:null)?\s*$/.test(value)
+          ? null
+          : (tryJson(value) ?? value)
+        : value,
+  ],
+]);
+
+function tidy(record: JsonObject): JsonObject {
+  for (const [name, value] of Object.entries(record)) {
+    const mend = TIDY.get(name.toLowerCase());
+    if (mend) record[name] = mend(value);
+  }
+  // `list --json` and `show --json` add these two, which would go stale beside the edges that they repeat.
+  const { parent, dependents: _dependents, ...bead } = record;
+  const edges = bead.dependencies ?? [];
+  if (typeof parent !== 'string' || parent === '' || !Array.isArray(edges)) return bead;
+  if (edges.some((edge) => isObject(edge) && edge.depends_on_id === parent)) return bead;
+  return {
+    ...bead,
+    dependencies: [...(edges as unknown[]), { depends_on_id: parent, type: 'parent-child' }],
+  };
+}
+
+/** The beads of a file that is one JSON value: a list, bare or in the envelope of bd or br, or one bead over many lines. */
+function listIn(text: string, source: string): unknown[] | undefined {
+  if (!/^(?:\[|\{\s*[\r\n]|\{\s*"(?:data|issues|schema_version)")/.test(text)) return undefined;
+  let whole: unknown;
+  try {
+    whole = JSON.parse(text);
+  } catch (error) {
+    if (/^\{.*\}\s*[\r\n]/.test(text)) return undefined;
+    throw new RouseError(
+      'invalid',
+      `${source} is neither one JSON list nor one object a line (${messageOf(error)})`,
+    );
+  }
+  const list = isObject(whole) && !('id' in whole) ? (whole.data ?? whole.issues ?? whole) : whole;
+  return Array.isArray(list) ? list : [list];
+}
+
+function* entriesOf(list: unknown[], text: string): Iterable<SourceRecord> {
+  for (const [index, value] of list.entries())
+    yield { place: `entry ${index + 1}`, text, parse: () => value };
+}
+
+export function parseImport(text: string, source: string): Snapshot {
+  const list = listIn(text.trim(), source);
+  return toSnapshot(list ? entriesOf(list, text) : linesOf(text), source, tidy);
+}
