@@ -20,7 +20,7 @@ export async function openLink(redisUrl: string) {
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const dropAll = () => sockets.forEach((socket) => socket.destroy());
   return {
-    url: `redis://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    url: redisUrl.replace(`:${port}`, `:${(server.address() as AddressInfo).port}`),
     cut: () => void (isCut = true),
     /** Connections that have lost data cannot go on. */
     mend() {
