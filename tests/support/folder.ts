@@ -138,6 +138,8 @@ export function openFolder({ createLedger, redisUrl, map, dist = join(ROOT, 'dis
     ok,
     write,
     setMap,
+    /** Has later commands use this checkout's build. */
+    upgrade: () => void (dist = join(ROOT, 'dist')),
     // eslint-disable-next-line @typescript-eslint/no-explicit-any
     json: async (args: string[], options?: RunOptions): Promise<any> =>
       JSON.parse(await ok([...args, '--json'], options)),
