@@ -18,7 +18,7 @@ import { runnerOf } from '../services/worker/runners/index.ts';
 import { hideFromSandboxes } from '../services/worker/sandbox/host.ts';
 import { sweepWorkspaces } from '../services/worker/workspace/cleanup.ts';
 import { foldersOf } from '../services/worker/workspace/workspace.ts';
-import { AgentMap } from '../shared/config/agent-map.ts';
+import type { AgentMap } from '../shared/config/agent-map.ts';
 import type { Agent } from '../shared/config/map-entry.ts';
 import { loadAgentMap } from '../shared/config/map-file.ts';
 import { findPaths, type PathFlags } from '../shared/config/paths.ts';
@@ -133,12 +133,10 @@ export async function dispatch(flags: DispatchFlags): Promise<void> {
   const paths = findPaths(flags);
   const settings = loadSettings();
   hideFromSandboxes(paths);
-  const { agents, dir, file } = loadAgentMap(paths.mapFile);
-  const agentMap = new AgentMap(
-    agents.map((agent) => ({ ...agent, timeoutSeconds: flags.timeout })),
-    dir,
-    file,
-  );
+  const agentMap = loadAgentMap(paths.mapFile).withAgents((agent) => ({
+    ...agent,
+    timeoutSeconds: flags.timeout,
+  }));
   if (!hasLedger(paths)) throw noLedger();
   if (flags.dryRun) {
     for await (const [agent, beadId] of assignments(agentMap, flags.label)) show(agent, beadId, settings);

@@ -1,6 +1,7 @@
 // The commands that use Redis or start agents. They are built into a file of their own, which short commands never read.
 export const load = {
   demo: () => import('./launch/demo.ts'),
+  detach: () => import('./launch/detach.ts'),
   dispatch: () => import('./dispatch.ts'),
   doctor: () => import('./doctor/doctor.ts'),
   drain: () => import('./launch/drain.ts'),
@@ -8,5 +9,6 @@ export const load = {
   keptWorkspaces: () => import('../services/worker/workspace/kept.ts'),
   mcp: () => import('./mcp/server.ts'),
   serve: () => import('./launch/serve.ts'),
+  service: () => import('./service/service.ts'),
   up: () => import('./launch/up.ts'),
 };

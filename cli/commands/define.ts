@@ -22,6 +22,16 @@ export function withExamples(command: Command, ...examples: string[]): Command {
     : command;
 }
 
+/** Adds `--keys`, whose variables are set before the command's action starts. */
+export function withKeys(command: Command): Command {
+  return command
+    .option('--keys <file>', 'a file of NAME=VALUE lines to add to the environment')
+    .hook('preAction', async () => {
+      const { keys } = command.opts<{ keys?: string }>();
+      if (keys !== undefined) (await import('../keys-file.ts')).loadKeys(keys);
+    });
+}
+
 /** An action that needs a client of the ledger. `work` gets the flags, global ones too, and then the arguments. */
 export function clientAction<F extends Flags, Args extends unknown[]>(
   work: (context: CommandContext, flags: F, ...args: Args) => Promise<void>,

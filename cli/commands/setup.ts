@@ -2,7 +2,7 @@ import { Option, type Command } from 'commander';
 import { SETUPS } from '../../shared/domain/runner-kinds.ts';
 import type { DoctorFlags } from '../doctor/doctor.ts';
 import type { InitFlags } from '../init/init.ts';
-import { define, loadLongCommand, withExamples, type Flags } from './define.ts';
+import { define, loadLongCommand, withExamples, withKeys, type Flags } from './define.ts';
 
 export function addInitCommand(program: Command): void {
   withExamples(program.command('init'), `rouse init --runner claude --verify 'npm test'`)
@@ -32,8 +32,15 @@ export function addInitCommand(program: Command): void {
 }
 
 export function addToolCommands(program: Command): void {
-  define(program, 'doctor', 'check Node, Redis, bd, the map, the agent programs, the repository and the lock')
+  withKeys(
+    define(
+      program,
+      'doctor',
+      'check Node, Redis, bd, the map, the agent programs, the repository and the lock',
+    ),
+  )
     .option('--verify', "also run each entry's setup and verify, on the commit that work starts from")
+    .option('--notify', 'also send a test message to each receiver in $notify')
     .option('--no-model', "do not put one short question to each agent's model, which costs a few cents")
     .action(async (_, command: Command) =>
       (await loadLongCommand('doctor')).doctor(command.optsWithGlobals<DoctorFlags>()),

@@ -15,11 +15,13 @@ import { checkForges } from './forge.ts';
 import { checkLedger } from './ledger.ts';
 import { node, redis } from './runtime.ts';
 import { checkSandboxes } from './sandbox.ts';
+import { checkReceivers, checkSchedules } from './unattended.ts';
 import { checkWorkspaces } from './workspaces.ts';
 
 export interface DoctorFlags extends Flags {
   verify?: boolean;
   model?: boolean;
+  notify?: boolean;
 }
 
 function workDirOf({ stateDir }: Paths): string {
@@ -69,6 +71,10 @@ export async function doctor(flags: DoctorFlags): Promise<void> {
   for (const agent of agents) await check(`agent ${agent.label}`, () => agentProgram(agent, flags));
   await checkWorkspaces(check, agents, flags.verify ? workDirOf(paths) : undefined);
   await checkForges(check, agents);
+  if (agentMap) {
+    await checkReceivers(check, agentMap, paths.stateDir, flags.notify);
+    await checkSchedules(check, agentMap);
+  }
 
   await printResult(flags, findings, () => undefined);
   // A wait for a lock that is stuck would keep the process alive.

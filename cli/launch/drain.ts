@@ -1,5 +1,8 @@
 import { refreshView } from '../../services/ledger/operations/locked-write.ts';
+import { fireSchedules } from '../../services/ledger/schedules.ts';
 import { canProgress } from '../../services/ledger/scheduling/can-progress.ts';
+import { logIdle } from '../../services/ledger/scheduling/idle-event.ts';
+import { logPauseChanges } from '../../services/ledger/scheduling/pause-events.ts';
 import type { WritableStore } from '../../services/ledger/writable-store.ts';
 import { findPaths } from '../../shared/config/paths.ts';
 import { loadSettings } from '../../shared/config/settings.ts';
@@ -58,11 +61,15 @@ export function drain(flags: FleetFlags): Promise<void> {
     lifetime.stack.defer(() => report.print({ json: flags.json, still }));
     await seekConsent(fleet, lifetime, flags.yes);
     await readLedger(fleet.store, lifetime.signal);
+    await fireSchedules(fleet.store, fleet.liveMap.current.schedules, log);
     await startFleet(fleet, lifetime);
     await untilIdle(fleet, lifetime.signal, report).catch((error: unknown) => {
       lifetime.emit('hurry');
       throw error;
     });
     still = !lifetime.signal.aborted;
+    // The ledger service would log these at its next look, for which a drain does not wait.
+    logPauseChanges(fleet.store, fleet.liveMap.current);
+    if (still) logIdle(fleet.store, fleet.liveMap.current);
   });
 }

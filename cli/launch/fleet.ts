@@ -1,5 +1,4 @@
 // The whole fleet in one process: the same services that Compose runs apart.
-import { join } from 'node:path';
 import { createInterface } from 'node:readline/promises';
 import { startHwlabManager } from '../../services/hwlab-agent-mgr/manager.ts';
 import { startHwlabWorker } from '../../services/hwlab-agent-worker/session-worker.ts';
@@ -16,11 +15,11 @@ import { projectName, type Settings } from '../../shared/config/settings.ts';
 import { createClient } from '../../shared/protocol/client.ts';
 import { RedisConnection } from '../../shared/redis/connection.ts';
 import type { ServiceContext } from '../../shared/service-context.ts';
-import { RouseError } from '../../shared/support/errors.ts';
-import { FileLock } from '../../shared/support/file-lock.ts';
 import type { Log } from '../../shared/support/log.ts';
 import { currentActor } from '../actor.ts';
+import { holdFleetLock } from './fleet-lock.ts';
 import type { Lifetime } from './lifetime.ts';
+import { attachNotifier } from './notifier.ts';
 import { requireRedisServer, startPrivateRedis } from './private-redis.ts';
 import { openFleetStore } from './store.ts';
 import { startWorkers } from './workers.ts';
@@ -29,6 +28,8 @@ export interface FleetFlags extends PathFlags {
   host?: string;
   port?: string;
   role?: string;
+  keys?: string;
+  link?: boolean;
   yes?: boolean;
   json?: boolean;
 }
@@ -39,24 +40,19 @@ export interface Fleet extends ServiceContext {
 
 /** Checks all that can be wrong before it changes anything, and starts no service yet. */
 export async function openFleet(
-  { stack }: Lifetime,
+  lifetime: Lifetime,
   paths: Paths,
   settings: Settings,
   log: Log,
 ): Promise<Fleet> {
+  const { stack } = lifetime;
   const liveMap = stack.add(new LiveAgentMap(paths.mapFile, log));
   hideFromSandboxes(paths);
   if (settings.redisUrl) await RedisConnection.probe(settings.redisUrl);
   else requireRedisServer();
 
   const store = await openFleetStore(stack, paths, liveMap);
-  const alone = new FileLock(join(paths.stateDir, 'fleet.lock'));
-  stack.defer(() => alone.close());
-  if (!alone.tryTake())
-    throw new RouseError(
-      'conflict',
-      `Another 'rouse up' or 'rouse drain' is already running on ${paths.stateDir}.`,
-    );
+  holdFleetLock(lifetime, paths.stateDir, settings.graceMs);
   const url = settings.redisUrl ?? stack.add(await startPrivateRedis(paths.stateDir, log)).url;
   const connection = stack.add(
     await RedisConnection.connect(url, projectName(settings, paths.stateDir), log),
@@ -65,6 +61,7 @@ export async function openFleet(
 }
 
 export async function startFleet(fleet: Fleet, lifetime: Lifetime): Promise<void> {
+  lifetime.stack.add(attachNotifier(fleet.store, fleet));
   lifetime.stack.add(startLedgerService(fleet.store, fleet));
   lifetime.stack.add(startWatcher(fleet));
   lifetime.stack.add(await startHwlabWorker(fleet));

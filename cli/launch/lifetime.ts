@@ -12,16 +12,21 @@ export class Lifetime extends EventEmitter<{ hurry: [] }> {
   readonly #stopping = new AbortController();
   readonly signal = this.#stopping.signal;
 
+  private constructor(private readonly log: Log) {
+    super();
+    this.setMaxListeners(0);
+  }
+
   static async run(log: Log, live: (lifetime: Lifetime) => Promise<void>): Promise<void> {
-    const lifetime = new Lifetime().setMaxListeners(0);
+    const lifetime = new Lifetime(log);
     let firstAt: number | undefined;
     const onSignal = (): void => {
-      if (firstAt === undefined) log.info('Stopping. Running agents may finish; Ctrl-C again stops them now');
       firstAt ??= performance.now();
-      lifetime.#stopping.abort();
-      if (performance.now() - firstAt > ECHO_MS) lifetime.emit('hurry');
+      lifetime.stop({ now: performance.now() - firstAt > ECHO_MS });
     };
-    for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, onSignal);
+    process.on('SIGINT', onSignal).on('SIGTERM', onSignal);
+    // Node undoes the way in which `nohup` ignores a hangup. What is left to go by is that no output is a terminal.
+    process.on('SIGHUP', process.stdout.isTTY || process.stderr.isTTY ? onSignal : (): void => undefined);
     try {
       await live(lifetime);
     } finally {
@@ -29,6 +34,16 @@ export class Lifetime extends EventEmitter<{ hurry: [] }> {
       // A connection to a Redis that is down would otherwise keep the process alive.
       setTimeout(() => process.exit(), SECOND / 5).unref();
     }
+  }
+
+  /** With `now`, running agents are not left to finish. */
+  stop({ now = false } = {}): void {
+    if (!this.signal.aborted)
+      this.log.info(
+        now ? 'Stopping now' : 'Stopping. Running agents may finish; Ctrl-C again stops them now',
+      );
+    this.#stopping.abort();
+    if (now) this.emit('hurry');
   }
 
   async stopped(): Promise<void> {

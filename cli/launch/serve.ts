@@ -26,11 +26,14 @@ const STARTERS: Record<(typeof SERVICES)[number], Starter> = {
   },
 
   async ledger(context, { stack }, paths) {
-    const [{ openFleetStore }, { startLedgerService }] = await Promise.all([
+    const [{ openFleetStore }, { attachNotifier }, { startLedgerService }] = await Promise.all([
       import('./store.ts'),
+      import('./notifier.ts'),
       import('../../services/ledger/ledger-service.ts'),
     ]);
-    stack.add(startLedgerService(await openFleetStore(stack, paths, context.liveMap), context));
+    const store = await openFleetStore(stack, paths, context.liveMap);
+    stack.add(attachNotifier(store, context));
+    stack.add(startLedgerService(store, context));
   },
 
   async watcher(context, { stack }) {

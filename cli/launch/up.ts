@@ -14,13 +14,14 @@ export async function bringUp(
   paths: Paths,
   settings: Settings,
   log: Log,
+  { link = true }: Pick<FleetFlags, 'link'> = {},
 ): Promise<Fleet> {
   const port = lifetime.stack.add(await takePort(settings));
   const fleet = await openFleet(lifetime, paths, settings, log);
   // Started first so that it stops last, and still shows the agents that are finishing.
   const address = await attachApi(fleet, lifetime, paths, port);
   await startFleet(fleet, lifetime);
-  console.log(`Dashboard: ${loginLink(address)}`);
+  console.log(`Dashboard: ${link ? loginLink(address) : address.url}`);
   return fleet;
 }
 
@@ -28,8 +29,10 @@ export function up(flags: FleetFlags): Promise<void> {
   const settings = loadSettings(flags);
   const log = createLog(settings.logLevel);
   return Lifetime.run(log, async (lifetime) => {
-    const fleet = await bringUp(lifetime, findPaths(flags), settings, log);
+    const fleet = await bringUp(lifetime, findPaths(flags), settings, log, flags);
     await seekConsent(fleet, lifetime, flags.yes).catch((error: unknown) => log.warn(messageOf(error)));
+    // `up --detach` waits for this. If it has been interrupted, nobody does, and that is no error.
+    process.send?.('ready', () => undefined);
     await lifetime.stopped();
   });
 }

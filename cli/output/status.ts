@@ -10,6 +10,7 @@ import { ago, STATE_STYLES } from './beads.ts';
 import { printKeptWorkspaces } from './kept-workspaces.ts';
 import { describeQueue } from './landing.ts';
 import { inline, print, printLines } from './print.ts';
+import { printSchedules } from './schedules.ts';
 import { printTable } from './table.ts';
 
 function countsLine({ total, done, claimed, ready, blocked, other }: Counts): string {
@@ -52,13 +53,26 @@ function sandboxGaps(roles: RoleStatus[]): string[] {
   );
 }
 
-function remarksOf({ roles, ledger, unrouted, questions, reviews, parked, notices }: Status): string[] {
+function remarksOf({
+  roles,
+  ledger,
+  unrouted,
+  questions,
+  reviews,
+  parked,
+  notices,
+  undelivered,
+}: Status): string[] {
   return [
     ledger.error && `The fleet cannot read the ledger: ${oneLine(ledger.error)}`,
     unrouted > 0 && `The map has no agent for ${plural(unrouted, 'ready bead')}.`,
     questions > 0 && `Waiting for an answer: ${plural(questions, 'bead')}. See 'rouse questions'.`,
     reviews > 0 && `Waiting for a review: ${plural(reviews, 'bead')}. See 'rouse reviews'.`,
     parked > 0 && `Parked: ${plural(parked, 'bead')}. See 'rouse list --parked'.`,
+    ...undelivered.map(
+      ({ receiver, message, waiting }) =>
+        `Cannot notify ${receiver}${waiting > 0 ? ` of ${plural(waiting, 'event')}` : ''}. ${message}`,
+    ),
     ...sandboxGaps(roles),
     ...notices.map(({ beadId, message }) => `${beadId}: ${oneLine(message)}`),
   ].filter((remark) => typeof remark === 'string');
@@ -88,6 +102,7 @@ export async function printStatus({ status, groups }: Output<'overview'>): Promi
     const lines = status.pullRequests.map((each) => inline(describePullRequest(each)));
     await printLines(['', inline('Pull requests', 'bold'), ...lines]);
   }
+  await printSchedules(status.schedules);
   await printKeptWorkspaces(status.keptWorkspaces);
   const remarks = remarksOf(status);
   if (remarks.length > 0) print(`\n${remarks.join('\n')}`);

@@ -16,6 +16,10 @@ export interface Port extends Service {
   answerWith(listener: RequestListener): void;
 }
 
+export function urlOf({ host, port }: Pick<Settings, 'host' | 'port'>): string {
+  return `http://${EVERYWHERE.includes(host) ? '127.0.0.1' : isIPv6(host) ? `[${host}]` : host}:${port}`;
+}
+
 /** Listens before there is anything to serve, so that a port which is taken stops a start that has changed nothing. */
 export async function takePort({ host, port }: Pick<Settings, 'host' | 'port'>): Promise<Port> {
   const early: Parameters<RequestListener>[] = [];
@@ -30,10 +34,9 @@ export async function takePort({ host, port }: Pick<Settings, 'host' | 'port'>):
         : `Cannot listen on ${host}, port ${port} (ROUSE_HOST, ROUSE_PORT): ${messageOf(error)}.`,
     );
   });
-  const name = EVERYWHERE.includes(host) ? '127.0.0.1' : isIPv6(host) ? `[${host}]` : host;
   return {
     server,
-    url: `http://${name}:${(server.address() as AddressInfo).port}`,
+    url: urlOf({ host, port: (server.address() as AddressInfo).port }),
     answerWith(listener) {
       server.removeAllListeners('request').on('request', listener);
       for (const exchange of early.splice(0)) listener(...exchange);

@@ -14,9 +14,11 @@ import { startDueTurns } from './landing/conflict-turns.ts';
 import { tipGates } from './landing/red-tip.ts';
 import { rolesToHint } from './pull-requests/schedule.ts';
 import { forgetOldRequests } from './request-log.ts';
+import { fireSchedules } from './schedules.ts';
 import { canProgress } from './scheduling/can-progress.ts';
 import { holdNewRolesForConsent } from './scheduling/consent.ts';
 import { endBackoffs, endSilentRuns, runFollowUps } from './scheduling/follow-ups.ts';
+import { hasFallenIdle, logIdle } from './scheduling/idle-event.ts';
 import { logPauseChanges } from './scheduling/pause-events.ts';
 import type { WritableStore } from './writable-store.ts';
 
@@ -96,8 +98,23 @@ function watchForSilentRuns(
   );
 }
 
+/** It takes two looks in a row, so that a short gap between two beads is not reported. */
+function watchForIdle(store: WritableStore, { liveMap }: Context, health: HealthReporter): Service {
+  let wasIdle = false;
+  const step = (): void => {
+    const isIdle = hasFallenIdle(store, liveMap.current);
+    if (isIdle && wasIdle) logIdle(store, liveMap.current);
+    wasIdle = isIdle && !wasIdle;
+  };
+  return loop(
+    () => SECOND,
+    step,
+    (error) => health.failed(error),
+  );
+}
+
 export function startMaintenance(store: WritableStore, context: Context, health: HealthReporter): Service {
-  const { liveMap, settings } = context;
+  const { liveMap, settings, log } = context;
   const { ledger, events } = store;
   const stack = new ServiceStack();
   const announcing = stack.add(announcer(store, context, health));
@@ -129,6 +146,14 @@ export function startMaintenance(store: WritableStore, context: Context, health:
     );
   if (!poller) greet();
   stack.add(watchForSilentRuns(store, context, health));
+  stack.add(watchForIdle(store, context, health));
+  stack.add(
+    loop(
+      (failed) => (failed ? 10 * SECOND : SECOND),
+      () => fireSchedules(store, liveMap.current.schedules, log),
+      (error) => health.failed(error),
+    ),
+  );
 
   const file = changeSignalFile(store);
   writeFileSync(file, '', { flag: 'a' });

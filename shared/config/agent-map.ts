@@ -1,6 +1,8 @@
 import { sameLabel, TRIAGE_LABEL } from '../domain/labels.ts';
 import { groupBy, unique } from '../support/lists.ts';
 import type { Agent } from './map-entry.ts';
+import type { Receiver } from './notify-fields.ts';
+import type { Schedule } from './schedule-fields.ts';
 
 export interface Routable {
   labels?: readonly string[];
@@ -32,6 +34,8 @@ export class AgentMap {
     /** The folder of the map's file. */
     readonly dir: string,
     readonly file: string,
+    readonly receivers: readonly Receiver[] = [],
+    readonly schedules: readonly Schedule[] = [],
   ) {
     this.roles = groupBy(agents, ({ role }) => role);
     this.#byLabel = new Map(agents.map((agent) => [agent.label.toLowerCase(), agent]));
@@ -45,6 +49,11 @@ export class AgentMap {
   /** The roles that have workers of their own. */
   get workerRoles(): string[] {
     return [...this.roles.keys()].filter((role) => this.firstAgent(role)?.runner !== 'hwlab');
+  }
+
+  /** The same map, with each agent changed. */
+  withAgents(change: (agent: Agent) => Agent): AgentMap {
+    return new AgentMap(this.agents.map(change), this.dir, this.file, this.receivers, this.schedules);
   }
 
   agent(label: string): Agent | undefined {

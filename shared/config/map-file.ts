@@ -8,7 +8,9 @@ import { tokenFaults } from './forge-settings.ts';
 import { readJsonFile } from './json-file.ts';
 import { isFields, withDefaults, type Fields } from './map-defaults.ts';
 import { entryFields, entrySchema, type Agent, type Entry } from './map-entry.ts';
+import { notifyField, receiverFaults, receiverOf } from './notify-fields.ts';
 import { resolvePaths } from './policy.ts';
+import { scheduleOf, schedulesField } from './schedule-fields.ts';
 
 const MAX_MAP_BYTES = 2 ** 20;
 
@@ -16,6 +18,8 @@ const MAX_MAP_BYTES = 2 ** 20;
 const settingsSchema = z.strictObject({
   $schema: z.string().optional().describe('Tells an editor where the JSON Schema of this file is'),
   $defaults: entryFields.partial().optional().describe('Fields for every entry that they fit'),
+  $notify: notifyField.optional(),
+  $schedules: schedulesField.optional(),
 });
 
 const entriesSchema = z.record(z.string().trim().min(1), entrySchema);
@@ -90,7 +94,10 @@ export function loadAgentMap(file: string): AgentMap {
   const json = readJsonFile(file);
   if (!isFields(json)) throw invalid(['expected an object that maps labels to agents']);
   const pairs = Object.entries(json);
-  parse(settingsSchema, Object.fromEntries(pairs.filter(([key]) => key.startsWith('$'))));
+  const { $notify = [], $schedules = [] } = parse(
+    settingsSchema,
+    Object.fromEntries(pairs.filter(([key]) => key.startsWith('$'))),
+  );
   const defaults = (json.$defaults ?? {}) as Fields;
   const written = pairs.filter(([key]) => !key.startsWith('$'));
   const filled = written.map(
@@ -101,6 +108,8 @@ export function loadAgentMap(file: string): AgentMap {
     agentsOf(parse(entriesSchema, Object.fromEntries(filled)), mapDir),
     mapDir,
     resolve(file),
+    $notify.map((fields) => receiverOf(fields, mapDir)),
+    $schedules.map(scheduleOf),
   );
 
   const mentions = (field: string): boolean =>
@@ -109,6 +118,7 @@ export function loadAgentMap(file: string): AgentMap {
   const faults = [
     ...faultsOf(agentMap),
     ...tokenFaults(agentMap.agents),
+    ...receiverFaults(agentMap.receivers, agentMap.agents),
     ...unused.map((field) => `$defaults.${field}: it fits no entry`),
   ];
   if (faults.length > 0) throw invalid(faults);

@@ -6,7 +6,7 @@ import type { AgentMap } from './agent-map.ts';
 import type { Agent, Policy } from './map-entry.ts';
 
 /** Only what starts with `./` or `../` can be told to be a path. `verify` runs from the workspace instead. */
-function resolveArgs(mapDir: string, argv: string[]): string[] {
+export function resolveArgs(mapDir: string, argv: string[]): string[] {
   return argv.map((arg, index) =>
     /^\.\.?\//.test(arg) || (index === 0 && arg.includes('/')) ? resolve(mapDir, arg) : arg,
   );

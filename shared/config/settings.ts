@@ -21,6 +21,13 @@ const schema = z.object({
     .optional(),
   ROUSE_HOST: z.string().default('127.0.0.1'),
   ROUSE_PORT: z.coerce.number({ error: 'expected a port number' }).int().min(0).max(65_535).default(7420),
+  ROUSE_PUBLIC_URL: z
+    .string()
+    .regex(
+      /^https?:\/\/[\w.:[\]-]+\/?$/,
+      'expected an address with no path, such as https://rouse.example.com',
+    )
+    .optional(),
   ROUSE_PROJECT: z
     .string()
     .regex(/^[\w.-]{1,64}$/, 'expected up to 64 letters, digits, dots and dashes')
@@ -45,6 +52,8 @@ export interface Settings {
   redisUrl?: string;
   host: string;
   port: number;
+  /** Where people reach the dashboard, if not at the address on which it listens. */
+  publicUrl?: string;
   project?: string;
   token?: string;
   workDir: string;
@@ -76,6 +85,7 @@ export function loadSettings(flags: { host?: string; port?: string } = {}): Sett
     redisUrl: env.REDIS_URL,
     host: env.ROUSE_HOST,
     port: env.ROUSE_PORT,
+    publicUrl: env.ROUSE_PUBLIC_URL?.replace(/\/$/, ''),
     project: env.ROUSE_PROJECT,
     token: env.ROUSE_TOKEN,
     // Outside the project, where an agent that looks upward finds neither its .git nor its .beads.

@@ -57,6 +57,22 @@ export const status = z.object({
   reviews: count.describe('Changes that wait for the approval of a person'),
   parked: count,
   notices: z.array(notice),
+  schedules: z.array(
+    z.object({
+      title: z.string(),
+      cron: z.string(),
+      timeZone: z.string().optional(),
+      nextAt: time
+        .optional()
+        .describe('Its next firing. One in the past is made up for when the fleet starts'),
+      openBead: z.string().optional().describe('Its last bead, if that is open and so holds back the next'),
+    }),
+  ),
+  undelivered: z
+    .array(z.object({ receiver: z.string(), message: z.string(), waiting: count }))
+    .describe(
+      'The receivers of $notify whose last try failed, each with the number of events that waited then',
+    ),
   keptWorkspaces: z.array(keptWorkspace).describe('Those with work that could not be saved'),
 });
 export type Status = z.infer<typeof status>;

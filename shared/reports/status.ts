@@ -4,6 +4,7 @@ import { isMirrored } from '../domain/source.ts';
 import { NO_SPEND } from '../domain/spend.ts';
 import { KeptWorkspaces } from '../store/kept-workspaces.ts';
 import { ageOf } from '../store/lease-clock.ts';
+import { Outboxes } from '../store/outboxes.ts';
 import type { Store } from '../store/store.ts';
 import { groupBy } from '../support/lists.ts';
 import { DAY, iso } from '../support/time.ts';
@@ -11,6 +12,7 @@ import { confinementOf } from './confinement.ts';
 import { landingStatus } from './landing.ts';
 import { pullRequestStatuses } from './pull-requests.ts';
 import { reviewsOf } from './reviews.ts';
+import { scheduleStatuses } from './schedules.ts';
 import type { Counts, LedgerStatus, RoleStatus, Status } from './schemas.ts';
 
 const NOTICE_AGE_MS = 3 * DAY;
@@ -75,6 +77,8 @@ export function statusOf(store: Store, agentMap: AgentMap | undefined, assignee?
       questions: store.view.asking().length,
       reviews: reviewsOf(store).length,
       parked: store.progress.parked().length,
+      schedules: agentMap ? scheduleStatuses(store, agentMap) : [],
+      undelivered: new Outboxes(store.db).problems(),
       keptWorkspaces: new KeptWorkspaces(store.db).list(),
       notices: store.notices.get()?.filter(({ at }) => Date.now() - Date.parse(at) < NOTICE_AGE_MS) ?? [],
     };

@@ -1,9 +1,12 @@
 import type { FleetEvent } from '../domain/schemas/events.ts';
 import { iso } from '../support/time.ts';
 import type { Database } from './database.ts';
+import { IS_UNDELIVERED } from './outboxes.ts';
 
 /** About 30 MB: months of real agents' work. */
 const MAX_EVENTS = 200_000;
+/** No event is dropped while a receiver of `$notify` has yet to get it. */
+const IS_DROPPABLE = `NOT EXISTS (SELECT 1 FROM outboxes WHERE ${IS_UNDELIVERED})`;
 
 type WithoutHeader<Event> = Event extends unknown ? Omit<Event, 'seq' | 'at'> : never;
 export type NewEvent = WithoutHeader<FleetEvent>;
@@ -31,12 +34,27 @@ export class EventLog {
     return this.db.all(sql, time, limit);
   }
 
+  latestOf(types: readonly FleetEvent['type'][]): FleetEvent | undefined {
+    const sql = `SELECT json_set(doc, '$.seq', seq) FROM events
+      WHERE doc ->> 'type' IN (SELECT value FROM json_each(?)) ORDER BY seq DESC LIMIT 1`;
+    return this.db.one<FleetEvent>(sql, JSON.stringify(types));
+  }
+
+  beadsDoneAfter(seq: number): number {
+    const sql = `SELECT count(DISTINCT doc ->> 'beadId') FROM events
+      WHERE seq > ? AND doc ->> 'type' = 'run-ended' AND doc ->> 'outcome' = 'done'`;
+    return this.db.value<number>(sql, seq) ?? 0;
+  }
+
   dropBefore(time: number): void {
-    this.db.run(`DELETE FROM events WHERE doc ->> 'at' < ?`, iso(time));
+    this.db.run(`DELETE FROM events WHERE doc ->> 'at' < ? AND ${IS_DROPPABLE}`, iso(time));
   }
 
   /** Drops the oldest events of a log that has outgrown its limit. */
   trim(keep = MAX_EVENTS): void {
-    this.db.run('DELETE FROM events WHERE seq <= (SELECT max(seq) FROM events) - ?', keep);
+    this.db.run(
+      `DELETE FROM events WHERE seq <= (SELECT max(seq) FROM events) - ? AND ${IS_DROPPABLE}`,
+      keep,
+    );
   }
 }

@@ -35,6 +35,12 @@ export const STATE_SCHEMA = [
   CREATE TABLE events (seq INTEGER PRIMARY KEY AUTOINCREMENT, doc TEXT NOT NULL);
   CREATE TRIGGER events_are_final BEFORE UPDATE ON events BEGIN SELECT raise(ABORT, 'An event never changes'); END;
 
+  -- Each receiver of $notify has been sent the events of its types up to 'delivered'. A message that is under way
+  -- holds those up to 'sending'.
+  CREATE TABLE outboxes (
+    receiver TEXT PRIMARY KEY, types TEXT NOT NULL, delivered INTEGER NOT NULL, sending INTEGER, problem TEXT
+  ) WITHOUT ROWID;
+
   -- Format 1 described an ending with flags. A run at its checkpoint had finished and pushed, and is now submitted.
   UPDATE runs SET doc = json_set(
     json_remove(doc, '$.ending.passed', '$.ending.interrupted', '$.ending.lost'),

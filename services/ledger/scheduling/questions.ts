@@ -5,12 +5,15 @@ import type { BeadRun } from '../../../shared/domain/run.ts';
 import { bodyOf, openQuestions, tagged } from '../../../shared/domain/thread.ts';
 import type { Progress } from '../../../shared/store/progress.ts';
 import { requireStanding } from '../../../shared/store/view/view.ts';
-import { oneLine } from '../../../shared/support/text.ts';
+import { clip, oneLine } from '../../../shared/support/text.ts';
 import { commentOnce, memorize, recall } from '../request-log.ts';
 import type { WritableStore } from '../writable-store.ts';
 import { creationLimit } from './creation-limit.ts';
 
 const TITLE_LENGTH = 100;
+const MAX_LOGGED_TEXT = 4000;
+
+const questionRequest = (runId: string): string => `${runId}-question`;
 
 /** Past the limits on new beads, or if the role would answer itself, the question waits for a person instead. */
 export async function forwardQuestion(
@@ -20,7 +23,7 @@ export async function forwardQuestion(
   const { db, ledger, view, progress } = store;
   const answerer = (await store.agentMap())?.firstAgent(claim.terms.answeredBy ?? '');
   const question = openQuestions(view.thread(beadId)).map(bodyOf).join('\n\n');
-  const request = `${runId}-question`;
+  const request = questionRequest(runId);
   if (!answerer || answerer.role === role || !question) return;
   if (recall(db, request)) await ledger.refreshMadeBy(request);
   else if (creationLimit(store, claim)) return;
@@ -45,6 +48,15 @@ export async function forwardQuestion(
     claim.actor,
   );
   progress.set({ ...progress.get(beadId), questionBead: bead.id });
+}
+
+/** Called once `forwardQuestion` has had its turn, so that each event says whether it is a person who must answer. */
+export function logQuestions({ eventLog, view }: WritableStore, { id: runId, beadId }: BeadRun): void {
+  const forwardedTo = view.madeByRequest(questionRequest(runId))?.id;
+  for (const question of openQuestions(view.thread(beadId))) {
+    const text = clip(bodyOf(question), MAX_LOGGED_TEXT);
+    eventLog.append({ type: 'question', beadId, runId, text, forwardedTo });
+  }
 }
 
 export function answersToRelay({ progress }: WritableStore): Progress[] {

@@ -12,9 +12,8 @@ import {
 } from '../../../shared/domain/run.ts';
 import type { RunEntry } from '../../../shared/domain/schemas/evidence.ts';
 import type { ChainLink } from '../../../shared/domain/schemas/runs.ts';
-import { bodyOf, openQuestions } from '../../../shared/domain/thread.ts';
 import { runEntry } from '../../../shared/store/evidence.ts';
-import { clip, oneLine } from '../../../shared/support/text.ts';
+import { oneLine } from '../../../shared/support/text.ts';
 import { iso } from '../../../shared/support/time.ts';
 import { namedLogs } from '../landing/check-evidence.ts';
 import { submit } from '../landing/submit.ts';
@@ -32,7 +31,6 @@ import {
 } from './outcome.ts';
 
 const MAX_NOTICES = 50;
-const MAX_LOGGED_TEXT = 4000;
 
 type Judgement = Pick<Run, 'outcome' | 'failure' | 'step'>;
 type Append = (entry: RunEntry) => ChainLink;
@@ -95,15 +93,11 @@ function judgeBeadRun(
   return verdict;
 }
 
-function logEnd({ eventLog, progress, view }: WritableStore, run: Run): void {
+function logEnd({ eventLog, progress }: WritableStore, run: Run): void {
   const { id: runId, beadId, role, outcome = 'failed', usage, step } = run;
   eventLog.append({ type: 'run-ended', runId, beadId, role, outcome, usage });
-  if (beadId === undefined) return;
-  if (step?.action === 'park')
+  if (beadId !== undefined && step?.action === 'park')
     eventLog.append({ type: 'parked', beadId, reason: progress.get(beadId).reason ?? '' });
-  if (outcome !== 'waiting') return;
-  for (const question of openQuestions(view.thread(beadId)))
-    eventLog.append({ type: 'question', beadId, runId, text: clip(bodyOf(question), MAX_LOGGED_TEXT) });
 }
 
 function finishEvent({ outcome, failure, closeReason }: Run): TraceEvent {

@@ -6,7 +6,7 @@ import { groupBy } from '../../../shared/support/lists.ts';
 import { ViewEditor } from '../backends/view-editor.ts';
 import { commentOnce } from '../request-log.ts';
 import type { WritableStore } from '../writable-store.ts';
-import { forwardQuestion } from './questions.ts';
+import { forwardQuestion, logQuestions } from './questions.ts';
 
 /** `runs` all take the same action, under one actor. */
 async function apply(store: WritableStore, runs: BeadRun[]): Promise<void> {
@@ -65,6 +65,7 @@ export async function settle(store: WritableStore, sealed: Run[]): Promise<Set<s
     const isOutdated = ({ id, outcome }: Run): boolean =>
       outcome === 'submitted' && runs.get(id)?.outcome !== outcome;
     runs.settle(settled.filter((run) => !isOutdated(run)).map(({ id }) => id));
+    for (const run of settled) if (hasBead(run) && run.outcome === 'waiting') logQuestions(store, run);
     // These could not start while the run was open.
     for (const { beadId, outcome, reports } of settled) {
       if (beadId && outcome !== 'done') editor.touch([beadId]);

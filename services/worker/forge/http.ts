@@ -4,8 +4,9 @@ import { paginateRest } from '@octokit/plugin-paginate-rest';
 import { retry } from '@octokit/plugin-retry';
 import { throttling } from '@octokit/plugin-throttling';
 import { RequestError } from '@octokit/request-error';
-import { EnvHttpProxyAgent, fetch, type RequestInit } from 'undici';
+import { fetch, type RequestInit } from 'undici';
 import { messageOf } from '../../../shared/support/errors.ts';
+import { proxyDispatcher } from '../../../shared/support/proxy.ts';
 import { oneLine } from '../../../shared/support/text.ts';
 import { SECOND } from '../../../shared/support/time.ts';
 import type { ForgeAddress } from './address.ts';
@@ -26,12 +27,8 @@ type Params = Record<string, unknown>;
 
 const Client = Octokit.plugin(paginateRest, retry, throttling);
 
-/** Node's own `fetch` knows nothing of the proxy variables that git heeds. */
 function proxiedFetch(): (url: string, init: RequestInit) => Promise<unknown> {
-  const listed = process.env.no_proxy ?? process.env.NO_PROXY ?? '';
-  const dispatcher = new EnvHttpProxyAgent({
-    noProxy: listed === '*' ? listed : `${listed},localhost,127.0.0.1`,
-  });
+  const dispatcher = proxyDispatcher();
   return (url, init) => fetch(url, { ...init, dispatcher, signal: AbortSignal.timeout(TIMEOUT_MS) });
 }
 

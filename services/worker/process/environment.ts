@@ -1,16 +1,17 @@
 import which from 'which';
 import { forgeSettingsOf } from '../../../shared/config/forge-settings.ts';
 import type { Agent } from '../../../shared/config/map-entry.ts';
-import type { RunSpec } from '../runners/runner.ts';
-import { isPlainSetting, suggestsSecret } from './plain-settings.ts';
 import {
   BASICS,
   cloudVariables,
+  isGivenTo,
   MODEL_KEYS,
   NETWORK,
   programVariables,
   type ProgramFields,
-} from './variables.ts';
+} from '../../../shared/config/variables.ts';
+import type { RunSpec } from '../runners/runner.ts';
+import { isPlainSetting, suggestsSecret } from './plain-settings.ts';
 
 type Variables = Record<string, string>;
 
@@ -45,8 +46,7 @@ export function grantedVariables(fields: EnvironmentFields): Variables {
 
 /** The environment of an agent's own program. An empty value in `vars` withholds a variable. */
 export function baseEnvironment(fields: EnvironmentFields): Variables {
-  const unasked = [BASICS, NETWORK, ...programVariables(fields)];
-  return { ...pick((name) => matches(unasked, name) || fields.env.includes(name)), ...fields.vars };
+  return { ...pick((name) => isGivenTo(fields, name)), ...fields.vars };
 }
 
 /** The environment of `setup`, hooks and `verify`: the entry's `env` and `vars`, but never a model's key. */

@@ -2,12 +2,12 @@
 import { closeSync, openSync } from 'node:fs';
 import type { Writable } from 'node:stream';
 import type { Lease } from '../../../shared/protocol/lease-keeper.ts';
+import { spawnGuarded } from '../../../shared/support/guard.ts';
 import { newId } from '../../../shared/support/ids.ts';
+import { openOutputPipes } from '../../../shared/support/pipes.ts';
 import { SECOND } from '../../../shared/support/time.ts';
 import { Capture } from './capture.ts';
-import { spawnGuarded } from './guard.ts';
 import type { Masker } from './mask.ts';
-import { openOutputPipes } from './pipes.ts';
 
 const DEFAULT_KILL_GRACE_MS = 5 * SECOND;
 

@@ -29,10 +29,22 @@ export const fleetEvent = z.discriminatedUnion('type', [
   }),
   onBead.extend({ type: z.literal('review'), runId: z.string(), commit: z.string(), reason: z.string() }),
   onBead.extend({ type: z.literal('reverted'), runId: z.string(), branch: z.string(), commit: z.string() }),
-  onBead.extend({ type: z.literal('question'), runId: z.string(), text: z.string() }),
+  onBead.extend({
+    type: z.literal('question'),
+    runId: z.string(),
+    text: z.string(),
+    forwardedTo: z.string().optional().describe('The bead that puts it to another role'),
+  }),
   onBead.extend({ type: z.literal('parked'), reason: z.string() }),
   onBead.extend({ type: z.literal('retried'), by: z.string() }),
   header.extend({ type: z.literal('paused'), role: z.string(), pause }),
   header.extend({ type: z.literal('resumed'), role: z.string() }),
+  header.extend({
+    type: z.literal('idle'),
+    done: count.describe('Beads that the fleet has closed since it was last idle'),
+    questions: count,
+    reviews: count,
+    parked: count,
+  }),
 ]);
 export type FleetEvent = z.infer<typeof fleetEvent>;

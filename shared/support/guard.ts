@@ -2,9 +2,9 @@ import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync } from 'node:fs';
 import type { Duplex, Readable } from 'node:stream';
-import { exitStatus, signalGroup } from '../../../shared/support/signals.ts';
-import { sleep } from '../../../shared/support/time.ts';
 import type { Pipe } from './pipes.ts';
+import { exitStatus, signalGroup } from './signals.ts';
+import { sleep } from './time.ts';
 
 /**
  * Runs a program beside a watchdog that waits on descriptor 3. When Rouse writes there, or dies,

@@ -1,5 +1,5 @@
 // Which of the worker's variables each kind of program gets without being told.
-import { acpProgramOf, type AgentProgram, type RunnerName } from '../../../shared/domain/runner-kinds.ts';
+import { acpProgramOf, type AgentProgram, type RunnerName } from '../domain/runner-kinds.ts';
 
 /** What any program needs in order to run, none of which is a secret. */
 export const BASICS = /^(?:PATH|HOME|USER|LOGNAME|SHELL|TMPDIR|TZ|LANG|LC_ALL|LC_CTYPE)$/;
@@ -57,4 +57,10 @@ export function programVariables(fields: ProgramFields): RegExp[] {
   const program = fields.runner === 'acp' ? acpProgramOf(fields) : fields.runner;
   const names = Object.entries(OF_PROGRAM).find(([name]) => name === program)?.[1];
   return names ? [new RegExp(`^(?:${names})$`), ...cloudVariables(fields)] : [];
+}
+
+/** Whether the entry's own program gets the variable, unasked or because `env` names it. */
+export function isGivenTo(fields: ProgramFields & { env: string[] }, name: string): boolean {
+  const unasked = [BASICS, NETWORK, ...programVariables(fields)];
+  return fields.env.includes(name) || unasked.some((pattern) => pattern.test(name));
 }
