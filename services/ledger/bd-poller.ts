@@ -1,5 +1,4 @@
 // Keeps the view of a mirrored ledger current with writes that did not come through this service.
-import { hasBead } from '../../shared/domain/run.ts';
 import { loop, ServiceStack, type Loop } from '../../shared/support/loop.ts';
 import { MINUTE, SECOND } from '../../shared/support/time.ts';
 import type { Upstream } from './backends/upstream.ts';
@@ -8,6 +7,8 @@ import type { WritableStore } from './writable-store.ts';
 
 /** Polling takes at most this share of bd's time, however large the ledger. */
 const POLL_SHARE = 1 / 20;
+/** A hint brings the next poll forward, but even a stream of hints leaves polling no more than this share. */
+const HINTED_SHARE = 1 / 4;
 const AFTER_HINT_MS = SECOND;
 const AFTER_FAILURE_MS = 2 * SECOND;
 
@@ -18,7 +19,7 @@ export interface PollerOptions {
   onError: (error: unknown) => void;
 }
 
-/** When to read the closed beads too: once a minute. The first time is slow on a long ledger, so it gives way to work. */
+/** When to read the closed beads too: once a minute, or less often on a slow bd. The first time is slow on a long ledger, so it gives way to work. */
 class FullReads {
   #dueAt = performance.now() + MINUTE;
   #hadOne = false;
@@ -36,24 +37,20 @@ class FullReads {
     this.#wasIdle = idle;
   }
 
-  done(): void {
-    this.#dueAt = performance.now() + MINUTE;
+  async run(read: () => Promise<void>): Promise<void> {
+    const started = performance.now();
+    await read();
+    // The first is an export, whose time says nothing of the later ones.
+    const ms = this.#hadOne ? performance.now() - started : 0;
+    this.#dueAt = performance.now() + Math.max(MINUTE, ms / POLL_SHARE);
     this.#hadOne = true;
   }
-}
-
-async function readWholeLedger(store: WritableStore, upstream: Upstream): Promise<void> {
-  await refreshView(store, { scope: 'all', threads: 'all' });
-  const claims = store.runs
-    .list({ live: true })
-    .filter(hasBead)
-    .map((run) => ({ id: run.beadId, actor: run.claim.actor }));
-  await store.writer.exclusive(() => upstream.renewClaims(claims));
 }
 
 export function pollBd(store: WritableStore, upstream: Upstream, options: PollerOptions): Loop {
   const { pollMs, isIdle, onSynced, onError } = options;
   const stack = new ServiceStack();
+  upstream.pace.givesWay = true;
   const fullReads = new FullReads();
   // `drain` has just read the ledger, which does for the first poll.
   let justRead = performance.now() - upstream.listing.at < SECOND;
@@ -61,7 +58,7 @@ export function pollBd(store: WritableStore, upstream: Upstream, options: Poller
     if (!justRead && !fullReads.due) await refreshView(store, { scope: 'unclosed', threads: 'unclosed' });
     justRead = false;
     fullReads.polled(isIdle);
-    if (fullReads.due) await readWholeLedger(store, upstream).then(() => fullReads.done());
+    if (fullReads.due) await fullReads.run(() => refreshView(store, { scope: 'all', threads: 'all' }));
     onSynced();
   };
   const pause = (failed: boolean): number => {
@@ -78,10 +75,12 @@ export function pollBd(store: WritableStore, upstream: Upstream, options: Poller
     upstream.watch((newId) => {
       if (newId) refreshView(store, { ids: [newId] }).catch(onError);
       // A hint names one bead at most, and there may have been more.
+      const { at, ms } = upstream.listing;
+      const waitMs = Math.max(AFTER_HINT_MS, at + ms / HINTED_SHARE - performance.now());
       pollSoon ??= setTimeout(() => {
         pollSoon = undefined;
         polling.wake();
-      }, AFTER_HINT_MS);
+      }, waitMs);
     }),
   );
   return { wake: () => polling.wake(), stop: () => stack.stop() };

@@ -67,6 +67,7 @@ export async function openWritableStore(
         return work(store);
       }),
     lingerMs,
+    pace: ledger.upstream?.pace,
     afterBatch: (error) => events.emit('unlocked', error),
   });
   const close = async (): Promise<void> => {

@@ -2,6 +2,10 @@
 import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { RouseError } from '../support/errors.ts';
+import { followRedirect, isLedger, isSqliteLedger, ledgerOfMainCheckout } from './beads-dir.ts';
+
+/** The embedded ledger, in the state directory. */
+export const EMBEDDED_FILE = 'ledger.db';
 
 export interface Paths {
   stateDir: string;
@@ -27,14 +31,10 @@ function findUp(name: string, accept: (path: string) => boolean = existsSync): s
   }
 }
 
-/** bd also keeps its own settings in `~/.beads`, which is no ledger. */
-function isLedger(dir: string): boolean {
-  return ['metadata.json', 'redirect', 'issues.jsonl', 'dolt', 'embeddeddolt', 'beads.db'].some((name) =>
-    existsSync(join(dir, name)),
-  );
-}
-
-function findBeadsDir(): string | undefined {
+function findBeadsDir(stateDir: string): string | undefined {
+  const choice = setting('ROUSE_LEDGER')?.toLowerCase();
+  if (choice === 'embedded') return undefined;
+  if (choice) throw new RouseError('invalid', `ROUSE_LEDGER can only be 'embedded', but is '${choice}'.`);
   const named = setting('BEADS_DIR');
   if (named && !statSync(named, { throwIfNoEntry: false })?.isDirectory()) {
     throw new RouseError(
@@ -42,15 +42,15 @@ function findBeadsDir(): string | undefined {
       `BEADS_DIR is ${named}, which is not a folder. Point it at a .beads folder, or unset it.`,
     );
   }
-  const dir = named ? resolve(named) : findUp('.beads', isLedger);
-  // A git worktree's .beads points at the main one, where the one lock must live.
-  const redirect = dir && join(dir, 'redirect');
-  if (!dir || !redirect || !existsSync(redirect)) return dir;
-  const target = readFileSync(redirect, 'utf8')
-    .split('\n')
-    .map((line) => line.trim())
-    .find((line) => line && !line.startsWith('#'));
-  return target ? resolve(dirname(dir), target) : dir;
+  if (named) return followRedirect(resolve(named));
+
+  // An embedded ledger stays in use where the folder has no bd ledger of its own.
+  const hasEmbedded = existsSync(join(stateDir, EMBEDDED_FILE));
+  const nearest = findUp('.beads', isLedger);
+  const git = nearest || !hasEmbedded ? findUp('.git') : undefined;
+  const found = (git && ledgerOfMainCheckout(git, nearest)) ?? nearest;
+  const dir = found && followRedirect(found);
+  return dir && hasEmbedded && isSqliteLedger(dir) ? undefined : dir;
 }
 
 export function findStateDir(flags: PathFlags): string {
@@ -60,7 +60,8 @@ export function findStateDir(flags: PathFlags): string {
 export function findPaths(flags: PathFlags = {}): Paths {
   const mapFile =
     flags.map ?? setting('ROUSE_AGENT_MAP') ?? findUp('agents/agent-map.json') ?? 'agents/agent-map.json';
-  return { stateDir: findStateDir(flags), mapFile: resolve(mapFile), beadsDir: findBeadsDir() };
+  const stateDir = findStateDir(flags);
+  return { stateDir, mapFile: resolve(mapFile), beadsDir: findBeadsDir(stateDir) };
 }
 
 /** Makes a folder that git does not see. */

@@ -4,12 +4,13 @@ import { localTransport } from '../../services/ledger/transports/local.ts';
 import { openWritableStore } from '../../services/ledger/writable-store.ts';
 import { createClient } from '../../shared/protocol/client.ts';
 import { RouseError } from '../../shared/support/errors.ts';
+import type { Imitation } from '../support/bd-imitation.ts';
 import { wrapBd } from '../support/bd-wrapper.ts';
 import { createProject, type LedgerKind } from '../support/project.ts';
 
 /** A ledger opened in this process. On bd, calls pass a wrapper that can misbehave. */
-export async function openLedger(kind: LedgerKind) {
-  const project = createProject(kind);
+export async function openLedger(kind: LedgerKind, imitation?: Imitation) {
+  const project = createProject(kind, undefined, imitation);
   const wrapper = project.ledger && wrapBd(project.ledger);
   if (wrapper) vi.stubEnv('PATH', wrapper.env.PATH);
   const paths = { stateDir: project.stateDir, mapFile: '', beadsDir: project.ledger?.beadsDir };

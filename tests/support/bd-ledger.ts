@@ -12,7 +12,7 @@ export interface BdSite extends BdBinary {
   server?: BdServerAddress;
 }
 
-export interface BdLedger extends BdBinary {
+export interface BdLedger extends BdSite {
   dir: string;
   beadsDir: string;
   /** Spread over an environment to point a child process at this ledger and its bd. */
@@ -54,6 +54,7 @@ export function initBdLedger({ bin, version, server }: BdSite, directory: string
   const ledger: BdLedger = {
     bin,
     version,
+    server,
     dir,
     beadsDir,
     env,

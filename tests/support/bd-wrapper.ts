@@ -40,7 +40,7 @@ export interface BdWrapper<Env> {
   dispose(): void;
 }
 
-const quote = (text: string) => `'${text.replaceAll("'", `'\\''`)}'`;
+export const quote = (text: string) => `'${text.replaceAll("'", `'\\''`)}'`;
 const assignments = (values: Record<string, string>) =>
   Object.entries(values)
     .map(([name, value]) => `${name}=${quote(value)}\n`)

@@ -1,4 +1,5 @@
 import { describe, onTestFinished } from 'vitest';
+import type { Imitation } from './bd-imitation.ts';
 import { createBdLedger, hasBd } from './bd.ts';
 import { openFolder } from './folder.ts';
 import { redisUrl } from './redis.ts';
@@ -14,9 +15,13 @@ export function onBothLedgers(name: string, declare: (kind: LedgerKind) => void)
 }
 
 /** A user's folder that is removed, with all that it started, after the test. */
-export function createProject(kind: LedgerKind = 'embedded', map?: Record<string, object>) {
+export function createProject(
+  kind: LedgerKind = 'embedded',
+  map?: Record<string, object>,
+  imitation?: Imitation,
+) {
   const project = openFolder({
-    createLedger: kind === 'bd' ? createBdLedger : undefined,
+    createLedger: kind === 'bd' ? (dir) => createBdLedger(dir, imitation) : undefined,
     redisUrl: redisUrl(),
     map,
   });

@@ -1,16 +1,23 @@
 // Which ledger a project has, and how it is opened. Rouse never falls back from one to another.
 import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { keptValue, makeHiddenDir, numberSetting, type Paths } from '../../../shared/config/paths.ts';
+import { isSqliteLedger } from '../../../shared/config/beads-dir.ts';
+import {
+  EMBEDDED_FILE,
+  keptValue,
+  makeHiddenDir,
+  numberSetting,
+  type Paths,
+} from '../../../shared/config/paths.ts';
 import type { Source } from '../../../shared/domain/source.ts';
 import type { View } from '../../../shared/store/view/view.ts';
+import { RouseError } from '../../../shared/support/errors.ts';
 import { newId } from '../../../shared/support/ids.ts';
 import { SECOND } from '../../../shared/support/time.ts';
 import { LedgerLock } from '../writer/lock.ts';
 import { EmbeddedLedger } from './embedded.ts';
 import type { Ledger } from './ledger.ts';
 
-const EMBEDDED_FILE = 'ledger.db';
 const BD_LINGER_MS = 25;
 
 export interface Choice {
@@ -38,6 +45,11 @@ function embedded(dir: string): Choice {
 }
 
 async function usersBd(dir: string): Promise<Choice> {
+  if (isSqliteLedger(dir))
+    throw new RouseError(
+      'invalid',
+      `${dir} was made by br, or by a bd from before Dolt, and Rouse cannot work on it. To work on a copy of its beads in Rouse's own ledger, which br will not see, unset any BEADS_DIR and run: ROUSE_LEDGER=embedded rouse import ${JSON.stringify(join(dir, 'issues.jsonl'))}`,
+    );
   const { BdLedger, BdUpstream, findBd } = await import('./bd/index.ts');
   const path = findBd(dir);
   const deadlineMs = numberSetting('ROUSE_BD_TIMEOUT_SECONDS', 60) * SECOND;

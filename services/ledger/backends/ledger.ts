@@ -42,6 +42,8 @@ export interface Patch extends Omit<Placing, 'unstamp'> {
 export interface Closing {
   id: string;
   reason: string;
+  /** A person's own words. Where the ledger wants a longer reason, they are told, instead of Rouse adding to it. */
+  verbatim?: boolean;
 }
 
 /**
@@ -54,7 +56,7 @@ interface Backend {
   readonly dir: string;
   readonly view: View;
 
-  /** Throws if the ledger is unsafe to use, as with a bd that is too old. Called each time the lock is taken. */
+  /** Called each time the lock is taken. Throws if the ledger is unsafe to use, and mends a write that was cut short. */
   check(): Promise<void>;
   /** Makes the view current: for the beads that are not closed, or for all. */
   sync(scope: 'unclosed' | 'all'): Promise<void>;
@@ -80,7 +82,7 @@ interface Backend {
 
   /** What new ids start with. */
   prefix(): Promise<string>;
-  /** Adds or replaces beads, all or nothing. */
+  /** Adds or replaces beads. A later bd that fails may leave part of a large import, which a repeat completes. */
   import(snapshot: Snapshot, actor: string): Promise<void>;
   export(): Promise<Snapshot>;
 }

@@ -1,4 +1,12 @@
 import type { Service } from '../../../shared/support/loop.ts';
+import type { Pace } from './bd/pace.ts';
+import type { Feature } from './bd/versions.ts';
+
+/** What a call's time depends on, so that the next such call can be sized from it. A whole listing counts as one id. */
+export interface Workload {
+  kind: 'update' | 'close' | 'show' | 'list';
+  ids: number;
+}
 
 export interface BdCall {
   args: readonly string[];
@@ -8,12 +16,21 @@ export interface BdCall {
   files?: readonly string[];
   /** For a call whose time grows with the ledger: how many times the usual deadline it may take. */
   deadlineFactor?: number;
+  workload?: Workload;
+  /** Runs it as the user would, in their folder and with only their settings, and so perhaps on another ledger. */
+  asUser?: boolean;
 }
 
 export interface BdResult {
   status: number;
   stdout: string;
   stderr: string;
+}
+
+export interface Timing {
+  calls: number;
+  totalMs: number;
+  longestMs: number;
 }
 
 /** The program that owns the ledger, which is bd. Others can write through it without Rouse's knowing. */
@@ -23,9 +40,13 @@ export interface Upstream {
   readonly version: string | undefined;
   /** How often this process has run it. */
   readonly calls: number;
+  /** The same by command, with the time that they took. */
+  readonly timings: ReadonlyMap<string, Timing>;
+  readonly pace: Pace;
   /** When the beads that are not closed were last listed, on the monotonic clock, and how long that took. */
   readonly listing: { at: number; ms: number };
 
+  supports(feature: Feature): boolean;
   /**
    * Calls `onHint` at a sign that someone else has written, with the bead's id if it is new. Many writes leave
    * no sign.
@@ -36,6 +57,4 @@ export interface Upstream {
   call(call: BdCall): Promise<BdResult>;
   /** Runs it on the user's own terminal, and returns its exit status. */
   interactive(args: readonly string[]): Promise<number>;
-  /** Renews these claims in versions of bd that let a claim expire, and does nothing in the others. */
-  renewClaims(claims: readonly { id: string; actor: string }[]): Promise<void>;
 }

@@ -69,7 +69,7 @@ async function catchUp({ ledger }: WritableStore, needs: Needs[]): Promise<undef
   return needs.map(() => undefined);
 }
 
-const CATCHING_UP = { batch: catchUp };
+const CATCHING_UP = { batch: catchUp, readsOnly: true };
 
 /** Makes the view as current as a read needs it. The embedded ledger is its own view, and takes no lock for this. */
 export async function refreshView(store: WritableStore, needs: Needs): Promise<void> {

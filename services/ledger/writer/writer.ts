@@ -7,6 +7,8 @@ export interface RequestKind<Context, Input, Result> {
   batch(context: Context, inputs: Input[]): Promise<Result[]>;
   /** The most requests in one batch. */
   most?: number;
+  /** It writes nothing, so its batches need not be sized to the ledger's speed. */
+  readsOnly?: boolean;
   /** Waiting requests of this kind run before each batch of any other kind. */
   urgent?: boolean;
 }
@@ -22,6 +24,11 @@ export interface WriterOptions<Context> {
   hold<T>(work: (context: Context) => Promise<T>): Promise<T>;
   /** How long to wait for more requests while they keep coming. Worth it only where a call is dear. */
   lingerMs: number;
+  /** For a ledger whose speed has to be measured. */
+  pace?: {
+    idsPerCall(kind: 'write'): number;
+    giveWay(before: 'batch'): Promise<void>;
+  };
   /** Called after each batch, with the error if it failed. */
   afterBatch(error?: unknown): void;
 }
@@ -70,10 +77,14 @@ export class Writer<Context> {
     this.#draining = undefined;
   }
 
-  async #linger({ most = MAX_BATCH }: AnyKind<Context>, waiting: Waiting[]): Promise<void> {
+  #batchSize({ most = MAX_BATCH, readsOnly }: AnyKind<Context>): number {
+    return readsOnly ? most : Math.min(most, this.options.pace?.idsPerCall('write') ?? most);
+  }
+
+  async #linger(kind: AnyKind<Context>, waiting: Waiting[]): Promise<void> {
     const { lingerMs } = this.options;
     const deadline = performance.now() + lingerMs * MAX_LINGERS;
-    while (waiting.length < most) {
+    while (waiting.length < this.#batchSize(kind)) {
       const left = Math.min((waiting.at(-1)?.at ?? 0) + lingerMs, deadline) - performance.now();
       if (left <= 0) return;
       await sleep(left);
@@ -81,8 +92,10 @@ export class Writer<Context> {
   }
 
   async #runBatch(kind: AnyKind<Context>): Promise<void> {
+    // Before the batch reads its beads, so that a person's write does not fall between that read and its own write.
+    await this.options.pace?.giveWay('batch');
     const waiting = this.#queue.get(kind) ?? [];
-    const batch = waiting.splice(0, kind.most ?? MAX_BATCH);
+    const batch = waiting.splice(0, this.#batchSize(kind));
     this.#queue.delete(kind);
     if (waiting.length > 0) this.#queue.set(kind, waiting);
     const inputs = batch.map(({ input }) => input);

@@ -24,7 +24,7 @@ export function watchHints(bd: BdProgram, view: View, onHint: (newId?: string) =
     if (name !== LAST_TOUCHED && name !== AUDIT_LOG) return;
     try {
       const newId = name === LAST_TOUCHED ? takeNewId() : undefined;
-      if (newId || Date.now() - bd.busyUntil >= OWN_ECHO_MS) onHint(newId);
+      if (newId || performance.now() - bd.busyUntil >= OWN_ECHO_MS) onHint(newId);
     } catch {
       // bd is replacing the file, which will cause another event.
     }

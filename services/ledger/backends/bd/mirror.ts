@@ -8,7 +8,7 @@ import {
 } from '../../../../shared/domain/bead.ts';
 import { StoredValue } from '../../../../shared/store/stored-value.ts';
 import type { Threads, View } from '../../../../shared/store/view/view.ts';
-import { chunks, unique } from '../../../../shared/support/lists.ts';
+import { unique } from '../../../../shared/support/lists.ts';
 import { tryJson } from '../../../../shared/support/text.ts';
 import { MINUTE } from '../../../../shared/support/time.ts';
 import { parseJsonl } from '../../jsonl/jsonl.ts';
@@ -26,6 +26,9 @@ const ACCOUNT_LASTS_MS = 1.5 * MINUTE;
  */
 const firstChildOf = (id: string): string => `${id}.1`;
 
+const isDue = ({ status, defer_until: until = '' }: Bead): boolean =>
+  status === 'deferred' && Date.parse(until) <= Date.now();
+
 /** When the closed beads were last read, and how many more bd counts than it exports. */
 interface History {
   at: number;
@@ -36,7 +39,7 @@ interface History {
 export class Mirror {
   readonly #reader: BdReader;
   readonly #history: StoredValue<History>;
-  #memoriesAt = 0;
+  #memoriesAt = -Infinity;
   /** When the view last had every closed bead, on the monotonic clock. */
   #accountedAt = -Infinity;
 
@@ -64,8 +67,11 @@ export class Mirror {
     // children out. So the children of new beads are looked for separately.
     const parents = new Set(listed.map(parentOf));
     const newBeads = listed.filter(({ id }) => !parents.has(id) && !this.view.bead(id));
+    const woken = this.bd.supports('readyWakesDeferred') ? listed.filter(isDue).map(({ id }) => id) : [];
+    if (woken.length > 0) await this.#reader.wakeDeferred();
     const found = await this.#reader.byId([
       ...gone,
+      ...woken,
       ...(history ? [] : newBeads.map(({ id }) => firstChildOf(id))),
     ]);
     for (const { id } of newBeads.filter((bead) => bead.issue_type === 'epic'))
@@ -112,10 +118,10 @@ export class Mirror {
   async loadThreads(which: Threads): Promise<void> {
     const stale = this.view.staleThreads(which);
     if (stale.length === 1) return void (await this.loadThread(stale[0] as string));
-    for (const some of chunks(stale, THREADS_PER_CALL)) {
+    for (const some of this.bd.pace.split(stale, 'show', THREADS_PER_CALL)) {
       const flags = this.bd.supports('commentsOnRequest') ? ['--include-comments'] : [];
       const beads = await this.#reader.read(
-        { args: ['show', '--json', ...flags, '--', ...some], deadlineFactor: 2 },
+        { args: ['show', '--json', ...flags, '--', ...some], workload: { kind: 'show', ids: some.length } },
         beadsIn,
       );
       ViewEditor.edit(this.view, (editor) => {
@@ -134,14 +140,14 @@ export class Mirror {
   }
 
   async loadMemories(maxAgeMs = 0): Promise<void> {
-    if (Date.now() - this.#memoriesAt < maxAgeMs) return;
+    if (performance.now() - this.#memoriesAt < maxAgeMs) return;
     const found = await this.#reader.read({ args: ['memories', '--json'] }, ({ stdout }) => tryJson(stdout));
     // Later versions add a numeric `schema_version` to the map.
     const memories = Object.entries(found ?? {}).flatMap(([key, value]) =>
       typeof value === 'string' ? [{ key, value }] : [],
     );
     ViewEditor.edit(this.view, (editor) => editor.putMemories(memories, true));
-    this.#memoriesAt = Date.now();
+    this.#memoriesAt = performance.now();
   }
 
   /** Exports the whole ledger. Some versions of bd count comments but leave them out, so those are read separately. */

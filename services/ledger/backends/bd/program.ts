@@ -16,7 +16,8 @@ import { RouseError } from '../../../../shared/support/errors.ts';
 import { exitStatus, signalGroup } from '../../../../shared/support/signals.ts';
 import { oneLine } from '../../../../shared/support/text.ts';
 import { SECOND, sleep } from '../../../../shared/support/time.ts';
-import type { BdCall, BdResult } from '../upstream.ts';
+import type { BdCall, BdResult, Timing } from '../upstream.ts';
+import { Pace } from './pace.ts';
 
 /**
  * The shell script that runs bd. The shell holds the lock (descriptor 3) for exactly as long as bd runs, and
@@ -32,36 +33,54 @@ exit $?`;
 /** What bd says when another bd, such as a person's, has the database. Nothing was written, so the call is repeated. */
 const BUSY = /database is locked|another process holds|exclusive lock|lock busy|locked by another/i;
 
+/** Spares the user side effects of Rouse's many calls. Their environment can turn these back on. */
+const QUIET = { BD_DOLT_AUTO_PUSH: 'false', BD_EXPORT_GIT_ADD: 'false', BD_DISABLE_METRICS: '1' };
+
+/** Overrides the settings with which `bd list` would show only part of the ledger, or another ledger. */
+const UNFILTERED = {
+  BD_DIRECTORY_LABELS: '{}',
+  BEADS_MAX_ROWS: '0',
+  BD_ROUTING_MODE: 'explicit',
+  BD_ROUTING_DEFAULT: '.',
+};
+
+/** A call may take this many times as long as the last of its kind suggests, on top of the usual deadline. */
+const SLOWDOWN_ALLOWED = 4;
+
 export function findBd(beadsDir: string): string {
   const path = which.sync('bd', { nothrow: true });
   if (path) return path;
   throw new RouseError(
     'invalid',
-    `The ledger in ${beadsDir} (BEADS_DIR) needs bd, which is not on PATH. Install the version that wrote it: https://github.com/gastownhall/beads`,
+    `The ledger in ${beadsDir} (BEADS_DIR) needs bd, which is not on PATH. Install the version that wrote it: https://github.com/gastownhall/beads (to use Rouse's own ledger instead, set ROUSE_LEDGER=embedded).`,
   );
 }
 
 /** Runs the user's own bd. The caller holds the lock whose descriptor is given. */
 export class BdProgram {
-  /** When the last call ended; Infinity during one. */
-  busyUntil = 0;
-  calls = 0;
-  readonly #env: NodeJS.ProcessEnv;
+  /** When the last call ended, on the monotonic clock; Infinity during one. */
+  busyUntil = -Infinity;
+  readonly timings = new Map<string, Timing>();
+  readonly pace = new Pace();
+  readonly #usersEnv: NodeJS.ProcessEnv;
 
   constructor(
     readonly path: string,
     readonly beadsDir: string,
     private readonly lockFd: () => number,
-    private readonly deadlineMs: number,
+    private readonly usualDeadlineMs: number,
   ) {
     const { BD_JSON_ENVELOPE: _envelope, ROUSE_TOKEN: _token, REDIS_URL: _redis, ...env } = process.env;
-    this.#env = {
-      BD_DOLT_AUTO_PUSH: 'false',
-      BD_DISABLE_METRICS: '1',
-      ...env,
-      BEADS_DIR: beadsDir,
-      NO_COLOR: '1',
-    };
+    this.#usersEnv = { ...QUIET, ...env, NO_COLOR: '1' };
+  }
+
+  get calls(): number {
+    return [...this.timings.values()].reduce((sum, { calls }) => sum + calls, 0);
+  }
+
+  deadlineMs({ deadlineFactor = 1, workload }: Pick<BdCall, 'deadlineFactor' | 'workload'>): number {
+    const expectedMs = workload ? this.pace.expectedMs(workload) : 0;
+    return this.usualDeadlineMs * deadlineFactor + SLOWDOWN_ALLOWED * expectedMs;
   }
 
   /** A text that identifies the bd binary, and changes when that is replaced. */
@@ -72,11 +91,12 @@ export class BdProgram {
 
   /** Runs bd, and tries again while its database is busy. A failed call is returned; one that times out throws. */
   async call(call: BdCall): Promise<BdResult> {
-    const deadline = Date.now() + this.deadlineMs * (call.deadlineFactor ?? 1);
+    await this.pace.giveWay('call');
+    const deadline = performance.now() + this.deadlineMs(call);
     for (let pause = 25; ; pause = Math.min(pause * 2, SECOND)) {
-      const result = await this.#spawn(call, deadline - Date.now());
+      const result = await this.#spawn(call, deadline - performance.now());
       const busy = result.status !== 0 && BUSY.test(result.stderr);
-      if (!busy || Date.now() + 2 * pause > deadline) return result;
+      if (!busy || performance.now() + 2 * pause > deadline) return result;
       await sleep(pause);
     }
   }
@@ -90,12 +110,13 @@ export class BdProgram {
     return exitStatus(child);
   }
 
-  async #spawn({ args, actor, stdin = '', files = [] }: BdCall, limitMs: number): Promise<BdResult> {
+  async #spawn(call: BdCall, limitMs: number): Promise<BdResult> {
+    const { args, actor, stdin = '', files = [], workload, asUser } = call;
     // bd's output goes to files, because a server that it leaves running would hold a pipe open.
     const dir = mkdtempSync(join(tmpdir(), 'rouse-bd-'));
     const file = (name: string | number): string => join(dir, String(name));
     this.busyUntil = Infinity;
-    this.calls++;
+    const started = performance.now();
     try {
       files.forEach((text, index) => writeFileSync(file(index), text));
       writeFileSync(file('in'), stdin);
@@ -108,8 +129,8 @@ export class BdProgram {
           '/bin/sh',
           ['-c', GUARD, 'bd', limit, this.path, ...(actor ? [`--actor=${actor}`] : []), ...argv],
           {
-            cwd: dirname(this.beadsDir),
-            env: this.#env,
+            cwd: asUser ? undefined : dirname(this.beadsDir),
+            env: { ...this.#usersEnv, ...(!asUser && { ...UNFILTERED, BEADS_DIR: this.beadsDir }) },
             detached: true,
             stdio: [...streams, this.lockFd(), 'pipe'],
           },
@@ -119,17 +140,30 @@ export class BdProgram {
       }
       const lifeline = (child.stdio[4] as NodeJS.WritableStream).on('error', () => undefined);
       const timer = setTimeout(() => signalGroup(child, 'SIGKILL'), limitMs);
-      const started = Date.now();
       const status = await exitStatus(child).finally(() => clearTimeout(timer));
       lifeline.end('\n');
-      if (status === 137 && Date.now() - started >= limitMs - 50) {
+      const ms = performance.now() - started;
+      if (status === 137 && ms >= limitMs - 50) {
+        this.pace.forget();
         throw new RouseError('unavailable', `'bd ${args[0] ?? ''}' did not answer within ${limit} s.`);
       }
+      if (workload) this.pace.measured(workload, ms, status === 0);
       return { status, stdout: readFileSync(file('out'), 'utf8'), stderr: readFileSync(file('err'), 'utf8') };
     } finally {
-      this.busyUntil = Date.now();
+      this.busyUntil = performance.now();
+      this.#count(args[0] ?? '', this.busyUntil - started);
       rmSync(dir, { recursive: true, force: true });
     }
+  }
+
+  #count(command: string, ms: number): void {
+    const { calls = 0, totalMs = 0, longestMs = 0 } = this.timings.get(command) ?? {};
+    this.timings.set(command, {
+      calls: calls + 1,
+      totalMs: totalMs + ms,
+      longestMs: Math.max(longestMs, ms),
+    });
+    this.pace.wasBusy(ms);
   }
 }
 

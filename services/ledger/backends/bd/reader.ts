@@ -43,6 +43,8 @@ export function comparable(printed: Bead): Bead {
     _type,
     dependency_count: _out,
     dependent_count: _in,
+    heartbeat_at: _heartbeat,
+    lease_expires_at: _lease,
     ...bead
   } = printed;
   return Object.fromEntries(Object.entries(bead).sort(([a], [b]) => (a < b ? -1 : 1))) as Bead;
@@ -53,7 +55,10 @@ export class BdReader {
   constructor(private readonly bd: BdUpstream) {}
 
   unclosed(): Promise<Bead[]> {
-    return this.#list([], WHOLE_LEDGER);
+    return this.read(
+      { args: LIST, deadlineFactor: WHOLE_LEDGER, workload: { kind: 'list', ids: 1 } },
+      beadsIn,
+    );
   }
 
   async byId(ids: readonly string[]): Promise<Bead[]> {
@@ -77,10 +82,22 @@ export class BdReader {
     return this.#list(['--status=closed', `--closed-after=${iso(time)}`], WHOLE_LEDGER);
   }
 
+  /** Has bd reopen the deferred beads whose date has passed, which it does only while it looks for ready work. */
+  async wakeDeferred(): Promise<void> {
+    await this.read({ args: ['ready', '--json', '--limit=1'], deadlineFactor: WHOLE_LEDGER }, beadsIn);
+  }
+
   /** Asks `bd status`, since `bd count` would read every closed bead. */
   countClosed(): Promise<number> {
     return this.read(
-      { args: ['status', '--json', '--no-activity'] },
+      {
+        args: [
+          'status',
+          '--json',
+          '--no-activity',
+          ...(this.bd.supports('quickStatus') ? ['--no-blocked'] : []),
+        ],
+      },
       ({ stdout }) =>
         (tryJson(stdout) as { summary?: { closed_issues?: number } } | undefined)?.summary?.closed_issues,
     );

@@ -1,22 +1,23 @@
-import { StoredValue } from '../../../../shared/store/stored-value.ts';
 import type { View } from '../../../../shared/store/view/view.ts';
 import { RouseError } from '../../../../shared/support/errors.ts';
 import type { Service } from '../../../../shared/support/loop.ts';
 import type { Upstream } from '../upstream.ts';
 import { watchHints } from './hints.ts';
 import { bdFailure, BdProgram } from './program.ts';
-import { parseVersion, SINCE, supports, type Feature } from './versions.ts';
-
-interface Known {
-  /** The binary's fingerprint. */
-  of: string;
-  number: string;
-}
+import { refuseHarmfulSetup, usesEmbeddedDolt } from './setup.ts';
+import {
+  knownVersion,
+  parseVersion,
+  supports,
+  VERSIONS,
+  type Feature,
+  type KnownVersion,
+} from './versions.ts';
 
 /** The user's bd program, together with its version and the features that follow from that. */
 export class BdUpstream extends BdProgram implements Upstream {
   listing = { at: -Infinity, ms: 0 };
-  #known: Known | undefined;
+  #known: KnownVersion | undefined;
 
   constructor(
     private readonly view: View,
@@ -29,26 +30,22 @@ export class BdUpstream extends BdProgram implements Upstream {
     return this.#known?.number;
   }
 
-  /** Finds bd's version, which is stored until the binary changes. Throws for one that is too old to be safe. */
-  async checkVersion(): Promise<void> {
-    const stored = new StoredValue<Known>(this.view.db, 'bd', 'ledger.view_facts');
-    const of = this.fingerprint();
-    this.#known ??= stored.get();
-    if (this.#known?.of === of) return;
-    const result = await this.call({ args: ['version'] });
-    if (result.status !== 0) throw bdFailure('version', result);
-    stored.set((this.#known = { of, number: parseVersion(result.stdout) }));
+  /** Throws for a version or a set-up that is not safe to use. */
+  async checkSetup(): Promise<void> {
+    const version = await this.#findVersion();
+    refuseHarmfulSetup(this.beadsDir, version);
+    this.pace.isEmbedded = usesEmbeddedDolt(this.beadsDir, version);
   }
 
   supports(feature: Feature): boolean {
-    return supports(this.version ?? '0', feature);
+    return supports(this.version, feature);
   }
 
   requireFeature(feature: Feature): void {
     if (this.supports(feature)) return;
     throw new RouseError(
       'invalid',
-      `This needs bd's ${feature}, which came in ${SINCE[feature]}. You have bd ${this.version}.`,
+      `This needs bd's ${feature}, which came in ${VERSIONS[feature][0]}. You have bd ${this.version}.`,
     );
   }
 
@@ -56,8 +53,15 @@ export class BdUpstream extends BdProgram implements Upstream {
     return watchHints(this, this.view, onHint);
   }
 
-  async renewClaims(claims: readonly { id: string; actor: string }[]): Promise<void> {
-    if (!this.supports('leases')) return;
-    for (const { id, actor } of claims) await this.call({ args: ['heartbeat', '--', id], actor });
+  /** The version is stored until the binary changes. */
+  async #findVersion(): Promise<string> {
+    const stored = knownVersion(this.view);
+    const of = this.fingerprint();
+    this.#known ??= stored.get();
+    if (this.#known?.of === of) return this.#known.number;
+    const result = await this.call({ args: ['version'] });
+    if (result.status !== 0) throw bdFailure('version', result);
+    stored.set((this.#known = { of, number: parseVersion(result.stdout) }));
+    return this.#known.number;
   }
 }
