@@ -11,6 +11,7 @@ import { chains, growth, parallel, replicas, throughput } from './drains.ts';
 import { landing } from './landing.ts';
 import type { Row } from './measure.ts';
 import { memory } from './memory.ts';
+import { checked, peer } from './real-path.ts';
 import { sandbox } from './sandbox.ts';
 import { shapes } from './shapes.ts';
 import type { Site } from './site.ts';
@@ -22,6 +23,8 @@ async function* api({ redisUrl }: Site): AsyncGenerator<Row> {
 }
 
 const PARTS = {
+  peer,
+  checked,
   throughput,
   parallel,
   chains,
@@ -41,10 +44,11 @@ const PARTS = {
 
 const command = new Command('npm run bench --')
   .addArgument(new Argument('[part...]', 'default: all').choices(Object.keys(PARTS)))
-  .option('--against <rouse.cjs>', "another build's dist/rouse.cjs, on which `landing` runs the same work")
+  .option('--against <rouse.cjs>', "another build's dist/rouse.cjs, on which `checked` and `landing` run the same work")
+  .option('--rounds <count>', 'how often `peer` and `checked` run each plan', (text) => Number(text), 3)
   .parse();
 const { args } = command;
-const { against } = command.opts<{ against?: string }>();
+const { against, rounds } = command.opts<{ against?: string; rounds: number }>();
 const otherDist = against && dirname(realpathSync(against));
 const [redis, bd] = await Promise.all([startRedis(), startBdFixture()]);
 try {
@@ -55,7 +59,7 @@ try {
   for (const [name, part] of Object.entries(PARTS)) {
     if (args.length > 0 && !args.includes(name)) continue;
     console.log(`\n### ${name}\n\n| Work | Result | Target |\n| --- | --- | --- |`);
-    for await (const { work, result, target, met } of part({ redisUrl: redis.url, bd, otherDist }))
+    for await (const { work, result, target, met } of part({ redisUrl: redis.url, bd, otherDist, rounds }))
       console.log(`| ${work} | ${result} | ${target ? `${target}: ${met ? 'met' : '**missed**'}` : ''} |`);
   }
 } finally {

@@ -18,6 +18,8 @@ export interface Site {
   bd: BdFixture;
   /** The `dist` folder of another build, for the parts that compare with one. */
   otherDist?: string;
+  /** How often a whole plan is run, for its median. */
+  rounds: number;
 }
 
 export const SIM: AgentMap = { dev: { runner: 'sim', concurrency: 128 } };

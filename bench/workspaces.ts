@@ -1,6 +1,5 @@
 // What Rouse itself costs a run in a large repository, and what its workspaces take on disk.
-import { execFileSync } from 'node:child_process';
-import { copyFileSync, mkdirSync, writeFileSync } from 'node:fs';
+import { copyFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Repository } from '../services/worker/git/repository.ts';
 import { Masker } from '../services/worker/process/mask.ts';
@@ -9,30 +8,14 @@ import { execFor, type Exec } from '../services/worker/workspace/exec.ts';
 import type { Run } from '../shared/domain/run.ts';
 import { ROOT, script, type Project } from '../tests/support/folder.ts';
 import { figure, median, sample, timed, type Row } from './measure.ts';
+import { commitStart, FILES_PER_FOLDER, makeRepository, shell } from './repository.ts';
 import { inProject, type Site } from './site.ts';
 
 const FILES = 30_000;
-const FILES_PER_FOLDER = 15;
 const OLD_BRANCHES = 5000;
 const RUNS = 15;
-const AUTHOR = '-c user.name=user -c user.email=user@example.invalid';
 
 const ms = (value: number): string => `${figure(value)} ms`;
-
-function shell(cwd: string, text: string, input?: string): string {
-  return execFileSync('sh', ['-ec', text], { cwd, input, encoding: 'utf8', stdio: 'pipe' }).trim();
-}
-
-/** Files of about 2 kB, three folders deep, in one packed commit. */
-function makeLargeRepository(dir: string): void {
-  for (let index = 0; index < FILES; index++) {
-    const folder = Math.floor(index / FILES_PER_FOLDER);
-    const path = join(dir, 'src', `p${folder % 40}`, `m${folder}`);
-    mkdirSync(path, { recursive: true });
-    writeFileSync(join(path, `f${index}.ts`), `export const value${index} = ${index};\n`.repeat(60));
-  }
-  shell(dir, `git init -qb main; git add src; git ${AUTHOR} -c gc.auto=0 commit -qm Start; git gc -q`);
-}
 
 /** Each on a commit of its own, and loose, as runs leave them. */
 function addOldBranches(dir: string): void {
@@ -58,7 +41,7 @@ async function timeRuns(project: Project): Promise<number> {
 
 async function* inLargeRepository(project: Project): AsyncGenerator<Row> {
   const { dir, base } = project;
-  makeLargeRepository(dir);
+  makeRepository(dir, FILES);
   const worktree = median(
     await sample(5, async () => {
       const time = await timed(() => shell(dir, 'git worktree add -q --detach ../worktree'));
@@ -98,10 +81,8 @@ async function* inLargeRepository(project: Project): AsyncGenerator<Row> {
 /** Installs Rouse's own packages, from npm's cache where they are in it. */
 async function* withPackages({ dir, base }: Project): AsyncGenerator<Row> {
   for (const name of ['package.json', 'package-lock.json']) copyFileSync(join(ROOT, name), join(dir, name));
-  const commit = shell(
-    dir,
-    `git init -qb main; git add package*; git ${AUTHOR} commit -qm Start; git rev-parse HEAD`,
-  );
+  commitStart(dir, 'package*');
+  const commit = shell(dir, 'git rev-parse HEAD');
   const entry = { setup: ['npm', 'ci', '--ignore-scripts', '--prefer-offline', '--no-audit', '--no-fund'] };
   const masker = new Masker({});
   const run = execFor(

@@ -1,10 +1,9 @@
-import { execFile } from 'node:child_process';
 import { closeSync, constants, mkdtempSync, openSync, rmSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Readable } from 'node:stream';
-import { promisify } from 'node:util';
+import { call } from './spare-shells.ts';
 
 export interface Pipe {
   reader: Readable;
@@ -34,7 +33,8 @@ export async function openOutputPipes(): Promise<[stdout: Pipe, stderr: Pipe] | 
   try {
     const [stdout, stderr] = [join(dir, 'stdout'), join(dir, 'stderr')];
     const env = { PATH: `/usr/bin:/bin:${process.env.PATH ?? ''}` };
-    await promisify(execFile)('mkfifo', [stdout, stderr], { env });
+    const made = await call({ command: ['mkfifo', 'stdout', 'stderr'], cwd: dir, env }).ended;
+    if (made.status !== 0) throw new Error(`Cannot make pipes in ${dir}: ${made.stderr}`);
     return [openPipe(stdout), openPipe(stderr)];
   } finally {
     rmSync(dir, { recursive: true, force: true });

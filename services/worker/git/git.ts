@@ -1,15 +1,13 @@
-import { spawn } from 'node:child_process';
-import { Readable } from 'node:stream';
+import type { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { RouseError } from '../../../shared/support/errors.ts';
-import { signalGroup } from '../../../shared/support/signals.ts';
 import { withoutCredentials } from '../../../shared/support/text.ts';
+import { call, NOT_FOUND, type Environment, type Input } from '../process/spare-shells.ts';
 
 const DEADLINE_MINUTES = 10;
 
-export type Environment = Record<string, string | undefined>;
-
-export type Input = string | Buffer | Readable;
+/** git's own statuses end at 129, but for 255. Between them, a signal has killed it. */
+const wasKilled = (status: number): boolean => status > 129 && status < 255;
 
 /** For every git that Rouse starts. They win over the user's settings. */
 const SETTINGS = [
@@ -132,39 +130,25 @@ export class Git {
   ): Promise<{ ok: boolean; output: T; stderr: string }> {
     const { signal } = this;
     signal?.throwIfAborted();
-    // Its own session leaves ssh no terminal to prompt on, and lets one signal reach git's children.
-    const child = spawn('git', [...SETTINGS.flatMap((setting) => ['-c', setting]), ...args], {
-      cwd: this.cwd,
-      env: this.env,
-      detached: true,
-    });
-    let stderr = '';
-    child.stderr.setEncoding('utf8').on('data', (chunk: string) => (stderr = (stderr + chunk).slice(-4000)));
-    // If git stops reading, its exit status says why.
-    child.stdin.on('error', () => {});
-    if (input instanceof Readable) input.pipe(child.stdin);
-    else child.stdin.end(input);
-
-    // Not SIGKILL: git must remove the lock files that it holds in the user's repository.
-    const stop = (): void => signalGroup(child, 'SIGTERM');
+    const command = ['git', ...SETTINGS.flatMap((setting) => ['-c', setting]), ...args];
+    // `stop` sends no SIGKILL: git must remove the lock files that it holds in the user's repository.
+    const { stdout, ended, stop } = call({ command, cwd: this.cwd, env: this.env, input });
     let timer: NodeJS.Timeout | undefined;
-    const exit = new Promise<number>((resolve, reject) => {
-      timer = setTimeout(() => {
-        stop();
-        reject(gitFailure(args, `no answer in ${DEADLINE_MINUTES} minutes`));
-      }, DEADLINE_MINUTES * 60_000);
-      child.on('error', (error) =>
-        reject(gitFailure(args, `is git installed, and is ${this.cwd} there? (${error.message})`)),
-      );
-      child.on('close', (code, killer) => {
-        if (code !== null) resolve(code);
-        else reject(signal?.aborted ? (signal.reason as Error) : gitFailure(args, `stopped by ${killer}`));
-      });
+    const deadline = new Promise<never>((_, reject) => {
+      const late = (): void => reject(gitFailure(args, `no answer in ${DEADLINE_MINUTES} minutes`));
+      timer = setTimeout(late, DEADLINE_MINUTES * 60_000);
+    });
+    const exit = ended.then(({ status, stderr }) => {
+      if (status === undefined || wasKilled(status))
+        throw signal?.aborted ? (signal.reason as Error) : gitFailure(args, 'stopped by a signal');
+      if (status === NOT_FOUND)
+        throw gitFailure(args, `is git installed, and is ${this.cwd} there? (${stderr})`);
+      return { ok: status === 0, stderr };
     });
     signal?.addEventListener('abort', stop);
     try {
-      const [code, output] = await Promise.all([exit, consume(child.stdout)]);
-      return { ok: code === 0, output, stderr };
+      const [result, output] = await Promise.race([Promise.all([exit, consume(stdout)]), deadline]);
+      return { ...result, output };
     } catch (error) {
       stop();
       throw error;

@@ -1,4 +1,5 @@
 import { Readable } from 'node:stream';
+import { INLINE_INPUT_BYTES } from '../process/spare-shells.ts';
 import type { Git } from './git.ts';
 
 /** git's own threshold, below which it stores what it receives as loose objects. */
@@ -13,20 +14,21 @@ export async function transfer(from: Git, to: Git, range: string[], { asPack = f
   const receive = async (stdout: Readable): Promise<void> => {
     const chunks = (stdout as AsyncIterable<Buffer>)[Symbol.asyncIterator]();
     let head = Buffer.alloc(0);
-    while (head.length < PACK_HEADER_BYTES) {
+    let isWhole = false;
+    while (!isWhole && head.length <= INLINE_INPUT_BYTES) {
       const next = await chunks.next();
-      if (next.done) return;
-      head = Buffer.concat([head, next.value]);
+      if (next.done) isWhole = true;
+      else head = Buffer.concat([head, next.value]);
     }
-    const pack = Readable.from(
-      (async function* () {
-        yield head;
-        yield* { [Symbol.asyncIterator]: () => chunks };
-      })(),
-    );
+    if (head.length < PACK_HEADER_BYTES) return;
+    async function* all(): AsyncGenerator<Buffer> {
+      yield head;
+      yield* { [Symbol.asyncIterator]: () => chunks };
+    }
     const count = head.readUInt32BE(8);
-    const keepsPack = count >= UNPACK_LIMIT || (asPack && count > 0);
-    await to.text(keepsPack ? ['index-pack', '--stdin'] : ['unpack-objects', '-q'], pack);
+    if (count === 0) return;
+    const receiver = asPack || count >= UNPACK_LIMIT ? ['index-pack', '--stdin'] : ['unpack-objects', '-q'];
+    await to.text(receiver, isWhole ? head : Readable.from(all()));
   };
   await from.read(['pack-objects', '-q', '--revs', '--stdout'], receive, `${range.join('\n')}\n`);
 }
