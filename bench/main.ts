@@ -44,7 +44,10 @@ const PARTS = {
 
 const command = new Command('npm run bench --')
   .addArgument(new Argument('[part...]', 'default: all').choices(Object.keys(PARTS)))
-  .option('--against <rouse.cjs>', "another build's dist/rouse.cjs, on which `checked` and `landing` run the same work")
+  .option(
+    '--against <rouse.cjs>',
+    "another build's dist/rouse.cjs, on which `checked` and `landing` run the same work",
+  )
   .option('--rounds <count>', 'how often `peer` and `checked` run each plan', (text) => Number(text), 3)
   .parse();
 const { args } = command;

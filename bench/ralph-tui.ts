@@ -13,7 +13,11 @@ const BUN_VERSION = '1.5.0';
 
 /** Installs it once into the user's cache, and returns the folder of its programs. */
 function installRalph(): string {
-  const prefix = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'rouse', `ralph-tui-${RALPH_VERSION}`);
+  const prefix = join(
+    process.env.XDG_CACHE_HOME || join(homedir(), '.cache'),
+    'rouse',
+    `ralph-tui-${RALPH_VERSION}`,
+  );
   const bin = join(prefix, 'node_modules/.bin');
   if (existsSync(join(bin, 'ralph-tui'))) return bin;
   mkdirSync(prefix, { recursive: true });
@@ -40,7 +44,10 @@ export async function timeRalph(tasks: Task[], files: number, slots: number): Pr
       passes: false,
       dependsOn: task.after ? [task.after] : [],
     }));
-    writeFileSync(join(dir, 'prd.json'), JSON.stringify({ name: 'Plan', description: 'A plan', userStories }));
+    writeFileSync(
+      join(dir, 'prd.json'),
+      JSON.stringify({ name: 'Plan', description: 'A plan', userStories }),
+    );
     const args = `run --prd prd.json --agent claude --headless --no-setup --parallel ${slots} --iterations 0
       --delay 0 --no-notify --no-sandbox --target-branch out`.split(/\s+/);
     let log = '';

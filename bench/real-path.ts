@@ -31,7 +31,14 @@ function tasksOf(count: number, fields: (index: number) => Omit<Task, 'name'>): 
 }
 
 const MIXED_SECONDS = [0.5, 1, 0.5, 2, 1, 5, 0.5, 1, 3, 0.5, 1, 2, 1.5];
-const PLAIN = { files: 100, ledger: 'embedded', replicas: 1, bdCalls: 1, setupSeconds: 0, checkSeconds: 0 } as const;
+const PLAIN = {
+  files: 100,
+  ledger: 'embedded',
+  replicas: 1,
+  bdCalls: 1,
+  setupSeconds: 0,
+  checkSeconds: 0,
+} as const;
 const CHECKED = { ...PLAIN, bdCalls: 5, setupSeconds: 5, checkSeconds: 3 };
 
 export const PLANS: Plan[] = [

@@ -92,8 +92,7 @@ async function tryOut(check: Check, agent: InRepository, workDir: string): Promi
       timed(setup ?? [], async () => {
         const { base, tip } = await findBase(repository, agent.base, merge);
         // A merge branch of the user's own is its own base.
-        const start =
-          tip && merge && !merge.startsWith('rouse/') ? { name: merge, commit: tip.commit } : base;
+        const start = tip && merge && !merge.startsWith('rouse/') ? { name: merge, commit: tip } : base;
         const commit = start?.commit ?? (await repository.emptyRoot());
         where = `${start?.name ?? 'an empty tree'} (${commit.slice(0, 12)})`;
         return (await checkout.moveTo(commit)).setup;

@@ -52,8 +52,7 @@ export function project(setUp = 'echo one > a; git add -A; git commit -qm first'
   async function start(beadId: string, overrides: Overrides = {}) {
     const { repository, masker, checkout } = await acquire('runs', overrides, beadId);
     const [onMerge] = await repository.tips([MERGE]);
-    const tip =
-      overrides.tip ?? onMerge?.commit ?? (await repository.head()) ?? (await repository.emptyRoot());
+    const tip = overrides.tip ?? onMerge ?? (await repository.head()) ?? (await repository.emptyRoot());
     const order = { beadId, actor: 'dev-agent', tip, earlierBase: overrides.earlierBase, owner: root };
     const started = await startWork(checkout, order).catch(async (error: unknown) => {
       await checkout.release();
@@ -81,7 +80,7 @@ export function project(setUp = 'echo one > a; git add -A; git commit -qm first'
   /** A run whose commit becomes the merge branch. */
   async function land(beadId: string, script: string, overrides: Overrides = {}) {
     const ran = await run(beadId, script, overrides);
-    expect(await ran.repository.advance(MERGE, ran.onMerge?.commit, ran.commit)).toBe(ran.commit);
+    expect(await ran.repository.advance(MERGE, ran.onMerge, ran.commit)).toBe(ran.commit);
     return ran;
   }
 

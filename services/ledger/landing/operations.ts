@@ -73,7 +73,9 @@ async function withJob<T>(
 }
 
 export function recordWork({ db, runs }: WritableStore, { runId, work }: Input<'recordWork'>): void {
-  db.durably(() => runs.amend(runId, { work }));
+  // Only the commit must be on the disk before it is pushed. What is added to its description can wait.
+  const isNew = runs.requireLive(runId).work?.commit !== work.commit;
+  db[isNew ? 'durably' : 'transaction'](() => runs.amend(runId, { work }));
 }
 
 export async function recordSurvey(

@@ -4,10 +4,9 @@ import type { PullBranch } from '../../../shared/domain/schemas/pull-requests.ts
 import type { Change } from '../../../shared/protocol/operations/landing.ts';
 import { beadBranch } from '../git/branch-names.ts';
 import { gitFailure, identityOf, type Git } from '../git/git.ts';
-import { commitTree } from '../git/merge.ts';
+import { commitTree, isAncestor } from '../git/merge.ts';
 import { RemoteOrigin } from '../git/remote-origin.ts';
 import type { Repository } from '../git/repository.ts';
-import { isAncestor } from '../landing/ancestry.ts';
 import type { CheckWorkspace } from '../landing/check-workspace.ts';
 import { findTarget } from './remote.ts';
 
@@ -24,7 +23,7 @@ export class HeadBranch {
 
   /** Undefined if the remote has no such branch. */
   async fetch(): Promise<string | undefined> {
-    return (await this.#origin.tips([this.name]))[0]?.commit;
+    return (await this.#origin.tips([this.name]))[0];
   }
 
   /** Throws if the branch is no longer at `expected`. */
@@ -97,7 +96,7 @@ export async function takeInHead(
   const { remote } = await findTarget(repository, agent.base);
   const head = await new HeadBranch(repository, remote, branch).fetch();
   if (!head) return;
-  const own = (await repository.tips([beadBranch(beadId)]))[0]?.commit;
+  const own = (await repository.tips([beadBranch(beadId)]))[0];
   if (own && (await isAncestor(git, head, own))) return;
 
   let merged = head;

@@ -3,7 +3,7 @@ import type { PullFinding } from '../../../shared/domain/schemas/pull-requests.t
 import type { ForgeJob, ForgeReport } from '../../../shared/protocol/operations/pull-requests.ts';
 import { unique } from '../../../shared/support/lists.ts';
 import { oneLine } from '../../../shared/support/text.ts';
-import { isAncestor } from '../landing/ancestry.ts';
+import { isAncestor } from '../git/merge.ts';
 import type { CheckWorkspace } from '../landing/check-workspace.ts';
 import { buildStack } from '../landing/stack.ts';
 import type { Connection } from './connect.ts';

@@ -1,7 +1,7 @@
 import { unique } from '../../../shared/support/lists.ts';
 import type { AgentRefs } from './agent-git.ts';
 import type { Git } from './git.ts';
-import { commitTree, contains, mergeRegardless } from './merge.ts';
+import { commitTree, isAncestor, mergeRegardless } from './merge.ts';
 import { resolveAll } from './origin.ts';
 
 /** Where a run's work began. It is kept on disk, so that another worker can save the work. */
@@ -27,9 +27,9 @@ export async function mergeInto(git: Git, tip: string, other: string, message: s
  * lacks, so such a commit is merged.
  */
 async function keep(git: Git, tip: string, stray: string, base: string): Promise<string> {
-  if (await contains(git, tip, stray)) return tip;
+  if (await isAncestor(git, stray, tip)) return tip;
   const shared = await git.attempt(['merge-base', stray, base]);
-  if (shared.ok && !(await contains(git, tip, shared.stdout)))
+  if (shared.ok && !(await isAncestor(git, shared.stdout, tip)))
     return mergeInto(git, tip, stray, 'Merge earlier work');
   return commitTree(git, `${tip}^{tree}`, [tip, stray], 'Keep work that was set aside, without applying it');
 }
@@ -60,7 +60,7 @@ export async function commitWork(
   const parents = unique([refs.head ?? start.head, ...refs.merging]);
   let tip = await commitIfChanged(git, tree, parents, message);
   const leftOnBranch = refs.branches.get(start.branch);
-  if (leftOnBranch && !parents.includes(leftOnBranch) && !(await contains(git, tip, leftOnBranch)))
+  if (leftOnBranch && !parents.includes(leftOnBranch) && !(await isAncestor(git, leftOnBranch, tip)))
     tip = await mergeInto(git, tip, leftOnBranch, `Merge what was left on ${start.branch}`);
   const others = [...refs.branches.values(), ...refs.stashes, start.head, start.pushed ?? start.head];
   for (const stray of unique(others))

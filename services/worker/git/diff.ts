@@ -23,3 +23,28 @@ export function diffOfWork(git: Git, base: string, commit: string, masker: Maske
   // Plumbing, so that nobody's diff settings shape the evidence.
   return git.read(['diff-tree', '-p', '-M', base, commit], (stdout) => readCapped(stdout, masker));
 }
+
+/** False if a diff from `diffOfWork` is whole and adds no line that looks like a conflict marker. */
+export function mayAddMarkers(diff: string): boolean {
+  return diff.endsWith(DIFF_CUT_MARK) || /^\+(?:<{7}|>{7}) /m.test(diff);
+}
+
+/** The paths that differ between two commits or trees. A file that has moved counts under both of its names. */
+export function changedFiles(
+  git: Git,
+  before: string,
+  after: string,
+  pathspecs: string[] = [],
+): Promise<string[]> {
+  return git.list([
+    'diff-tree',
+    '-r',
+    '-z',
+    '--name-only',
+    '--no-renames',
+    before,
+    after,
+    '--',
+    ...pathspecs,
+  ]);
+}

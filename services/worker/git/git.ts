@@ -1,8 +1,7 @@
 import type { Readable } from 'node:stream';
-import { buffer } from 'node:stream/consumers';
 import { RouseError } from '../../../shared/support/errors.ts';
 import { withoutCredentials } from '../../../shared/support/text.ts';
-import { call, NOT_FOUND, type Environment, type Input } from '../process/spare-shells.ts';
+import { call, NOT_FOUND, type Environment, type Input } from '../../../shared/support/spare-shells.ts';
 
 const DEADLINE_MINUTES = 10;
 
@@ -39,6 +38,8 @@ const NO_PROMPTS = {
 /** Set when Rouse is started from a hook; they would turn its calls on the user's own repository. */
 const REDIRECTS =
   /^GIT_(?:DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|NAMESPACE|PREFIX|QUARANTINE_PATH)$/;
+
+const readAll = async (stdout: Readable): Promise<Buffer> => Buffer.concat(await stdout.toArray());
 
 export interface GitResult {
   ok: boolean;
@@ -95,9 +96,14 @@ export class Git {
     return this.with({ env });
   }
 
+  /** The whole output. Throws if git fails. */
+  bytes(args: string[], input?: Input): Promise<Buffer> {
+    return this.read(args, readAll, input);
+  }
+
   /** The output, without its last line break. Throws if git fails. */
   async text(args: string[], input?: Input): Promise<string> {
-    return (await this.read(args, buffer, input)).toString().replace(/\n$/, '');
+    return (await this.bytes(args, input)).toString().replace(/\n$/, '');
   }
 
   /** The records of a command that was given `-z`. */
@@ -107,12 +113,12 @@ export class Git {
 
   /** Like `list`, with one character for each byte, since a file's name need not be UTF-8. See raw-path.ts. */
   async rawList(args: string[], input?: Input): Promise<string[]> {
-    return (await this.read(args, buffer, input)).toString('latin1').split('\0').slice(0, -1);
+    return (await this.bytes(args, input)).toString('latin1').split('\0').slice(0, -1);
   }
 
   /** For commands whose failure is an answer. */
   async attempt(args: string[], input?: Input): Promise<GitResult> {
-    const { ok, output, stderr } = await this.start(args, buffer, input);
+    const { ok, output, stderr } = await this.start(args, readAll, input);
     return { ok, stdout: output.toString().replace(/\n$/, ''), stderr };
   }
 

@@ -1,14 +1,28 @@
-import { buffer } from 'node:stream/consumers';
+import { statSync } from 'node:fs';
+import { LRUCache } from 'lru-cache';
 import type { Git } from './git.ts';
+
+/** The last listing of each index file. A run starts by listing the index that the run before it has listed. */
+const listings = new LRUCache<string, { stamp: string; records: string }>({
+  maxSize: 64 * 2 ** 20,
+  sizeCalculation: ({ records }) => records.length,
+});
 
 /** What an index holds, by raw paths, without what a sparse checkout leaves out. */
 export class IndexListing {
   /** Records such as `H 100644 ID 0\tPATH`, each after a NUL. They are searched in place, since there may be a million. */
   private constructor(private readonly records: string) {}
 
-  static async read(git: Git): Promise<IndexListing> {
-    const listing = await git.read(['ls-files', '-z', '-t', '--stage'], buffer);
-    return new IndexListing(`\0${listing.toString('latin1')}`);
+  /** `index` is the file that `git` uses. */
+  static async read(git: Git, index: string): Promise<IndexListing> {
+    // git never changes an index in place, but makes a new file.
+    const { ino, ctimeNs, size } = statSync(index, { bigint: true, throwIfNoEntry: false }) ?? {};
+    const stamp = [ino, ctimeNs, size].join();
+    const known = listings.get(index);
+    if (known?.stamp === stamp) return new IndexListing(known.records);
+    const records = `\0${(await git.bytes(['ls-files', '-z', '-t', '--stage'])).toString('latin1')}`;
+    listings.set(index, { stamp, records });
+    return new IndexListing(records);
   }
 
   files(): string[] {

@@ -1,8 +1,10 @@
+import { existsSync, readdirSync } from 'node:fs';
 import { join, relative } from 'node:path';
+import { readIfThere } from './git-dir.ts';
 import { identityOf } from './git.ts';
 import { carryContent, lfsPath } from './lfs.ts';
 import type { LocalRepo } from './local-repo.ts';
-import { CheckedOut, listTags, resolveAll, type Move, type Origin, type Source, type Tip } from './origin.ts';
+import { CheckedOut, listTags, resolveAll, type Move, type Origin, type Source } from './origin.ts';
 import { handToOwner } from './ownership.ts';
 import { transfer } from './transfer.ts';
 
@@ -18,20 +20,24 @@ export class LocalOrigin implements Origin {
     private readonly lfsDir: string,
   ) {}
 
-  async tips(branches: string[]): Promise<(Tip | undefined)[]> {
-    const [commits, worktrees] = await Promise.all([
-      resolveAll(
-        this.repo.git,
-        branches.map((branch) => `refs/heads/${branch}`),
-      ),
-      this.#worktrees(),
-    ]);
-    return branches.map((branch, index) => {
-      const commit = commits[index];
+  tips(branches: string[]): Promise<(string | undefined)[]> {
+    for (const branch of branches) {
       this.#seen.delete(branch);
       this.#seen.add(branch);
-      return commit ? { commit, worktree: worktrees.get(branch) } : undefined;
-    });
+    }
+    return resolveAll(
+      this.repo.git,
+      branches.map((branch) => `refs/heads/${branch}`),
+    );
+  }
+
+  async requireMovable(branch: string): Promise<void> {
+    if (!this.#mayBeCheckedOut(branch)) return;
+    const listing = await this.repo.git.text(['worktree', 'list', '--porcelain']);
+    for (const [, path = '', name] of listing.matchAll(
+      /^worktree (.*)\nHEAD \w+\nbranch refs\/heads\/(.*)$/gm,
+    ))
+      if (name === branch) throw new CheckedOut(branch, path);
   }
 
   async head(): Promise<string | undefined> {
@@ -54,8 +60,7 @@ export class LocalOrigin implements Origin {
       written.push(...content.map((oid) => relative(commonDir, join(this.lfsDir, lfsPath(oid)))));
       // One pack instead of loose objects, whose new folders the owner could not write to.
       await transfer(source.git, git, range, { asPack: hasOtherOwner });
-      const worktree = (await this.#worktrees()).get(branch);
-      if (worktree) throw new CheckedOut(branch, worktree);
+      await this.requireMovable(branch);
       await git
         .with({ env: identityOf('rouse') })
         .text(['update-ref', '-m', 'rouse', ref, commit, expected ?? '']);
@@ -68,10 +73,16 @@ export class LocalOrigin implements Origin {
     }
   }
 
-  /** The user's worktrees, by the branch that each has checked out. */
-  async #worktrees(): Promise<Map<string, string>> {
-    const listing = await this.repo.git.text(['worktree', 'list', '--porcelain']);
-    const found = listing.matchAll(/^worktree (.*)\nHEAD \w+\nbranch refs\/heads\/(.*)$/gm);
-    return new Map([...found].map(([, path = '', branch = '']) => [branch, path]));
+  /** False if every worktree's HEAD file plainly names something else. With reftable, each says `.invalid`. */
+  #mayBeCheckedOut(branch: string): boolean {
+    const { commonDir } = this.repo;
+    const linked = join(commonDir, 'worktrees');
+    const gitDirs = existsSync(linked) ? readdirSync(linked).map((name) => join(linked, name)) : [];
+    return [commonDir, ...gitDirs].some((gitDir) => {
+      const head = /^(?:ref: refs\/heads\/([^.].*)|[0-9a-f]+)\n$/.exec(
+        String(readIfThere(join(gitDir, 'HEAD'))),
+      );
+      return !head || head[1] === branch;
+    });
   }
 }

@@ -1,7 +1,7 @@
 import { realpath, stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { RouseError } from '../../../shared/support/errors.ts';
-import type { Environment } from '../process/spare-shells.ts';
+import type { Environment } from '../../../shared/support/spare-shells.ts';
 import { Git } from './git.ts';
 
 /** The folders of a repository on this host. */

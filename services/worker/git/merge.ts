@@ -1,9 +1,9 @@
 import { unique } from '../../../shared/support/lists.ts';
 import { gitFailure, type Git } from './git.ts';
 
-/** Whether `commit` is `descendant` or lies in its history. */
-export async function contains(git: Git, descendant: string, commit: string): Promise<boolean> {
-  return descendant === commit || (await git.text(['rev-list', '-1', commit, `^${descendant}`])) === '';
+/** Whether `commit` is `descendant` or lies in its history. False for a commit that this host does not have. */
+export async function isAncestor(git: Git, commit: string, descendant: string): Promise<boolean> {
+  return commit === descendant || (await git.attempt(['merge-base', '--is-ancestor', commit, descendant])).ok;
 }
 
 export function commitTree(git: Git, tree: string, parents: string[], message: string): Promise<string> {

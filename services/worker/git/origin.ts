@@ -2,12 +2,6 @@ import { RouseError } from '../../../shared/support/errors.ts';
 import { withoutCredentials } from '../../../shared/support/text.ts';
 import type { Git } from './git.ts';
 
-export interface Tip {
-  commit: string;
-  /** The user's worktree that has the branch checked out, if Rouse can see one. */
-  worktree?: string;
-}
-
 export class CheckedOut extends RouseError {
   constructor(
     readonly branch: string,
@@ -39,7 +33,9 @@ export interface Move {
 /** The user's repository: a folder on this host, or a URL. */
 export interface Origin {
   /** The tips of those branches that exist, with their commits available in the store. */
-  tips(branches: string[]): Promise<(Tip | undefined)[]>;
+  tips(branches: string[]): Promise<(string | undefined)[]>;
+  /** Throws `CheckedOut` if Rouse can see a worktree of the user's that has the branch checked out. */
+  requireMovable(branch: string): Promise<void>;
   /** Undefined in a repository with no commits. */
   head(): Promise<string | undefined>;
   /** Lines of a `packed-refs` file. */

@@ -2,7 +2,7 @@ import { chunks } from '../../../shared/support/lists.ts';
 import { fetchInto } from './fetch.ts';
 import { gitFailure, type Git } from './git.ts';
 import { carryContent } from './lfs.ts';
-import { CheckedOut, listTags, resolveAll, type Move, type Origin, type Source, type Tip } from './origin.ts';
+import { CheckedOut, listTags, resolveAll, type Move, type Origin, type Source } from './origin.ts';
 import { transfer } from './transfer.ts';
 
 const HEAD_COPY = 'refs/rouse/HEAD';
@@ -20,17 +20,18 @@ export class RemoteOrigin implements Origin {
     private readonly refOf = (branch: string): string => `refs/heads/${branch}`,
   ) {}
 
-  async tips(branches: string[]): Promise<(Tip | undefined)[]> {
+  tips(branches: string[]): Promise<(string | undefined)[]> {
     const refspecs = branches.map(
       (branch) => `+${asPattern(this.refOf(branch))}:${asPattern(this.#copyOf(branch))}`,
     );
-    return (
-      await this.#fetch(
-        refspecs,
-        branches.map((branch) => this.#copyOf(branch)),
-      )
-    ).map((commit) => (commit ? { commit } : undefined));
+    return this.#fetch(
+      refspecs,
+      branches.map((branch) => this.#copyOf(branch)),
+    );
   }
+
+  /** Only a push can tell. */
+  async requireMovable(): Promise<void> {}
 
   async head(): Promise<string | undefined> {
     if (!/^\w+\tHEAD$/m.test(await this.store.text(['ls-remote', this.remote, 'HEAD']))) return undefined;

@@ -4,14 +4,14 @@ import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { isUrl } from '../../../shared/support/text.ts';
 import { HOUR } from '../../../shared/support/time.ts';
-import type { Environment } from '../process/spare-shells.ts';
+import type { Environment } from '../../../shared/support/spare-shells.ts';
 import { refOnForge } from './branch-names.ts';
 import { fetchInto } from './fetch.ts';
 import { readIfThere, writeGitDir, type GitFiles } from './git-dir.ts';
 import { Git, identityOf } from './git.ts';
 import { LocalOrigin } from './local-origin.ts';
 import { findLocalRepo, type LocalRepo } from './local-repo.ts';
-import { resolveAll, type Origin, type Source, type Tip } from './origin.ts';
+import { resolveAll, type Origin, type Source } from './origin.ts';
 import { RemoteOrigin } from './remote-origin.ts';
 import { UserSettings, type Setting } from './user-settings.ts';
 
@@ -146,8 +146,13 @@ export class Repository {
   }
 
   /** The tips of those branches that exist, with their commits available in the store. */
-  tips(branches: string[]): Promise<(Tip | undefined)[]> {
+  tips(branches: string[]): Promise<(string | undefined)[]> {
     return this.#origin.tips(branches);
+  }
+
+  /** Throws `CheckedOut` for a branch that the user has checked out. */
+  requireMovable(branch: string): Promise<void> {
+    return this.#origin.requireMovable(branch);
   }
 
   /** The user's HEAD. Undefined in a repository with no commits. */
@@ -195,8 +200,8 @@ export class Repository {
       return commit;
     } catch (error) {
       const [tip] = await this.tips([branch]);
-      if (tip?.commit === expected) throw error;
-      return tip?.commit;
+      if (tip === expected) throw error;
+      return tip;
     }
   }
 

@@ -1,7 +1,6 @@
 // Keeps secrets and copied files out of every commit that Rouse publishes, the agent's own included.
 import { createReadStream } from 'node:fs';
 import { Readable } from 'node:stream';
-import { buffer } from 'node:stream/consumers';
 import type { Masker } from '../process/mask.ts';
 import type { Git } from './git.ts';
 import { findContent, pointerReader } from './lfs.ts';
@@ -34,7 +33,7 @@ class Rewriter {
 
   /** Its parents must have been rewritten first. */
   async commit(id: string): Promise<string> {
-    const text = (await this.#git.read(['cat-file', 'commit', id], buffer)).toString('latin1');
+    const text = (await this.#git.bytes(['cat-file', 'commit', id])).toString('latin1');
     const end = text.indexOf('\n\n');
     const tree = await this.#tree(text.slice('tree '.length, text.indexOf('\n')), '');
     const header = text

@@ -1,5 +1,5 @@
 import { Readable } from 'node:stream';
-import { INLINE_INPUT_BYTES } from '../process/spare-shells.ts';
+import { INLINE_INPUT_BYTES } from '../../../shared/support/spare-shells.ts';
 import type { Git } from './git.ts';
 
 /** git's own threshold, below which it stores what it receives as loose objects. */

@@ -4,7 +4,7 @@ import { unique } from '../../../shared/support/lists.ts';
 import { oneLine } from '../../../shared/support/text.ts';
 import { checkBranchName } from '../git/branch-names.ts';
 import type { Git } from '../git/git.ts';
-import { resolveAll, type Tip } from '../git/origin.ts';
+import { resolveAll } from '../git/origin.ts';
 import type { Repository } from '../git/repository.ts';
 
 export interface Base {
@@ -55,12 +55,12 @@ export async function findBase(
   repository: Repository,
   stated?: string,
   beside?: string,
-): Promise<{ base?: Base; tip?: Tip }> {
+): Promise<{ base?: Base; tip?: string }> {
   if (stated !== undefined) checkBranchName(stated);
   const names = stated === undefined ? await usualNames(repository) : [stated];
   const tips = await repository.tips([...names, ...(beside === undefined ? [] : [beside])]);
   const tip = tips[names.length];
-  const [found] = names.flatMap((name, index) => (tips[index] ? { name, commit: tips[index].commit } : []));
+  const [found] = names.flatMap((name, index) => (tips[index] ? { name, commit: tips[index] } : []));
   if (found) return { base: found, tip };
   if (stated !== undefined)
     return { base: { name: stated, commit: await onRemote(repository, stated) }, tip };

@@ -1,4 +1,5 @@
 // How the merge branch and `base` differ, read from their commits.
+import { LRUCache } from 'lru-cache';
 import type { Git } from '../git/git.ts';
 
 export interface Commit {
@@ -26,7 +27,17 @@ export const takenTrailer = (commit: string, by: string): string => `Taken: ${co
 export const droppedTrailer = (commit: string): string => `Dropped: ${commit}`;
 const TRAILER = /^(?:Taken|Dropped): (\w+)(?: by (\w+))?$/gm;
 
+/** Every run and check asks, and mostly about the same two commits. */
+const known = new LRUCache<string, Divergence>({ max: 8 });
+
 export async function readDivergence(git: Git, base: string, tip: string): Promise<Divergence> {
+  const key = [git.cwd, base, tip].join();
+  const divergence = known.get(key) ?? (await compare(git, base, tip));
+  known.set(key, divergence);
+  return divergence;
+}
+
+async function compare(git: Git, base: string, tip: string): Promise<Divergence> {
   const format = ['--format=%m %ce %H %P%n%B', '--no-show-signature', '--no-notes', '--encoding=UTF-8'];
   const records =
     base === tip

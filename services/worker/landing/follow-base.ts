@@ -3,8 +3,7 @@ import type { Following, Survey } from '../../../shared/domain/schemas/landing.t
 import { RouseError } from '../../../shared/support/errors.ts';
 import { oneLine, plural, shellWord } from '../../../shared/support/text.ts';
 import { checkBranchName } from '../git/branch-names.ts';
-import { commitTree, contains } from '../git/merge.ts';
-import { CheckedOut } from '../git/origin.ts';
+import { commitTree, isAncestor } from '../git/merge.ts';
 import { findBase, type Base } from './base.ts';
 import type { CheckWorkspace } from './check-workspace.ts';
 import {
@@ -50,7 +49,7 @@ async function droppedCommits(
   if (!own.some(({ id }) => id === followed)) return [];
   const dropped: Commit[] = [];
   for (const commit of pending.filter(({ isRouses }) => !isRouses))
-    if (await contains(git, followed ?? '', commit.id)) dropped.push(commit);
+    if (await isAncestor(git, commit.id, followed ?? '')) dropped.push(commit);
   return dropped;
 }
 
@@ -98,15 +97,14 @@ export async function followBase(
   checkBranchName(branch);
   // Any other branch is the user's own, and is its own base.
   const follows = branch.startsWith('rouse/') && agent.base !== branch;
+  await repository.requireMovable(branch);
   for (let tries = 0; tries < MAX_RACES; tries++) {
     const [own] = follows ? [] : await repository.tips([branch]);
-    const { base, tip: found } = own ? { tip: own } : await findBase(repository, agent.base, branch);
-    if (found?.worktree) throw new CheckedOut(branch, found.worktree);
-    if (!found) {
+    const { base, tip } = own ? { tip: own } : await findBase(repository, agent.base, branch);
+    if (!tip) {
       await repository.advance(branch, undefined, base?.commit ?? (await repository.emptyRoot()));
       continue;
     }
-    const tip = found.commit;
     if (!base || !follows) return { tip };
 
     const divergence = await readDivergence(git, base.commit, tip);

@@ -7,9 +7,9 @@ import type { Lease, LeaseKeeper } from '../../../shared/protocol/lease-keeper.t
 import type { LandingJob } from '../../../shared/protocol/operations/landing.ts';
 import { codeOf, messageOf } from '../../../shared/support/errors.ts';
 import { newId } from '../../../shared/support/ids.ts';
+import { isAncestor } from '../git/merge.ts';
 import { Repository } from '../git/repository.ts';
 import { protectedChanges } from '../protect/protected-changes.ts';
-import { isAncestor } from './ancestry.ts';
 import { beadsAfter } from './divergence.ts';
 import { CheckWorkspace } from './check-workspace.ts';
 import { beadsLanded } from './later-work.ts';

@@ -1,6 +1,5 @@
 // Takes commits out of the merge branch, and finds the later work that needs them.
-import { commitTree } from '../git/merge.ts';
-import { isAncestor } from './ancestry.ts';
+import { commitTree, isAncestor } from '../git/merge.ts';
 import type { CheckWorkspace, Merged } from './check-workspace.ts';
 import { BEAD_TRAILER } from './later-work.ts';
 

@@ -4,8 +4,7 @@ import type { Change } from '../../../shared/protocol/operations/landing.ts';
 import { oneLine } from '../../../shared/support/text.ts';
 import { beadBranch } from '../git/branch-names.ts';
 import { identityOf, type Git } from '../git/git.ts';
-import { commitTree } from '../git/merge.ts';
-import { isAncestor } from './ancestry.ts';
+import { commitTree, isAncestor } from '../git/merge.ts';
 import type { CheckWorkspace } from './check-workspace.ts';
 import { undoCommits } from './revert.ts';
 
@@ -22,7 +21,7 @@ export async function locateWork(
   const tips = await repository.tips(branches);
   return Promise.all(
     changes.map(async ({ work }, index) => {
-      const [own, salvaged] = [tips[2 * index]?.commit, tips[2 * index + 1]?.commit];
+      const [own, salvaged] = [tips[2 * index], tips[2 * index + 1]];
       if (!work)
         return own
           ? { commit: own, base: await git.text(['merge-base', own, tip]), changed: true }

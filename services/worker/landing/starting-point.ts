@@ -3,7 +3,7 @@ import type { Briefing } from '../../../shared/protocol/grant.ts';
 import { takeInHead } from '../forge/head-branch.ts';
 import { findForgeBase } from '../forge/remote.ts';
 import { beadBranch } from '../git/branch-names.ts';
-import { isAncestor } from './ancestry.ts';
+import { isAncestor } from '../git/merge.ts';
 import { findBase } from './base.ts';
 import type { CheckWorkspace } from './check-workspace.ts';
 import { followBase } from './follow-base.ts';
@@ -38,6 +38,6 @@ export async function findEarlierBase(
   }
   const [branch] = earlierWork.length > 0 ? await repository.tips([beadBranch(bead.id)]) : [];
   for (const { commit, base } of earlierWork)
-    if (branch && (await isAncestor(git, commit, branch.commit))) return base;
+    if (branch && (await isAncestor(git, commit, branch))) return base;
   return undefined;
 }

@@ -1,6 +1,7 @@
 // Finds the changes that need a person's approval. What is protected is read from the merge branch, never from the change.
 import { posix } from 'node:path';
 import type { Agent } from '../../../shared/config/map-entry.ts';
+import { changedFiles } from '../git/diff.ts';
 import type { Git } from '../git/git.ts';
 import type { Screen } from '../landing/stack.ts';
 import { findExecuted, scriptsIn, type Executed } from './executed.ts';
@@ -42,20 +43,18 @@ export function protectedChanges(git: Git, agent: Agent, ownFiles: string[], tip
     const { ok, stdout } = await git.attempt(['cat-file', 'blob', `${tree}:${path}`]);
     return ok ? stdout : undefined;
   };
-  const changed = (before: string, after: string, pathspecs: string[]): Promise<string[]> =>
-    git.list(['diff-tree', '-r', '-z', '--name-only', '--no-renames', before, after, '--', ...pathspecs]);
   const { protect, verify, setup, cwd = '.' } = agent;
   let executed: Promise<Executed> | undefined;
 
   return async (before, after) => {
     if (protect)
       return protect.length > 0
-        ? (await changed(before, after, protect.flatMap(pathspecsOf))).slice(0, MAX_LISTED)
+        ? (await changedFiles(git, before, after, protect.flatMap(pathspecsOf))).slice(0, MAX_LISTED)
         : [];
     executed ??= findExecuted([verify ?? [], setup ?? []], posix.normalize(cwd), (path) => read(tip, path));
     const { files, scripts } = await executed;
     const whole = [...ownFiles, ...files];
-    const found = await changed(before, after, [
+    const found = await changedFiles(git, before, after, [
       ...CI_CONFIGURATION.map((glob) => `:(top,glob)${glob}`),
       ...[...whole, ...scripts.keys()].map(literal),
     ]);

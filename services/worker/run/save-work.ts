@@ -64,19 +64,8 @@ export async function saveWork(
     reporter.trace(`Could not push the work, which is submitted all the same: ${messageOf(error)}`);
     return { commit: committed.commit };
   }
-  const { base, commit, changed, ignored } = saved;
-  const files =
-    changed && submits
-      ? await checkout.repository.git.list([
-          'diff-tree',
-          '-r',
-          '-z',
-          '--name-only',
-          '--no-renames',
-          base,
-          commit,
-        ])
-      : [];
+  const { commit, ignored } = saved;
+  const files = submits ? saved.files : [];
   await client.recordWork({
     runId,
     work: { ...workOf(saved), ignored, files: files.slice(0, MAX_FILES_LISTED) },

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { RouseError } from '../../../shared/support/errors.ts';
 import { importCommits, readAgentRefs, type AgentRefs } from '../git/agent-git.ts';
 import { commitIfChanged, commitWork, mergeInto, type Start } from '../git/commit-work.ts';
-import { diffOfWork } from '../git/diff.ts';
+import { changedFiles, diffOfWork, mayAddMarkers } from '../git/diff.ts';
 import { filesWithMarkers } from '../git/merge.ts';
 import { resolveAll } from '../git/origin.ts';
 import { fromRaw, isFolder, isWithin, toRaw } from '../git/raw-path.ts';
@@ -35,6 +35,7 @@ export interface Committed {
   commit: string;
   base: string;
   changed: boolean;
+  files: string[];
   /** The files that still hold conflict markers. */
   markers: string[];
   /** Masked, and cut if it is long. */
@@ -147,11 +148,13 @@ export class BeadWork {
     const { git } = this.#draft;
     const { start, masker } = this.options;
     const { base } = start;
-    const [diff, markers] =
-      commit === base
-        ? ['', []]
-        : await Promise.all([diffOfWork(git, base, commit, masker), filesWithMarkers(git, base, commit)]);
-    return { commit, base, changed: diff !== '', markers, diff };
+    if (commit === base) return { commit, base, changed: false, files: [], markers: [], diff: '' };
+    const [diff, files] = await Promise.all([
+      diffOfWork(git, base, commit, masker),
+      changedFiles(git, base, commit),
+    ]);
+    const markers = mayAddMarkers(diff) ? await filesWithMarkers(git, base, commit) : [];
+    return { commit, base, changed: diff !== '', files, markers, diff };
   }
 
   async #runHook({ file, exec }: NonNullable<BeadWorkOptions['hook']>): Promise<Verdict> {

@@ -98,15 +98,17 @@ export async function startWork(checkout: Checkout, order: WorkOrder): Promise<S
   const { repository, entry, exec, masker, signal } = checkout.options;
   const { beadId, actor, tip, owner } = order;
   const branch = beadBranch(beadId);
+  // Found now, this costs nothing; found at the end, it costs the agent's whole run.
+  await repository.requireMovable(branch).catch((error: unknown) => {
+    throw error instanceof CheckedOut ? new BeadFault(error.message) : error;
+  });
   const filling = checkout.putBack(tip);
   // The workspace must be at rest before a fault lets go of it.
   const [[earlier]] = await Promise.all([repository.tips([branch]).finally(() => filling), filling]);
-  // Found now, this costs nothing; found at the end, it costs the agent's whole run.
-  if (earlier?.worktree) throw new BeadFault(new CheckedOut(branch, earlier.worktree).message);
   const onTip = await checkout.prepare(tip);
   let carried: Carried = { head: tip, conflicts: [] };
   try {
-    if (earlier) carried = await carry(checkout, order, earlier.commit);
+    if (earlier) carried = await carry(checkout, order, earlier);
   } catch (error) {
     signal?.throwIfAborted();
     throw BeadFault.from(`Cannot restore the earlier work on ${branch}`, error);
@@ -123,7 +125,7 @@ export async function startWork(checkout: Checkout, order: WorkOrder): Promise<S
   const copies = [...checkout.copies];
   const hook = entry.hooks ? { file: requireHook(repository, checkout.dir), exec } : undefined;
   await writeVisibleGit(tree, { head, branch, merging, actor, hidden: await checkout.hidden() });
-  const start: Start = { branch, base: tip, head, pushed: earlier?.commit };
+  const start: Start = { branch, base: tip, head, pushed: earlier };
   slot.update({ lastBead: beadId, work: { owner, start, copies } });
   const work = new BeadWork({
     tree,

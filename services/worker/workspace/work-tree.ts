@@ -155,7 +155,7 @@ export class WorkTree {
   }
 
   #list(): Promise<IndexListing> {
-    return (this.#listing ??= IndexListing.read(this.git));
+    return (this.#listing ??= IndexListing.read(this.git, this.index));
   }
 
   /** This tree and those in it that git has written, each with the start of its raw paths. */

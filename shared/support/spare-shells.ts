@@ -4,9 +4,9 @@ import { spawn, type ChildProcess } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import type { Socket } from 'node:net';
 import { PassThrough, Readable } from 'node:stream';
-import { signalGroup } from '../../../shared/support/signals.ts';
-import { shellWord } from '../../../shared/support/text.ts';
-import { SECOND } from '../../../shared/support/time.ts';
+import { signalGroup } from './signals.ts';
+import { shellWord } from './text.ts';
+import { SECOND } from './time.ts';
 
 /** Input up to this size is written into the command line. More, or a stream, uses up its shell. */
 export const INLINE_INPUT_BYTES = 16 * 1024;
@@ -74,7 +74,12 @@ class Shell {
       detached: true,
       stdio: ['pipe', 'pipe', 'ignore', 'pipe'],
     });
-    [this.#script, this.#output, , this.#input] = this.#child.stdio as unknown as [Socket, Socket, null, Socket];
+    [this.#script, this.#output, , this.#input] = this.#child.stdio as unknown as [
+      Socket,
+      Socket,
+      null,
+      Socket,
+    ];
     // If a program stops reading, its exit status says why.
     for (const socket of [this.#script, this.#input.resume()]) socket.on('error', () => undefined);
     this.#child.on('exit', () => this.#retire());
