@@ -15,9 +15,13 @@ export async function attachApi(
   return stack.add(await startApi(context, { port, stateDir, actor: currentActor() })).address;
 }
 
-/** It answers at once, with 503 until a ledger service has made the store. Logs are kept, so it prints no login link. */
+/** For a log, which is kept and so gets no login link. */
+export function listeningAt({ url }: Address): string {
+  return `Listening at ${url}. 'rouse open' prints a link to the dashboard`;
+}
+
+/** It answers at once, with 503 until a ledger service has made the store. */
 export async function serveApi(context: ServiceContext, lifetime: Lifetime, paths: Paths): Promise<void> {
   const port = lifetime.stack.add(await takePort(context.settings));
-  const { url } = await attachApi(context, lifetime, paths, port);
-  context.log.info(`Listening at ${url}. 'rouse open' prints a link to the dashboard`);
+  context.log.info(listeningAt(await attachApi(context, lifetime, paths, port)));
 }

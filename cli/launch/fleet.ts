@@ -28,7 +28,6 @@ export interface FleetFlags extends PathFlags {
   host?: string;
   port?: string;
   role?: string;
-  keys?: string;
   link?: boolean;
   yes?: boolean;
   json?: boolean;

@@ -4,7 +4,7 @@ import { findPaths, type Paths } from '../../shared/config/paths.ts';
 import { loadSettings, type Settings } from '../../shared/config/settings.ts';
 import { messageOf } from '../../shared/support/errors.ts';
 import { createLog, type Log } from '../../shared/support/log.ts';
-import { attachApi } from './api.ts';
+import { attachApi, listeningAt } from './api.ts';
 import { openFleet, seekConsent, startFleet, type Fleet, type FleetFlags } from './fleet.ts';
 import { Lifetime } from './lifetime.ts';
 
@@ -21,7 +21,8 @@ export async function bringUp(
   // Started first so that it stops last, and still shows the agents that are finishing.
   const address = await attachApi(fleet, lifetime, paths, port);
   await startFleet(fleet, lifetime);
-  console.log(`Dashboard: ${link ? loginLink(address) : address.url}`);
+  if (link) console.log(`Dashboard: ${loginLink(address)}`);
+  else log.info(listeningAt(address));
   return fleet;
 }
 

@@ -1,11 +1,11 @@
 // `rouse service`: prints the unit that keeps this project's fleet running. It installs nothing.
 import { basename, dirname, join } from 'node:path';
-import { secretVariables } from '../../shared/config/notify-fields.ts';
+import { baseEnvironment } from '../../services/worker/process/environment.ts';
+import type { AgentMap } from '../../shared/config/agent-map.ts';
 import { loadAgentMap } from '../../shared/config/map-file.ts';
+import { secretVariables } from '../../shared/config/notify-fields.ts';
 import { findPaths, setting } from '../../shared/config/paths.ts';
 import { loadSettings } from '../../shared/config/settings.ts';
-import type { AgentMap } from '../../shared/config/agent-map.ts';
-import { baseEnvironment } from '../../services/worker/process/environment.ts';
 import { BASICS } from '../../shared/config/variables.ts';
 import { RouseError } from '../../shared/support/errors.ts';
 import { unique } from '../../shared/support/lists.ts';
@@ -28,8 +28,13 @@ export interface ServiceFlags extends FleetFlags {
 }
 
 /** Other users may be able to read a unit, so it takes only variables that are known never to hold a secret. */
-const CARRIED =
-  /^(?:PATH|TZ|LANG|LC_ALL|XDG_STATE_HOME|NODE_EXTRA_CA_CERTS|BD_ACTOR|BEADS_(?:DIR|ACTOR)|ROUSE_(?:HOST|PORT|PROJECT|PUBLIC_URL|BOUNDARY|LOG_LEVEL|HEALTH_FILE|(?:WORK|SKILLS)_DIR|\w+_(?:SECONDS|DAYS)))$/;
+const CARRIED = [
+  /^(?:PATH|TZ|LANG|LC_ALL|XDG_STATE_HOME|BD_ACTOR|BEADS_(?:DIR|ACTOR))$/,
+  /^(?:NODE_EXTRA_CA_CERTS|SSL_CERT_(?:FILE|DIR)|(?:CURL|REQUESTS)_CA_BUNDLE|GIT_SSL_CAINFO)$/,
+  /^ROUSE_(?:HOST|PORT|PROJECT|PUBLIC_URL|BOUNDARY|LOG_LEVEL|HEALTH_FILE|(?:WORK|SKILLS)_DIR|\w+_(?:SECONDS|DAYS))$/,
+];
+
+const isCarried = (name: string): boolean => CARRIED.some((pattern) => pattern.test(name));
 
 /** The variables that the fleet would use if it were started from this shell, and that the service will lack. */
 function leftBehind(agentMap: AgentMap, keysFile: string | undefined): string[] {
@@ -40,7 +45,7 @@ function leftBehind(agentMap: AgentMap, keysFile: string | undefined): string[] 
     ...Object.keys(process.env).filter((name) => name.startsWith('BEADS_')),
   ].filter(setting);
   return unique([...used, ...agentMap.receivers.flatMap(secretVariables)])
-    .filter((name) => !CARRIED.test(name) && !BASICS.test(name) && !(name in provided))
+    .filter((name) => !isCarried(name) && !BASICS.test(name) && !(name in provided))
     .sort();
 }
 
@@ -49,7 +54,7 @@ export function service(flags: ServiceFlags): void {
   const { graceMs, project = basename(dirname(paths.stateDir)) } = loadSettings(flags);
   const missing = leftBehind(loadAgentMap(paths.mapFile), flags.keys);
   const carried = Object.entries(process.env).filter(
-    (pair): pair is [string, string] => Boolean(pair[1]) && CARRIED.test(pair[0]),
+    (pair): pair is [string, string] => Boolean(pair[1]) && isCarried(pair[0]),
   );
   const unit: Unit = {
     name: `rouse-${project.replace(/[^\w.]+/g, '-').slice(0, 64)}`.replace(/-+$/, ''),

@@ -12,9 +12,12 @@ export interface Paths {
   mapFile: string;
   /** Set when the ledger is the user's own bd. */
   beadsDir?: string;
+  /** The file of secrets that `--keys` names. */
+  keysFile?: string;
 }
 
 export interface PathFlags {
+  keys?: string;
   stateDir?: string;
   map?: string;
 }
@@ -61,7 +64,12 @@ export function findPaths(flags: PathFlags = {}): Paths {
   const mapFile =
     flags.map ?? setting('ROUSE_AGENT_MAP') ?? findUp('agents/agent-map.json') ?? 'agents/agent-map.json';
   const stateDir = findStateDir(flags);
-  return { stateDir, mapFile: resolve(mapFile), beadsDir: findBeadsDir(stateDir) };
+  return {
+    stateDir,
+    mapFile: resolve(mapFile),
+    beadsDir: findBeadsDir(stateDir),
+    keysFile: flags.keys && resolve(flags.keys),
+  };
 }
 
 /** Makes a folder that git does not see. */

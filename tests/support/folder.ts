@@ -112,7 +112,7 @@ export function openFolder({ createLedger, redisUrl, map, dist = join(ROOT, 'dis
   function setMap(entries: Record<string, object>) {
     const filled = Object.entries(entries).map(([label, entry]) => [
       label,
-      { agentId: label, actor: `${label}-agent`, ...entry },
+      label.startsWith('$') ? entry : { agentId: label, actor: `${label}-agent`, ...entry },
     ]);
     return write('agents/agent-map.json', JSON.stringify(Object.fromEntries(filled)));
   }

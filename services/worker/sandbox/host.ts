@@ -10,21 +10,26 @@ export interface Host extends Pick<Settings, 'redisUrl'> {
   isContainer: boolean;
   /** The user's project. */
   personal: string[];
-  /** Rouse's state, the ledger, Redis's socket and all workspaces. */
+  /** Rouse's state, the ledger, its file of keys, Redis's socket and all workspaces. */
   secret: string[];
 }
 
 let paths: Paths | undefined;
 let host: Host | undefined;
 
-function describe({ stateDir, beadsDir }: Paths): Host {
+function describe({ stateDir, beadsDir, keysFile }: Paths): Host {
   const { redisUrl, workDir, boundary } = loadSettings();
   const kept = [stateDir, ...(beadsDir ? [beadsDir] : [])];
   return {
     redisUrl,
     isContainer: boundary === 'container',
     personal: kept.filter((dir) => /\/\.(?:rouse|beads)$/.test(dir)).map(dirname),
-    secret: [...kept, workDir, ...(redisUrl?.startsWith('/') ? [redisUrl] : [])],
+    secret: [
+      ...kept,
+      workDir,
+      ...(keysFile ? [keysFile] : []),
+      ...(redisUrl?.startsWith('/') ? [redisUrl] : []),
+    ],
   };
 }
 
