@@ -10,6 +10,7 @@ import { findPaths, setting, type PathFlags, type Paths } from '../shared/config
 import { createClient, type Client, type Transport } from '../shared/protocol/client.ts';
 import { ServiceStack } from '../shared/support/loop.ts';
 import { currentActor } from './actor.ts';
+import { completingIds } from './complete-ids.ts';
 import { printMessage } from './output/print.ts';
 
 export interface CommandContext {
@@ -23,6 +24,8 @@ export interface CommandContext {
 export interface ConnectOptions extends PathFlags {
   /** What to make if it is missing: an embedded ledger where there is none, or a state directory beside bd's. */
   create?: 'ledger' | 'state';
+  /** The words of the command line, among which a person's ids may be cut short. An agent's may not. */
+  typed?: unknown[];
 }
 
 /** Loaded only when it is needed, since checking a map is slow beside most commands. */
@@ -71,8 +74,9 @@ export async function withClient<T>(
   try {
     const create = options.create === (paths.beadsDir ? 'state' : 'ledger');
     const { transport, store } = await connect(stack, paths, create);
+    const client = createClient(transport, { actor: currentActor(), once: store !== undefined });
     return await use({
-      client: createClient(transport, { actor: currentActor(), once: store !== undefined }),
+      client: options.typed && !setting(RUN_SOCKET) ? completingIds(client, options.typed) : client,
       transport,
       paths,
       store,

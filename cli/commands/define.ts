@@ -40,8 +40,10 @@ export function clientAction<F extends Flags, Args extends unknown[]>(
   return async function () {
     const flags = this.optsWithGlobals<F>();
     const { withClient } = await import('../connect.ts');
-    await withClient({ stateDir: flags.stateDir, map: flags.map, create }, (context) =>
-      work(context, flags, ...(this.processedArgs as Args)),
+    const args = this.processedArgs as Args;
+    const typed = [...args, ...Object.values(this.opts<Record<string, unknown>>())].flat();
+    await withClient({ stateDir: flags.stateDir, map: flags.map, create, typed }, (context) =>
+      work(context, flags, ...args),
     );
   };
 }

@@ -6,7 +6,7 @@ import { print, printResult, printMessage } from '../output/print.ts';
 import { printTable } from '../output/table.ts';
 import { clientAction, define, type Flags } from './define.ts';
 
-export function say(kind: CommentKind) {
+export function say(kind?: CommentKind) {
   return async ({ client }: CommandContext, flags: Flags, id: string, text: string): Promise<void> =>
     printResult(flags, await client.comment({ id, text, kind }), `Comment added to ${id}`);
 }
@@ -54,6 +54,7 @@ async function questions({ client }: CommandContext, flags: Flags): Promise<void
 }
 
 export function addTalkCommands(program: Command): void {
+  define(program, 'comment <id> <text>', 'add a comment to a bead').action(clientAction(say()));
   define(program, 'ask <id> <text>', 'put a question on a bead', 'rouse ask "$id" "Which port?"').action(
     clientAction(say('QUESTION')),
   );

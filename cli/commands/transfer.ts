@@ -2,6 +2,7 @@ import { realpathSync } from 'node:fs';
 import { dirname, relative } from 'node:path';
 import type { Command } from 'commander';
 import type { Snapshot } from '../../shared/domain/bead.ts';
+import { fateOf, shownIds } from '../../shared/reports/plan.ts';
 import { plural } from '../../shared/support/text.ts';
 import type { CommandContext } from '../connect.ts';
 import { printLines, printResult, safeJson, printMessage } from '../output/print.ts';
@@ -60,16 +61,13 @@ async function plan(
   const items = parsePlan(await readText(file), sourceOf(file));
   const name = file === '-' ? sourceOf(file) : relative(dirname(paths.stateDir), realpathSync(file));
   const planned = await client.plan({ name, items, dryRun: flags.dryRun });
-  // In a dry run a new bead has no id yet, so its line stands for it.
-  const names = new Map(
-    planned.map(({ id, item, existing }) => [id, flags.dryRun && !existing ? `line ${item.line}` : id]),
-  );
-  const beads = planned.map(({ id, existing, ticked, dependsOn, item: { title, labels, done } }) => ({
-    id: names.get(id),
-    title,
-    labels,
-    plan: existing && !ticked ? 'existing' : done ? 'done' : 'new',
-    dependsOn: dependsOn.map((other) => names.get(other) ?? other),
+  const shown = shownIds(planned, flags.dryRun);
+  const beads = planned.map((each) => ({
+    id: shown(each.id),
+    title: each.item.title,
+    labels: each.item.labels,
+    plan: fateOf(each),
+    dependsOn: each.dependsOn.map(shown),
   }));
   await printResult(flags, beads, () =>
     printTable(

@@ -4,6 +4,7 @@ import { takePort, type Port } from '../../services/api/port.ts';
 import type { Paths } from '../../shared/config/paths.ts';
 import type { ServiceContext } from '../../shared/service-context.ts';
 import { currentActor } from '../actor.ts';
+import { parsePlan } from '../formats/plan.ts';
 import type { Lifetime } from './lifetime.ts';
 
 export async function attachApi(
@@ -12,7 +13,7 @@ export async function attachApi(
   { stateDir }: Paths,
   port: Port,
 ): Promise<Address> {
-  return stack.add(await startApi(context, { port, stateDir, actor: currentActor() })).address;
+  return stack.add(await startApi(context, { port, stateDir, actor: currentActor(), parsePlan })).address;
 }
 
 /** For a log, which is kept and so gets no login link. */

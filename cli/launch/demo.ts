@@ -1,6 +1,5 @@
 // Scripted agents work through a small plan, on a ledger that is nobody's.
-import { cpSync, existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { cpSync, existsSync, mkdirSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import which from 'which';
 import { hasLedger } from '../../services/ledger/backends/choose.ts';
@@ -15,6 +14,7 @@ import { createLog } from '../../shared/support/log.ts';
 import { packagePath } from '../../shared/support/package.ts';
 import { readText } from '../../shared/support/read-text.ts';
 import { shellWord } from '../../shared/support/text.ts';
+import { demoStateDir, makeDemoFolder } from '../demo-folder.ts';
 import { parsePlan } from '../formats/plan.ts';
 import { printMessage } from '../output/print.ts';
 import type { FleetFlags } from './fleet.ts';
@@ -84,11 +84,11 @@ export async function demo(flags: FleetFlags & { prepare?: string }): Promise<vo
   const given = loadSettings(flags);
   const log = createLog(given.logLevel);
   await Lifetime.run(log, async (lifetime) => {
-    const dir = mkdtempSync(join(tmpdir(), 'rouse-demo-'));
+    const dir = makeDemoFolder();
     lifetime.stack.defer(() => rmSync(dir, { recursive: true, force: true }));
     // A name of its own, so that it shares no queue with a real fleet on the same Redis.
     const settings = { ...given, project: undefined, skillsDir: undefined, workDir: join(dir, 'work') };
-    await bringUp(lifetime, await layOut(dir, join(dir, '.rouse')), settings, log);
+    await bringUp(lifetime, await layOut(dir, demoStateDir(dir)), settings, log);
     printMessage(invitation(dir));
     await lifetime.stopped();
   });

@@ -24,9 +24,12 @@ function detailOf({ bead, state }: Standing): string {
     : `P${bead.priority}`;
 }
 
-function spentToday(today: RoleStatus['today'], { dollars }: RoleStatus['budget']): string | undefined {
+function spentToday({ today, counted, budget: { dollars } }: RoleStatus): string | undefined {
   const used = spendText(today);
-  return used && `today ${used}${dollars && today.dollars > 0 ? ` of ${dollarsText(dollars)}` : ''}`;
+  if (!used || !dollars || today.dollars === 0) return used && `today ${used}`;
+  const sinceResumed =
+    counted.dollars < today.dollars ? `; since its fresh budget, ${dollarsText(counted.dollars)}` : '';
+  return `today ${used}${sinceResumed} of ${dollarsText(dollars)}`;
 }
 
 async function printRoles({ roles }: Status): Promise<void> {
@@ -34,13 +37,13 @@ async function printRoles({ roles }: Status): Promise<void> {
   await printLines(['', inline('Roles', 'bold')]);
   await printTable(
     [],
-    roles.map(({ role, ready, running, slots, pause, today, budget, sandbox }) => [
-      role,
-      `${ready} ready`,
-      slots > 0 ? `${running} of ${plural(slots, 'slot')} busy` : 'no worker',
-      spentToday(today, budget),
-      sandbox?.state,
-      pause && { text: `paused: ${oneLine(pause.reason)}`, style: 'yellow' },
+    roles.map((each) => [
+      each.role,
+      `${each.ready} ready`,
+      each.slots > 0 ? `${each.running} of ${plural(each.slots, 'slot')} busy` : 'no worker',
+      spentToday(each),
+      each.sandbox?.state,
+      each.pause && { text: `paused: ${oneLine(each.pause.reason)}`, style: 'yellow' },
     ]),
   );
 }
@@ -56,6 +59,7 @@ function sandboxGaps(roles: RoleStatus[]): string[] {
 function remarksOf({
   roles,
   ledger,
+  quiet,
   unrouted,
   questions,
   reviews,
@@ -65,6 +69,7 @@ function remarksOf({
 }: Status): string[] {
   return [
     ledger.error && `The fleet cannot read the ledger: ${oneLine(ledger.error)}`,
+    quiet.includes('watcher') && 'No watcher is answering, so no new work starts.',
     unrouted > 0 && `The map has no agent for ${plural(unrouted, 'ready bead')}.`,
     questions > 0 && `Waiting for an answer: ${plural(questions, 'bead')}. See 'rouse questions'.`,
     reviews > 0 && `Waiting for a review: ${plural(reviews, 'bead')}. See 'rouse reviews'.`,

@@ -7,20 +7,23 @@ import { ServiceStack, type Service } from '../../shared/support/loop.ts';
 import { publishAddress, type Address } from './access/address.ts';
 import { Guard } from './access/guard.ts';
 import { buildApp } from './app.ts';
+import { requestIdOf } from './idempotency.ts';
 import type { Port } from './port.ts';
 import { QueueReader } from './queue-reader.ts';
 import { Reader } from './reader.ts';
+import type { PlanParser } from './routes/routes.ts';
 
 export interface ApiOptions {
   port: Port;
   stateDir: string;
   /** Whose name the ledger records for what is done through the API. */
   actor: string;
+  parsePlan: PlanParser;
 }
 
 export async function startApi(
   { connection, transport, liveMap, settings, log }: ServiceContext,
-  { port, stateDir, actor }: ApiOptions,
+  { port, stateDir, actor, parsePlan }: ApiOptions,
 ): Promise<Service & { address: Address }> {
   const address = { url: port.url, loginKey: randomBytes(24).toString('hex') };
   const started = await ServiceStack.build(async (stack) => {
@@ -34,8 +37,10 @@ export async function startApi(
         log,
         reader,
         queues: stack.add(new QueueReader(connection, liveMap)),
-        guard: new Guard(apiToken(settings, stateDir), address.loginKey, connection.project),
-        client: (request) => createClient(writing, { actor, request }),
+        guard: new Guard(apiToken(settings, stateDir), address.loginKey, connection.project, stateDir),
+        client: (request) => createClient(writing, { actor, request: requestIdOf(request) }),
+        actor,
+        parsePlan,
       },
       () => port.server,
     );

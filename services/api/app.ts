@@ -6,14 +6,17 @@ import { jsonSchemaTransform, serializerCompiler, validatorCompiler } from 'fast
 import { oneLine } from '../../shared/support/text.ts';
 import { DOCS_PATH } from './access/guard.ts';
 import { answerError, MAX_BODY_MIB, sendError } from './errors.ts';
+import { takeIdempotencyKey } from './idempotency.ts';
 import { beadRoutes } from './routes/beads.ts';
 import { dashboardRoutes } from './routes/dashboard.ts';
 import { eventRoutes } from './routes/events.ts';
 import { fleetRoutes } from './routes/fleet.ts';
 import { healthRoutes } from './routes/health.ts';
+import { inboxRoutes } from './routes/inbox.ts';
 import { jobRoutes } from './routes/jobs.ts';
 import { loginRoutes } from './routes/login.ts';
 import { metricRoutes } from './routes/metrics.ts';
+import { planRoutes } from './routes/plans.ts';
 import { reportRoutes } from './routes/report.ts';
 import { reviewRoutes } from './routes/review.ts';
 import type { Parts, Routes } from './routes/routes.ts';
@@ -33,8 +36,11 @@ const data: Routes = async (app, parts) => {
     });
     done();
   });
+  app.addHook('onRoute', takeIdempotencyKey);
   for (const routes of [
     fleetRoutes,
+    inboxRoutes,
+    planRoutes,
     reportRoutes,
     beadRoutes,
     runRoutes,
@@ -45,6 +51,14 @@ const data: Routes = async (app, parts) => {
   ])
     await app.register(routes, parts);
 };
+
+/** Lets "Execute" use the dashboard's login. Its source is sent to the browser, so it can name nothing of this module. */
+function withTicket(request: Record<string, unknown>): Record<string, unknown> {
+  const browser = globalThis as unknown as { localStorage: { getItem(key: string): string | null } };
+  const ticket = browser.localStorage.getItem('rouse-ticket');
+  if (ticket) (request.headers as Record<string, string>).Authorization ??= `Bearer ${ticket}`;
+  return request;
+}
 
 const pages: Routes = async (app, parts) => {
   await app.register(helmet, {
@@ -66,7 +80,7 @@ const pages: Routes = async (app, parts) => {
   await app.register(swaggerUi, {
     routePrefix: DOCS_PATH,
     theme: { title: 'Rouse API' },
-    uiConfig: { layout: 'BaseLayout' },
+    uiConfig: { layout: 'BaseLayout', requestInterceptor: withTicket },
   });
   for (const routes of [jobRoutes, dashboardRoutes]) await app.register(routes, parts);
 };

@@ -18,6 +18,13 @@ const STATUS: Record<Problem['code'], number> = {
   unavailable: 503,
 };
 
+/** A refusal with more to say than its code and message. */
+export class ProblemError extends Error {
+  constructor(readonly problem: Problem) {
+    super(problem.message);
+  }
+}
+
 export function sendError(reply: FastifyReply, error: Problem, status = STATUS[error.code]): void {
   void reply.code(status).type('application/json; charset=utf-8').send(JSON.stringify({ error }));
 }
@@ -34,6 +41,7 @@ function invalidField({ validation = [], validationContext = 'body' }: FastifyEr
 export function answerError(error: FastifyError, reply: FastifyReply, log: Log): void {
   const { statusCode = 500, message } = error;
   if (error instanceof RouseError) return sendError(reply, { code: error.code, message });
+  if (error instanceof ProblemError) return sendError(reply, error.problem);
   if (error.validation) return sendError(reply, invalidField(error));
   if (statusCode === 413) {
     // Closing would break the pipe of a client that is still sending, and it would never see why.

@@ -1,3 +1,4 @@
+import { WATCHER_BEAT_MS } from '../../shared/domain/limits.ts';
 import type { Candidate } from '../../shared/domain/schemas/fleet.ts';
 import type { Output } from '../../shared/protocol/catalog.ts';
 import { createClient, SERVICE_CALLER } from '../../shared/protocol/client.ts';
@@ -84,7 +85,15 @@ async function watch(
     watching.wake();
   };
   const stack = new ServiceStack();
-  stack.defer(() => withTimeout(SECOND, watching.stop()).catch(() => undefined));
+  const beating = loop(
+    () => WATCHER_BEAT_MS,
+    () => client.watcherHeartbeat({}),
+    // The loop above warns of a ledger service that does not answer.
+    () => undefined,
+  );
+  stack.defer(() =>
+    withTimeout(SECOND, Promise.all([watching.stop(), beating.stop()])).catch(() => undefined),
+  );
   stack.add(
     await connection.subscribe<{ repair: boolean }>(CHANGED, (change) =>
       change.repair ? repairNow() : watching.wake(),

@@ -6,3 +6,8 @@ export function sameLabel(a: string, b: string): boolean {
   const parts = (label: string): string => label.toLowerCase().split('-').sort().join('-');
   return parts(a) === parts(b);
 }
+
+/** Equal for the spellings of a label that differ only in letter case. */
+export function labelKey(label: string): string {
+  return label.toLowerCase();
+}

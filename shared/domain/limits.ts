@@ -6,3 +6,5 @@ export const MAX_REASON_BYTES = 60_000;
 export const MAX_LABEL_BYTES = 255;
 /** A note for an agent is never cut, so it has to fit in a prompt beside others. */
 export const MAX_NOTE_BYTES = 16_384;
+/** How often the active watcher says that it is there. */
+export const WATCHER_BEAT_MS = 2000;

@@ -41,4 +41,9 @@ export interface Operation {
 
 export const nothing = z.strictObject({});
 export const byId = z.strictObject({ id: name });
+/** See shared/reports/versions.ts. */
+export const expected = name
+  .optional()
+  .describe('The `version` that was shown. If it has changed, nothing is done');
+export const asSeen = byId.extend({ expected });
 export const byRun = z.strictObject({ runId: name });

@@ -9,6 +9,7 @@ import { requireStanding } from '../store/view/view.ts';
 import { RouseError } from '../support/errors.ts';
 import type { ChangeSize } from './report-schemas.ts';
 import type { BeadChange, ChangedFile, ChangedFiles } from './review-schemas.ts';
+import { beadVersion } from './versions.ts';
 
 /** By name alone, since an agent could put a mark such as `@generated` in any file. */
 const GENERATED =
@@ -90,6 +91,7 @@ export function changeOfBead(store: Store, id: string): BeadChange {
   return {
     beadId: id,
     title,
+    version: beadVersion(store, id),
     runId: run.id,
     commit: run.work.commit,
     base: run.work.base,

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { count, time } from '../domain/schemas/common.ts';
 import { spend } from '../domain/schemas/fleet.ts';
+import { version } from './schemas.ts';
 
 /** Work that has passed its check, and waits for a person. */
 export const awaitedReview = z.object({
@@ -33,6 +34,7 @@ export type ChangedFiles = z.infer<typeof changedFiles>;
 export const beadChange = z.object({
   beadId: z.string(),
   title: z.string(),
+  version,
   runId: z.string(),
   commit: z.string(),
   base: z.string(),

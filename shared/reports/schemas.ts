@@ -15,16 +15,38 @@ import { WHY_CODES } from './why.ts';
 const counts = z.record(z.enum([...BEAD_STATES, 'total']), count);
 export type Counts = z.infer<typeof counts>;
 
+export const version = z
+  .string()
+  .describe('Stands for the state that is shown. Give it to an action as `expected`');
+
+export const nextRun = z
+  .object({ role: z.string(), perRun: allowance, perBead: allowance })
+  .describe('Who would run the bead, and the most that they may spend');
+export type NextRun = z.infer<typeof nextRun>;
+
+export const onResume = z.object({
+  fresh: z.boolean().describe('Resuming the role by name grants it its daily budget once more'),
+  allowance: z
+    .object({ runs: count, tokens: z.number(), dollars: z.number() })
+    .partial()
+    .describe('What it may spend today from then on'),
+});
+export type OnResume = z.infer<typeof onResume>;
+
 const roleStatus = z.object({
   role: z.string(),
+  version,
   runner: z.enum(RUNNER_NAMES),
   labels: z.array(z.string()),
   ready: count.describe('Ready beads that route to it'),
   running: count,
+  checking: count.describe('Landing jobs that its workers have in hand'),
   replicas: count,
   slots: count,
   pause: pause.optional(),
+  onResume: onResume.optional(),
   today: spend,
+  counted: spend.describe('The part of `today` since its last fresh budget, which counts against `budget`'),
   budget: allowance,
   sandbox: z
     .object({
@@ -47,9 +69,14 @@ export type LedgerStatus = z.infer<typeof ledgerStatus>;
 
 export const status = z.object({
   ledger: ledgerStatus,
+  quiet: z
+    .array(z.enum(['ledger', 'watcher']))
+    .describe('The service that has fallen silent. The watcher is heard only through the ledger service'),
   counts,
-  labels: z.record(z.string(), counts),
+  labels: z.record(z.string(), counts).describe('All spellings of a label count under the commonest'),
   roles: z.array(roleStatus),
+  rolesVersion: version,
+  inbox: count.describe('Items in the Inbox'),
   landing: z.array(queueStatus).describe('Each merge branch, with its queue'),
   pullRequests: z.array(pullRequestStatus),
   unrouted: count.describe('Ready beads whose labels are in no entry of the map'),
@@ -102,6 +129,16 @@ export const parked = z.object({
   attempts: count,
 });
 export type Parked = z.infer<typeof parked>;
+
+export const dropping = z.object({
+  beadId: z.string(),
+  dropped: z.array(z.string()).describe('The bead and its unclosed descendants, children first'),
+  parked: z.array(z.string()).describe('What waits for them, and a parent that they would have completed'),
+  left: z
+    .array(z.string())
+    .describe('Those of either kind that someone else has claimed, which stay as they are'),
+});
+export type Dropping = z.infer<typeof dropping>;
 
 export const output = logPage.extend({ text: z.string() });
 export type Output = z.infer<typeof output>;

@@ -1,19 +1,22 @@
 import type { AgentMap } from '../config/agent-map.ts';
-import { dailyAllowance } from '../config/budget.ts';
+import { labelKey } from '../domain/labels.ts';
+import { WATCHER_BEAT_MS } from '../domain/limits.ts';
 import { isMirrored } from '../domain/source.ts';
-import { NO_SPEND } from '../domain/spend.ts';
 import { KeptWorkspaces } from '../store/kept-workspaces.ts';
 import { ageOf } from '../store/lease-clock.ts';
 import { Outboxes } from '../store/outboxes.ts';
 import type { Store } from '../store/store.ts';
-import { groupBy } from '../support/lists.ts';
+import type { Tally } from '../store/view/view.ts';
+import { groupBy, unique } from '../support/lists.ts';
 import { DAY, iso } from '../support/time.ts';
-import { confinementOf } from './confinement.ts';
+import { countAsking, countInbox, countParked, unroutedTallies } from './inbox.ts';
 import { landingStatus } from './landing.ts';
 import { pullRequestStatuses } from './pull-requests.ts';
 import { reviewsOf } from './reviews.ts';
+import { roleStatuses } from './roles.ts';
 import { scheduleStatuses } from './schedules.ts';
-import type { Counts, LedgerStatus, RoleStatus, Status } from './schemas.ts';
+import type { Counts, LedgerStatus, Status } from './schemas.ts';
+import { jointVersion } from './versions.ts';
 
 const NOTICE_AGE_MS = 3 * DAY;
 
@@ -27,56 +30,57 @@ export function ledgerStatus({ source, health }: Store): LedgerStatus {
   return { kind, dir, holder: alive?.holder, syncedAt, error: alive?.error, bdVersion: last?.bdVersion };
 }
 
-function roleStatuses(store: Store, agentMap: AgentMap, ready: ReadonlyMap<string, number>): RoleStatus[] {
-  const pauses = store.roles.pauses(agentMap);
-  const running = store.runs.liveByRole();
-  const spend = store.roles.spentToday();
-  const workers = groupBy(store.workers.alive(), ({ role }) => role);
-  return [...agentMap.roles].map(([role, agents]) => ({
-    role,
-    runner: agents[0]?.runner ?? 'sim',
-    labels: agents.map(({ label }) => label),
-    ready: ready.get(role) ?? 0,
-    running: running.get(role) ?? 0,
-    replicas: workers.get(role)?.length ?? 0,
-    slots: workers.get(role)?.reduce((sum, { slots }) => sum + slots, 0) ?? 0,
-    pause: pauses.get(role),
-    today: spend.get(role) ?? NO_SPEND,
-    budget: dailyAllowance(agents),
-    sandbox: confinementOf(agents, workers.get(role)?.flatMap(({ boundary }) => boundary ?? []) ?? []),
-  }));
+function quietServices({ watcherSeenAt }: Store, { holder }: LedgerStatus): Status['quiet'] {
+  if (!holder) return ['ledger'];
+  const stamp = watcherSeenAt.get();
+  return stamp !== undefined && ageOf(stamp) < 4 * WATCHER_BEAT_MS ? [] : ['watcher'];
+}
+
+function countsOf(tallies: Tally[]): Counts {
+  const counts = noCounts();
+  for (const { state, count } of tallies) {
+    counts.total += count;
+    counts[state] += count;
+  }
+  return counts;
+}
+
+/** A filter takes a label in any letter case, so its spellings are counted together. */
+function countsByLabel(tallies: Tally[]): Status['labels'] {
+  const uses = tallies.flatMap((tally) => tally.labels.map((label) => ({ label, tally })));
+  const labels = [...groupBy(uses, ({ label }) => labelKey(label)).values()].map(
+    (alike): [string, Counts] => {
+      const spellings = [...groupBy(alike, ({ label }) => label)].map(([label, some]) => ({
+        label,
+        beads: countsOf(some.map(({ tally }) => tally)).total,
+      }));
+      const commonest = spellings.reduce((best, each) => (each.beads > best.beads ? each : best));
+      return [commonest.label, countsOf(unique(alike.map(({ tally }) => tally)))];
+    },
+  );
+  return Object.fromEntries(labels);
 }
 
 /** With `assignee`, the counts are of that actor's beads alone. */
 export function statusOf(store: Store, agentMap: AgentMap | undefined, assignee?: string): Status {
   return store.db.snapshot(() => {
-    const counts = noCounts();
-    const labels = new Map<string, Counts>();
-    const ready = new Map<string, number>();
-    let unrouted = 0;
-    for (const tally of store.view.tallies()) {
-      if (assignee !== undefined && tally.assignee !== assignee) continue;
-      for (const label of tally.labels) if (!labels.has(label)) labels.set(label, noCounts());
-      for (const target of [counts, ...tally.labels.flatMap((label) => labels.get(label) ?? [])]) {
-        target.total += tally.count;
-        target[tally.state] += tally.count;
-      }
-      if (!agentMap || tally.state !== 'ready' || !tally.leaf) continue;
-      const agents = agentMap.route(tally);
-      for (const { role } of agents) ready.set(role, (ready.get(role) ?? 0) + tally.count);
-      if (agents.length === 0 && !tally.assignee) unrouted += tally.count;
-    }
+    const all = store.view.tallies();
+    const tallies = all.filter((tally) => (assignee ?? tally.assignee) === tally.assignee);
+    const [ledger, roles] = [ledgerStatus(store), roleStatuses(store, agentMap, tallies)];
     return {
-      ledger: ledgerStatus(store),
-      counts,
-      labels: Object.fromEntries(labels),
-      roles: agentMap ? roleStatuses(store, agentMap, ready) : [],
+      ledger,
+      quiet: quietServices(store, ledger),
+      counts: countsOf(tallies),
+      labels: countsByLabel(tallies),
+      roles,
+      rolesVersion: jointVersion(roles.map(({ version }) => version)),
+      inbox: countInbox(store, agentMap, roles, all),
       landing: landingStatus(store),
       pullRequests: pullRequestStatuses(store),
-      unrouted,
-      questions: store.view.asking().length,
+      unrouted: countsOf(unroutedTallies(agentMap, tallies)).total,
+      questions: countAsking(store),
       reviews: reviewsOf(store).length,
-      parked: store.progress.parked().length,
+      parked: countParked(store),
       schedules: agentMap ? scheduleStatuses(store, agentMap) : [],
       undelivered: new Outboxes(store.db).problems(),
       keptWorkspaces: new KeptWorkspaces(store.db).list(),

@@ -33,6 +33,8 @@ export interface Progress {
   checkpoint?: string;
   /** The run that split it did not end well, so its agent gets it back once the children have closed. */
   unfinished?: true;
+  /** It was `split` when it was parked, and is so again once it is retried. */
+  wasSplit?: true;
   /** Its budget counts from a person's last retry. */
   retriedAt?: string;
 }
@@ -42,8 +44,9 @@ function freshProgress(beadId: string): Progress {
 }
 
 /** A person's retry starts the counts afresh, and keeps what the next run needs. */
-export function afterRetry({ beadId, lastFailure, filesFrom, unfinished }: Progress): Progress {
-  return { ...freshProgress(beadId), lastFailure, filesFrom, unfinished, retriedAt: iso() };
+export function afterRetry({ beadId, lastFailure, filesFrom, unfinished, ...past }: Progress): Progress {
+  const hold = past.wasSplit || past.hold === 'split' ? 'split' : undefined;
+  return { ...freshProgress(beadId), hold, lastFailure, filesFrom, unfinished, retriedAt: iso() };
 }
 
 export class ProgressStore {

@@ -15,6 +15,7 @@ import { STATE_SCHEMA } from './schema.ts';
 import { StoredValue } from './stored-value.ts';
 import { reassessAll } from './view/readiness.ts';
 import { VIEW_SCHEMA } from './view/schema.ts';
+import { rebuildIndex } from './view/search.ts';
 import { View } from './view/view.ts';
 import { WorkerRegistry } from './workers.ts';
 
@@ -49,6 +50,8 @@ export interface Store {
   mergeQueues: MergeQueues;
   eventLog: EventLog;
   health: StoredValue<Health>;
+  /** When the watcher was last heard from, on the lease clock. */
+  watcherSeenAt: StoredValue<number>;
   notices: StoredValue<Notice[]>;
 }
 
@@ -61,7 +64,10 @@ function openState(path: string): Database {
 
 function attach(db: Database, source: Source, path: string): Store {
   db.run('ATTACH ? AS ledger', path);
-  db.migrate('ledger', path, VIEW_SCHEMA, reassessAll);
+  db.migrate('ledger', path, VIEW_SCHEMA, () => {
+    reassessAll(db);
+    rebuildIndex(db);
+  });
   db.exec(`PRAGMA ledger.synchronous = ${isMirrored(source) ? 'NORMAL' : 'FULL'}`);
   const runs = new RunStore(db);
   const evidence = new EvidenceChain(db);
@@ -80,6 +86,7 @@ function attach(db: Database, source: Source, path: string): Store {
     mergeQueues: new MergeQueues(db),
     eventLog: new EventLog(db),
     health: new StoredValue(db, 'health'),
+    watcherSeenAt: new StoredValue(db, 'watcher seen at'),
     notices: new StoredValue(db, 'notices'),
   };
 }

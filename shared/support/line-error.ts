@@ -4,6 +4,12 @@ export function lineError(source: string, line: number, cause: string): RouseErr
   return new RouseError('invalid', `${source}, line ${line}: ${cause}`);
 }
 
+/** The line that a `lineError` about `source` names. It is read from the message, since no more crosses a transport. */
+export function lineIn({ message }: Error, source: string): number | undefined {
+  const start = `${source}, line `;
+  return message.startsWith(start) ? Number.parseInt(message.slice(start.length)) : undefined;
+}
+
 /** A value as a message shows it: quoted, on one line and short. */
 export function shown(value: unknown): string {
   const text = JSON.stringify(value) ?? 'nothing';

@@ -13,7 +13,7 @@ export interface Answer {
 
 /** A client of the API that runs on the project's state directory. */
 export async function clientOf(project: Project) {
-  const { url }: { url: string } = await project.json(['open']);
+  const { url }: { url: string } = await project.json(['open', '--state-dir', project.stateDir]);
   const token = readFileSync(join(project.stateDir, 'token'), 'utf8').trim();
   const headers = { authorization: `Bearer ${token}` };
 

@@ -17,7 +17,21 @@ export function makeTicket(key: string, purpose: Purpose, lifeMs: number): strin
   return sign(key, purpose, `${(Date.now() + lifeMs).toString(36)}-${randomBytes(4).toString('hex')}`);
 }
 
+/** A ticket for another purpose that expires with this one, and has the same claim. */
+export function twinOf(key: string, purpose: Purpose, ticket: string): string {
+  return sign(key, purpose, claimOf(ticket));
+}
+
+/** The part that tells a ticket from others, and starts with when it expires. */
+export function claimOf(ticket: string): string {
+  return ticket.split('.', 1).join();
+}
+
+export function hasExpired(claim: string): boolean {
+  return !(Number.parseInt(claim, 36) > Date.now());
+}
+
 export function isTicket(key: string, purpose: Purpose, ticket: string): boolean {
-  const [claim = ''] = ticket.split('.', 1);
-  return isSame(ticket, Buffer.from(sign(key, purpose, claim))) && Number.parseInt(claim, 36) > Date.now();
+  const claim = claimOf(ticket);
+  return isSame(ticket, Buffer.from(sign(key, purpose, claim))) && !hasExpired(claim);
 }

@@ -1,14 +1,17 @@
 import { z } from 'zod';
-import { why } from '../../../shared/reports/schemas.ts';
+import type { AgentMap } from '../../../shared/config/agent-map.ts';
+import { spendOf, sumOf } from '../../../shared/domain/spend.ts';
+import { nextRunOf } from '../../../shared/reports/money.ts';
+import { nextRun, why } from '../../../shared/reports/schemas.ts';
+import { beadVersion } from '../../../shared/reports/versions.ts';
 import { whyOf } from '../../../shared/reports/why.ts';
 import type { Store } from '../../../shared/store/store.ts';
 import { requireStanding } from '../../../shared/store/view/view.ts';
-import { RouseError } from '../../../shared/support/errors.ts';
-import { sha256 } from '../../../shared/support/ids.ts';
 import { cardOf } from '../cards.ts';
+import { ProblemError } from '../errors.ts';
 import { graphOf } from '../graph.ts';
 import { page } from '../paging.ts';
-import { bead, beadQuery, card, newBead, type BeadDetail } from '../schemas/beads.ts';
+import { bead, beadQuery, card, newBead, nextRunQuery, type BeadDetail } from '../schemas/beads.ts';
 import { byId, errorBody, pageOf } from '../schemas/common.ts';
 import { graph, graphQuery } from '../schemas/graph.ts';
 import { answers, type Routes } from './routes.ts';
@@ -16,11 +19,7 @@ import { answers, type Routes } from './routes.ts';
 const MAX_DEPENDENTS = 200;
 const tags = ['Beads'];
 
-const idempotency = z.looseObject({
-  'idempotency-key': z.string().min(1).max(255).optional().describe('Requests with one key make one bead'),
-});
-
-function detailOf(store: Store, id: string): BeadDetail {
+function detailOf(store: Store, agentMap: AgentMap, id: string): BeadDetail {
   const { db, view } = store;
   const related = (other: string, type: string): BeadDetail['dependsOn'] => {
     const standing = view.standing(other);
@@ -31,6 +30,9 @@ function detailOf(store: Store, id: string): BeadDetail {
     return {
       ...standing.bead,
       ...cardOf(store, standing),
+      version: beadVersion(store, id),
+      spent: sumOf(store.runs.usageOn(id).map(spendOf)),
+      nextRun: nextRunOf(agentMap, standing.bead),
       comments: view.thread(id),
       hasChange: store.runs.lastChangeOn(id) !== undefined,
       dependsOn: standing.bead.dependencies?.flatMap((edge) => related(edge.depends_on_id, edge.type)) ?? [],
@@ -62,22 +64,22 @@ export const beadRoutes: Routes = async (app, { reader, liveMap, client }) => {
   app.post(
     '/api/beads',
     {
+      config: { keyIgnoresBody: true },
       schema: {
         tags,
         summary: 'Create a bead',
-        headers: idempotency,
         body: newBead,
         response: { 201: bead, default: errorBody },
       },
     },
-    async ({ body, headers: { 'idempotency-key': key } }, reply) => {
-      const request = key && `api-${sha256(key).slice(0, 32)}`;
-      const earlier = request && reader.store.view.madeByRequest(request);
-      if (earlier && earlier.title !== body.title.trim())
-        throw new RouseError('conflict', `This Idempotency-Key made ${earlier.id}, which has another title.`);
-      const { id } = await client(request).add(body);
+    async (request, reply) => {
+      const { id, title } = await client(request).add(request.body);
+      if (title !== request.body.title.trim()) {
+        const message = `This Idempotency-Key made ${id}, which has another title.`;
+        throw new ProblemError({ code: 'conflict', message, beadId: id });
+      }
       reply.code(201).header('location', `/api/beads/${encodeURIComponent(id)}`);
-      return detailOf(reader.store, id);
+      return detailOf(reader.store, liveMap.current, id);
     },
   );
 
@@ -91,13 +93,29 @@ export const beadRoutes: Routes = async (app, { reader, liveMap, client }) => {
         response: answers(bead),
       },
     },
-    ({ params }) => detailOf(reader.store, params.id),
+    ({ params }) => detailOf(reader.store, liveMap.current, params.id),
   );
 
   app.get(
     '/api/beads/:id/why',
     { schema: { tags, summary: 'Why a bead is or is not running', params: byId, response: answers(why) } },
     ({ params }) => whyOf(reader.store, liveMap.current, params.id),
+  );
+
+  app.get(
+    '/api/next-run',
+    {
+      schema: {
+        tags,
+        summary: 'Who would run a bead with these labels, and the most that they may spend',
+        querystring: nextRunQuery,
+        response: answers(z.object({ nextRun: nextRun.optional() })),
+      },
+    },
+    ({ query }) => {
+      const labels = query.labels.split(',').map((label) => label.trim());
+      return { nextRun: nextRunOf(liveMap.current, { labels: labels.filter(Boolean) }) };
+    },
   );
 
   app.get(

@@ -9,10 +9,12 @@ const config = { access: 'public' } as const;
 const open = { tags: ['Health'], security: [] };
 
 async function checkLedger(reader: Reader): Promise<void> {
-  const { holder, error, kind, syncedAt = '' } = reader.snapshot().status.ledger;
+  const { ledger, quiet } = reader.snapshot().status;
+  const { holder, error, kind, syncedAt = '' } = ledger;
   if (!holder) throw new Error('No ledger service is running.');
   if (error) throw new Error(`The ${kind} ledger is failing: ${oneLine(error, 300)}`);
   if (!Date.parse(syncedAt)) throw new Error('The ledger has not been read yet.');
+  if (quiet.includes('watcher')) throw new Error('No watcher is answering, so no new work starts.');
 }
 
 export const healthRoutes: Routes = async (app, { reader, queues }) => {
@@ -29,7 +31,11 @@ export const healthRoutes: Routes = async (app, { reader, queues }) => {
     '/readyz',
     {
       config,
-      schema: { ...open, summary: 'Redis and the ledger work', response: { 200: readiness, 503: readiness } },
+      schema: {
+        ...open,
+        summary: 'Redis, the ledger and the watcher work',
+        response: { 200: readiness, 503: readiness },
+      },
     },
     async (_, reply) => {
       const checks = await Promise.allSettled([queues.ping(), checkLedger(reader)]);

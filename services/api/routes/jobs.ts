@@ -9,9 +9,14 @@ import type { Routes } from './routes.ts';
 /** Bull Board's page asks another site for its fonts. */
 const REMOTE_LINK = /<link href="https:[^>]*>/g;
 
+/** Bull Board decodes a name twice, so it cannot open a queue with `%` in it, as the encoded names of roles have. */
+const boardName = (role: string): string => role.replaceAll('%', '％');
+
 export const jobRoutes: Routes = async (app, { queues, liveMap }) => {
   const adapters = (): BullMQAdapter[] =>
-    [...queues.all().values()].map((queue) => new BullMQAdapter(queue, { readOnlyMode: true }));
+    [...queues.all()].map(([role, queue]) =>
+      Object.assign(new BullMQAdapter(queue, { readOnlyMode: true }), { getName: () => boardName(role) }),
+    );
   const serverAdapter = new FastifyAdapter().setBasePath(JOBS_PATH);
   const uiConfig = {
     boardTitle: 'Rouse jobs',

@@ -12,10 +12,22 @@ export const loginRoutes: Routes = async (app, { guard }) => {
         response: answers(z.object({ ticket: z.string() })),
       },
     },
-    (_, reply) => {
-      const { ticket, cookies } = guard.welcome();
+    (request, reply) => {
+      const { ticket, cookies } = guard.logIn(request);
       reply.header('set-cookie', cookies);
       return { ticket };
     },
+  );
+
+  app.post(
+    '/api/logout',
+    {
+      schema: {
+        tags: ['Login'],
+        summary: `End a browser's ticket and its cookies`,
+        response: answers(z.object({})),
+      },
+    },
+    (request, reply) => void reply.header('set-cookie', guard.logOut(request)).send({}),
   );
 };

@@ -59,7 +59,7 @@ export const reviewRoutes: Routes = async (app, { reader, client }) => {
         response: answers(CATALOG.approve.output),
       },
     },
-    ({ params: { id }, body }) => client().approve({ id, commit: body?.commit }),
+    (request) => client(request).approve({ ...request.params, ...request.body }),
   );
 
   app.post(
@@ -73,7 +73,7 @@ export const reviewRoutes: Routes = async (app, { reader, client }) => {
         response: answers(CATALOG.reject.output),
       },
     },
-    ({ params: { id }, body: { text } }) => client().reject({ id, text }),
+    (request) => client(request).reject({ ...request.params, ...request.body }),
   );
 
   app.post(
@@ -83,9 +83,10 @@ export const reviewRoutes: Routes = async (app, { reader, client }) => {
         tags,
         summary: `Queue the removal of a landed bead's commit`,
         params: byId,
+        body: CATALOG.revert.input.omit({ id: true }).nullish(),
         response: answers(CATALOG.revert.output),
       },
     },
-    ({ params }) => client().revert(params),
+    (request) => client(request).revert({ ...request.params, ...request.body }),
   );
 };

@@ -75,8 +75,12 @@ export const runRoutes: Routes = async (app, { reader, liveMap, settings, client
     '/api/runs/:id/evidence',
     { schema: { tags, summary: `A run's records and files`, params: byId, response: answers(evidence) } },
     ({ params }) => {
-      const { evidence: records, artifacts } = reader.store.runs.require(params.id);
-      return { records, artifacts };
+      const { store } = reader;
+      const { evidence: records, artifacts } = store.runs.require(params.id);
+      const rescued = records
+        .map(({ seq }) => store.evidence.record(seq))
+        .flatMap((record) => (record?.kind === 'salvage' ? record.artifacts : []));
+      return { records, artifacts: [...artifacts, ...rescued.map((file) => ({ ...file, rescued: true }))] };
     },
   );
 
@@ -112,9 +116,9 @@ export const runRoutes: Routes = async (app, { reader, liveMap, settings, client
         response: { 201: run, default: errorBody },
       },
     },
-    async ({ body }, reply) => {
-      const session = await client().createSession({
-        ...body,
+    async (request, reply) => {
+      const session = await client(request).createSession({
+        ...request.body,
         skills: loadSkills(settings, liveMap.current).identity,
       });
       reply.code(201).header('location', `/api/runs/${session.id}`);

@@ -1,128 +1,127 @@
+// What a person does to beads, runs and roles.
+import type { z } from 'zod';
 import { CATALOG } from '../../../shared/protocol/catalog.ts';
-import { parkedOf, questionsOf } from '../../../shared/reports/inbox.ts';
-import { queuedBead } from '../../../shared/reports/landing-schemas.ts';
-import { queuedBeads } from '../../../shared/reports/landing.ts';
-import { parked, question } from '../../../shared/reports/schemas.ts';
+import { droppingOf } from '../../../shared/reports/dropping.ts';
 import { requireStanding } from '../../../shared/store/view/view.ts';
-import { pageOfAll } from '../paging.ts';
-import { answer, comment } from '../schemas/beads.ts';
-import { byId, byRole, pageOf, paging } from '../schemas/common.ts';
+import { comment, words } from '../schemas/beads.ts';
+import { byId, byRole } from '../schemas/common.ts';
 import { answers, type Routes } from './routes.ts';
 
 const tags = ['Steering'];
 
-export const steeringRoutes: Routes = async (app, { reader, client }) => {
-  app.get(
-    '/api/questions',
-    {
-      schema: {
-        tags,
-        summary: 'Open questions, oldest first',
-        querystring: paging,
-        response: answers(pageOf(question)),
-      },
-    },
-    ({ query }) => pageOfAll(query, questionsOf(reader.store)),
+/** The body of an action that needs none. */
+const asSeen = CATALOG.retry.input.omit({ id: true }).nullish();
+
+function onBead<Body extends z.ZodType, Answer extends z.ZodType>(
+  summary: string,
+  body: Body,
+  answer: Answer,
+): {
+  schema: {
+    tags: string[];
+    summary: string;
+    params: typeof byId;
+    body: Body;
+    response: ReturnType<typeof answers<Answer>>;
+  };
+} {
+  return { schema: { tags, summary, params: byId, body, response: answers(answer) } };
+}
+
+export const steeringRoutes: Routes = async (app, { reader, client, actor }) => {
+  const { edit, tell, retry, cancel, reopen, drop } = CATALOG;
+
+  app.post(
+    '/api/beads/:id/edit',
+    onBead(
+      `Correct a bead's title, description, labels or priority`,
+      edit.input.omit({ id: true }),
+      edit.output,
+    ),
+    (request) => client(request).edit({ ...request.params, ...request.body }),
   );
 
-  app.get(
-    '/api/parked',
-    { schema: { tags, summary: 'Parked beads', querystring: paging, response: answers(pageOf(parked)) } },
-    ({ query }) => pageOfAll(query, parkedOf(reader.store)),
-  );
-
-  app.get(
-    '/api/landing',
-    {
-      schema: {
-        tags,
-        summary: 'The beads in the merge queues, in order',
-        querystring: paging,
-        response: answers(pageOf(queuedBead)),
-      },
-    },
-    ({ query }) => pageOfAll(query, queuedBeads(reader.store)),
+  app.post('/api/beads/:id/comment', onBead('Comment on a bead', words, comment), (request) =>
+    client(request).comment({ ...request.params, ...request.body }),
   );
 
   app.post(
     '/api/beads/:id/answer',
-    {
-      schema: {
-        tags,
-        summary: `Answer a bead's questions`,
-        params: byId,
-        body: answer,
-        response: answers(comment),
-      },
-    },
-    ({ params: { id }, body: { text } }) => client().comment({ id, text, kind: 'ANSWER' }),
+    onBead(`Answer all of a bead's open questions`, words, comment),
+    (request) => client(request).comment({ ...request.params, ...request.body, kind: 'ANSWER' }),
   );
 
   app.post(
     '/api/beads/:id/tell',
-    {
-      schema: {
-        tags,
-        summary: `Give a bead's agent a note, which it sees before its work lands`,
-        params: byId,
-        body: CATALOG.tell.input.omit({ id: true }),
-        response: answers(CATALOG.tell.output),
-      },
-    },
-    ({ params: { id }, body: { text } }) => client().tell({ id, text }),
+    onBead(
+      `Give a bead's agent a note, which it sees before its work lands`,
+      tell.input.omit({ id: true }),
+      tell.output,
+    ),
+    (request) => client(request).tell({ ...request.params, ...request.body }),
   );
 
   app.post(
     '/api/beads/:id/retry',
-    {
-      schema: {
-        tags,
-        summary: 'Reopen a parked bead, or end its backoff',
-        params: byId,
-        response: answers(CATALOG.retry.output),
-      },
-    },
-    ({ params }) => client().retry(params),
+    onBead('Reopen a parked bead and the parked beads under it, or end its backoff', asSeen, retry.output),
+    (request) => client(request).retry({ ...request.params, ...request.body }),
   );
 
   app.post(
     '/api/beads/:id/cancel',
-    {
-      schema: {
-        tags,
-        summary: 'Park a bead, and stop its run',
-        params: byId,
-        response: answers(CATALOG.cancel.output),
-      },
+    onBead('Park a bead and the beads under it, and stop their runs', asSeen, cancel.output),
+    (request) => {
+      const { id } = requireStanding(reader.store.view, request.params.id).bead;
+      return client(request).cancel({ id, ...request.body });
     },
-    ({ params: { id } }) => client().cancel({ id: requireStanding(reader.store.view, id).bead.id }),
   );
 
   app.post(
     '/api/runs/:id/cancel',
+    onBead('Stop a run, and park its bead', asSeen, cancel.output),
+    (request) => {
+      const { id } = reader.store.runs.require(request.params.id);
+      return client(request).cancel({ id, ...request.body });
+    },
+  );
+
+  app.post(
+    '/api/beads/:id/reopen',
+    onBead('Open a closed bead again', reopen.input.omit({ id: true }).nullish(), reopen.output),
+    (request) => client(request).reopen({ ...request.params, ...request.body }),
+  );
+
+  app.get(
+    '/api/beads/:id/drop',
     {
       schema: {
         tags,
-        summary: 'Stop a run, and park its bead',
+        summary: 'What dropping a bead would do',
         params: byId,
-        response: answers(CATALOG.cancel.output),
+        response: answers(drop.output),
       },
     },
-    ({ params: { id } }) => client().cancel({ id: reader.store.runs.require(id).id }),
+    ({ params }) => reader.store.db.snapshot(() => droppingOf(reader.store, params.id, actor)),
+  );
+
+  app.post(
+    '/api/beads/:id/drop',
+    onBead('Park what waits for a bead, then close it and its children as Dropped', asSeen, drop.output),
+    (request) => client(request).drop({ ...request.params, ...request.body }),
   );
 
   for (const [action, verb] of [
     ['pause', 'Pause'],
     ['resume', 'Resume'],
   ] as const) {
-    const response = answers(CATALOG[action].output);
-    app.post(`/api/${action}`, { schema: { tags, summary: `${verb} every role`, response } }, () =>
-      client()[action]({}),
+    const schema = { tags, body: asSeen, response: answers(CATALOG[action].output) };
+    app.post(`/api/${action}`, { schema: { ...schema, summary: `${verb} every role` } }, (request) =>
+      client(request)[action]({ ...request.body }),
     );
     app.post(
       `/api/roles/:role/${action}`,
-      { schema: { tags, summary: `${verb} a role`, params: byRole, response } },
-      ({ params }) => client()[action](params),
+      { schema: { ...schema, summary: `${verb} a role`, params: byRole } },
+      (request) => client(request)[action]({ ...request.params, ...request.body }),
     );
   }
 };

@@ -1,7 +1,9 @@
 // What the API adds to the shared definitions of beads: its queries, and the shapes of its pages.
 import { z } from 'zod';
 import * as domain from '../../../shared/domain/schemas/beads.ts';
+import { spend } from '../../../shared/domain/schemas/fleet.ts';
 import { CATALOG } from '../../../shared/protocol/catalog.ts';
+import { nextRun, version } from '../../../shared/reports/schemas.ts';
 import { paging } from './common.ts';
 
 export const card = z
@@ -32,6 +34,12 @@ export const bead = domain.bead
   .pick({ description: true, created_by: true, close_reason: true })
   .extend({
     ...card.shape,
+    version,
+    design: z.string().optional(),
+    notes: z.string().optional(),
+    acceptance_criteria: z.string().optional(),
+    spent: spend.describe('By its own runs'),
+    nextRun: nextRun.optional().describe('Left out if no role takes it'),
     comments: z.array(comment),
     dependsOn: z.array(relation),
     dependents: z.array(relation).describe('At most 200'),
@@ -53,4 +61,8 @@ export const newBead = CATALOG.add.input.pick({
 });
 export type NewBead = z.infer<typeof newBead>;
 
-export const answer = CATALOG.comment.input.pick({ text: true });
+export const words = CATALOG.comment.input.pick({ text: true, expected: true });
+
+export const nextRunQuery = z.strictObject({
+  labels: z.string().max(4096).default('').describe('Between commas'),
+});

@@ -5,6 +5,8 @@ const problem = z.object({
   code: z.enum([...ERROR_CODES, 'unauthorized', 'too_large']),
   message: z.string(),
   field: z.string().optional().describe('The part of the request that is wrong'),
+  line: z.int().optional().describe('The line of a plan that is wrong'),
+  beadId: z.string().optional().describe('The bead that the Idempotency-Key has made already'),
 });
 export type Problem = z.infer<typeof problem>;
 export const errorBody = z.object({ error: problem }).describe('Every error has this shape');

@@ -47,7 +47,11 @@ export const outputQuery = z.strictObject({
 
 export const evidence = z.object({
   records: z.array(domain.chainLink).describe('Empty until the run is sealed'),
-  artifacts: z.array(domain.artifact),
+  artifacts: z.array(
+    domain.artifact.extend({
+      rescued: z.boolean().optional().describe('It was saved from the workspace after a crash'),
+    }),
+  ),
 });
 export type Evidence = z.infer<typeof evidence>;
 

@@ -11,7 +11,7 @@ import type { View } from '../../../shared/store/view/view.ts';
 import { newBeadId } from '../../../shared/support/ids.ts';
 import { unique } from '../../../shared/support/lists.ts';
 import { iso } from '../../../shared/support/time.ts';
-import type { Closing, Draft, Link, OwnLedger, Patch, Placing } from './ledger.ts';
+import type { Closing, Correction, Draft, Link, OwnLedger, Patch, Placing } from './ledger.ts';
 import { ViewEditor } from './view-editor.ts';
 
 const PREFIX = 'rs';
@@ -110,6 +110,10 @@ export class EmbeddedLedger implements OwnLedger {
 
   async update(ids: readonly string[], patch: Placing & Patch): Promise<void> {
     this.#change(ids, (bead) => patched(bead, patch));
+  }
+
+  edit(id: string, correction: Correction): Promise<void> {
+    return this.update([id], correction);
   }
 
   async comment(id: string, text: string, actor: string): Promise<void> {

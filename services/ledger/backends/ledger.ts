@@ -39,6 +39,9 @@ export interface Patch extends Omit<Placing, 'unstamp'> {
   removeLabels?: string[];
 }
 
+/** What a person may correct, on either ledger. An empty description removes it. */
+export type Correction = Pick<Patch, 'title' | 'description' | 'priority' | 'addLabels' | 'removeLabels'>;
+
 export interface Closing {
   id: string;
   reason: string;
@@ -77,6 +80,7 @@ interface Backend {
   claim(ids: readonly string[], actor: string, stamp?: string): Promise<void>;
   close(closings: readonly Closing[], actor: string): Promise<void>;
   update(ids: readonly string[], placing: Placing, actor: string): Promise<void>;
+  edit(id: string, correction: Correction, actor: string): Promise<void>;
   comment(id: string, text: string, actor: string): Promise<void>;
   link(id: string, link: Link, actor: string): Promise<void>;
 

@@ -10,6 +10,7 @@ import { isTemplate, isWork } from '../../../shared/domain/work.ts';
 import type { Database } from '../../../shared/store/database.ts';
 import { StoredValue } from '../../../shared/store/stored-value.ts';
 import { descendants, neighbours, reassess, stateOf } from '../../../shared/store/view/readiness.ts';
+import { index, unindex, type Indexed } from '../../../shared/store/view/search.ts';
 import type { View } from '../../../shared/store/view/view.ts';
 
 const UPSERT = `
@@ -24,6 +25,8 @@ function timeOf(text: string | undefined): number | undefined {
   return Date.parse(text ?? '') || undefined;
 }
 
+const labelsColumn = ({ labels = [] }: Bead): string => JSON.stringify(labels.toSorted());
+
 function opensOnAnyChild({ metadata }: Dependency): boolean {
   return JSON.stringify(metadata ?? '').includes('any-children');
 }
@@ -36,6 +39,8 @@ export class ViewEditor {
   readonly #unsure = new Set<string>();
   /** The beads that were removed or given other edges. All that lies under them is unsure too. */
   readonly #moved: string[] = [];
+  /** The beads that must be added to the search index when the edit ends. */
+  readonly #unindexed = new Map<string, Indexed>();
   #seq: number;
 
   private constructor(view: View) {
@@ -48,6 +53,7 @@ export class ViewEditor {
       const editor = new ViewEditor(view);
       const before = editor.#seq;
       const result = change(editor);
+      index(view.db, [...editor.#unindexed.values()]);
       editor.touch(reassess(view.db, [...editor.#unsure, ...descendants(view.db, editor.#moved)]));
       if (editor.#seq !== before)
         new StoredValue<number>(view.db, 'seq', 'ledger.view_facts').set(editor.#seq);
@@ -91,6 +97,7 @@ export class ViewEditor {
     this.#moved.push(id);
     this.#db.run('DELETE FROM edges WHERE source = ?', id);
     this.#db.run('DELETE FROM comments WHERE bead = ?', id);
+    if (!this.#unindexed.delete(id)) unindex(this.#db, [id]);
     this.#seq += this.#db.run('DELETE FROM beads WHERE id = ?', id);
   }
 
@@ -146,7 +153,7 @@ export class ViewEditor {
       timeOf(bead.closed_at),
       deferUntil > this.#now ? deferUntil : undefined,
       bead.assignee ?? '',
-      JSON.stringify(bead.labels?.toSorted() ?? []),
+      labelsColumn(bead),
       stampOf(bead, 'origin'),
       stampOf(bead, 'request'),
       Number(offered),
@@ -154,6 +161,10 @@ export class ViewEditor {
       Number(isTemplate(bead)),
     );
     this.#unsure.add(bead.id);
+    if (old?.title !== bead.title || labelsColumn(old) !== labelsColumn(bead)) {
+      if (old && !this.#unindexed.has(bead.id)) unindex(this.#db, [bead.id]);
+      this.#unindexed.set(bead.id, { id: bead.id, title: bead.title });
+    }
     const rewired = JSON.stringify(old?.dependencies) !== JSON.stringify(bead.dependencies);
     if (rewired) this.#rewire(bead, old !== undefined);
     const isWorking = (status: string | undefined): boolean => status === 'open' || status === 'in_progress';

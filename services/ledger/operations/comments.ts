@@ -1,6 +1,7 @@
 // Comments, questions, notes and delegation.
 import type { Bead, Comment } from '../../../shared/domain/bead.ts';
-import { kindOf, tagged, type CommentKind } from '../../../shared/domain/thread.ts';
+import { kindOf, tagged } from '../../../shared/domain/thread.ts';
+import type { Input } from '../../../shared/protocol/catalog.ts';
 import type { Caller } from '../../../shared/protocol/client.ts';
 import { requireStanding } from '../../../shared/store/view/view.ts';
 import { RouseError } from '../../../shared/support/errors.ts';
@@ -8,19 +9,22 @@ import { commentOnce } from '../request-log.ts';
 import type { WritableStore } from '../writable-store.ts';
 import { requireMayAnswer } from './answer-rules.ts';
 import { add } from './beads.ts';
+import { requireAsSeen } from './expected.ts';
 import { refreshView, lockedWrite } from './locked-write.ts';
 import { checkText } from './rules.ts';
 
 export function comment(
   store: WritableStore,
-  { id, text, kind }: { id: string; text: string; kind?: CommentKind },
+  { id, text, kind, expected }: Input<'comment'>,
   caller: Caller,
 ): Promise<Comment> {
   checkText(kind?.toLowerCase() ?? 'comment', text);
   const full = kind ? tagged(kind, text) : text;
   return lockedWrite(store, caller, [id], async (context) => {
     requireStanding(store.view, id);
-    if (kindOf({ text: full }) === 'ANSWER') await requireMayAnswer(store, context, id);
+    const isAnswer = kindOf({ text: full }) === 'ANSWER';
+    await requireAsSeen(store, isAnswer ? 'answer' : 'comment', { id, expected });
+    if (isAnswer) await requireMayAnswer(store, context, id);
     await commentOnce(store, caller.request, { id, text: full, actor: caller.actor });
     return store.view.thread(id).at(-1) as Comment;
   });

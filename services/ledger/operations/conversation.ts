@@ -26,7 +26,7 @@ export function spendOn({ runs }: WritableStore, { ids }: Input<'spendOn'>): Out
 
 export async function tell(
   store: WritableStore,
-  { id, text }: Input<'tell'>,
+  { id, text, expected }: Input<'tell'>,
   caller: Caller,
 ): Promise<Output<'tell'>> {
   checkText('note', text, MAX_NOTE_BYTES);
@@ -39,7 +39,7 @@ export async function tell(
       'conflict',
       `${id} has been split, so no agent will see this. Tell one of its children.`,
     );
-  const added = await comment(store, { id, text, kind: 'TELL' }, caller);
+  const added = await comment(store, { id, text, kind: 'TELL', expected }, caller);
   // It may have closed while the comment waited for the lock.
   if (requireStanding(store.view, id).state === 'done') throw tooLate();
   const run = store.runs.openOn(id);

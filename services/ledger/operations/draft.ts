@@ -10,7 +10,7 @@ export function draftOf(input: NewBead): Omit<Draft, 'metadata'> {
   const labels = unique(input.labels?.map((label) => label.trim()) ?? []);
   checkFields({ title, description, priority, labels });
   const links: Link[] = [
-    ...unique(input.dependsOn ?? []).map((target) => ({ target, type: 'blocks' })),
+    ...unique(input.dependsOn?.map((id) => id.trim()) ?? []).map((target) => ({ target, type: 'blocks' })),
     ...(parent ? [{ target: parent, type: 'parent-child' }] : []),
     ...(input.links ?? []),
   ];

@@ -3,11 +3,13 @@ import { STAMP, type Bead } from '../../../shared/domain/bead.ts';
 import type { PlanItem, Planned } from '../../../shared/domain/schemas/beads.ts';
 import type { Input } from '../../../shared/protocol/catalog.ts';
 import type { Caller } from '../../../shared/protocol/client.ts';
+import { planVersion } from '../../../shared/reports/versions.ts';
 import { messageOf } from '../../../shared/support/errors.ts';
 import { newBeadId, sha256 } from '../../../shared/support/ids.ts';
 import { lineError } from '../../../shared/support/line-error.ts';
 import { iso } from '../../../shared/support/time.ts';
 import type { WritableStore } from '../writable-store.ts';
+import { requireVersion } from './expected.ts';
 import { lockedWrite } from './locked-write.ts';
 import { checkFields, checkLink, reaches } from './rules.ts';
 
@@ -78,7 +80,7 @@ function check(store: WritableStore, name: string, planned: Planned[]): void {
 
 export function plan(
   store: WritableStore,
-  { name, items, dryRun }: Input<'plan'>,
+  { name, items, dryRun, expected }: Input<'plan'>,
   caller: Caller,
 ): Promise<Planned[]> {
   const { ledger, view } = store;
@@ -98,6 +100,11 @@ export function plan(
       return { item, id, existing: earlier !== undefined, dependsOn, ticked, differs };
     });
     check(store, name, planned);
+    requireVersion(
+      expected,
+      () => planVersion(planned),
+      'The plan or its beads have changed since the preview.',
+    );
     if (dryRun) return planned;
 
     // A millisecond apart, so that the plan's order is their order of age.

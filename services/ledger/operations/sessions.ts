@@ -5,6 +5,7 @@ import { RouseError } from '../../../shared/support/errors.ts';
 import { newId } from '../../../shared/support/ids.ts';
 import { oneLine } from '../../../shared/support/text.ts';
 import { started } from '../scheduling/claim.ts';
+import { sessionsOnHold } from '../scheduling/sessions-on-hold.ts';
 import type { WritableStore } from '../writable-store.ts';
 import { checkText } from './rules.ts';
 
@@ -38,10 +39,12 @@ export function createSession(
   return run;
 }
 
-export function startSession(
-  { db, runs }: WritableStore,
+export async function startSession(
+  store: WritableStore,
   { runId, worker, skills }: Input<'startSession'>,
-): Run {
+): Promise<Run> {
+  const { db, runs } = store;
+  const isHeld = sessionsOnHold(store, await store.agentMap());
   return db.transaction(() => {
     const waiting = runs.require(runId);
     if (waiting.state !== 'created')
@@ -49,6 +52,8 @@ export function startSession(
         'conflict',
         `The session ${runId} was already claimed by ${waiting.worker ?? 'a person'}.`,
       );
+    if (isHeld(waiting))
+      throw new RouseError('conflict', `The session ${runId} waits, since its role is paused.`);
     const run = started(waiting, worker, skills);
     runs.save(run);
     runs.renew([runId]);
@@ -56,6 +61,9 @@ export function startSession(
   });
 }
 
-export function waitingSessions({ runs }: WritableStore): string[] {
-  return runs.list({ live: true }).flatMap(({ id, state }) => (state === 'created' ? id : []));
+export async function waitingSessions(store: WritableStore): Promise<string[]> {
+  const isHeld = sessionsOnHold(store, await store.agentMap());
+  return store.runs
+    .list({ live: true })
+    .flatMap((run) => (run.state === 'created' && !isHeld(run) ? run.id : []));
 }

@@ -4,6 +4,7 @@ import { hasBead, isLive, traceEvent, type Artifact } from '../../../shared/doma
 import type { Upload } from '../../../shared/domain/schemas/runs.ts';
 import type { Input, Output } from '../../../shared/protocol/catalog.ts';
 import { runEntry } from '../../../shared/store/evidence.ts';
+import { leaseClock } from '../../../shared/store/lease-clock.ts';
 import { candidatesAfter, changesSince } from '../../../shared/store/startable.ts';
 import { tipGates } from '../landing/red-tip.ts';
 import { rolesToHint } from '../pull-requests/schedule.ts';
@@ -24,6 +25,10 @@ export async function feed(store: WritableStore, { after }: Input<'feed'>): Prom
     landing: agentMap ? rolesToHint(store, agentMap) : [],
     changes: after === undefined ? undefined : changesSince(store, after),
   }));
+}
+
+export function watcherHeartbeat({ watcherSeenAt }: WritableStore): void {
+  watcherSeenAt.set(leaseClock());
 }
 
 export function startable(store: WritableStore, { after }: Input<'startable'>): Output<'startable'> {

@@ -6,6 +6,7 @@ import { requireStanding } from '../../../shared/store/view/view.ts';
 import { RouseError } from '../../../shared/support/errors.ts';
 import { changeQueue, concludeSubmission } from '../landing/change-queue.ts';
 import { requireMap } from '../landing/require-map.ts';
+import { requireAsSeen } from '../operations/expected.ts';
 import { lockedWrite, refreshView } from '../operations/locked-write.ts';
 import { finishBatch } from '../scheduling/finish.ts';
 import type { WritableStore } from '../writable-store.ts';
@@ -21,11 +22,12 @@ export async function diff(store: WritableStore, { id }: Input<'diff'>): Promise
 
 export function approve(
   store: WritableStore,
-  { id, commit = '' }: Input<'approve'>,
+  { id, commit = '', expected }: Input<'approve'>,
   caller: Caller,
 ): Promise<Output<'approve'>> {
   return lockedWrite(store, caller, [id], async () => {
     requireStanding(store.view, id);
+    await requireAsSeen(store, 'review', { id, expected });
     const agentMap = await requireMap(store);
     const nothing = (): RouseError =>
       new RouseError('conflict', `There is nothing to approve. ${whyOf(store, agentMap, id).summary}`);
@@ -47,10 +49,11 @@ export function approve(
 
 export function reject(
   store: WritableStore,
-  { id, text }: Input<'reject'>,
+  { id, text, expected }: Input<'reject'>,
   caller: Caller,
 ): Promise<Output<'reject'>> {
   return lockedWrite(store, caller, [id], async () => {
+    await requireAsSeen(store, 'review', { id, expected });
     const agentMap = await requireMap(store);
     if (requireStanding(store.view, id).bead.status === 'closed')
       return { beadId: id, runId: requestRevert(store, agentMap, id, caller.actor, text), reverting: true };
@@ -69,12 +72,15 @@ export function reject(
 
 export function revert(
   store: WritableStore,
-  { id }: Input<'revert'>,
+  { id, expected }: Input<'revert'>,
   caller: Caller,
 ): Promise<Output<'revert'>> {
-  return lockedWrite(store, caller, [id], async () => ({
-    beadId: id,
-    runId: requestRevert(store, await requireMap(store), id, caller.actor),
-    reverting: true,
-  }));
+  return lockedWrite(store, caller, [id], async () => {
+    await requireAsSeen(store, 'review', { id, expected });
+    return {
+      beadId: id,
+      runId: requestRevert(store, await requireMap(store), id, caller.actor),
+      reverting: true,
+    };
+  });
 }

@@ -7,11 +7,13 @@ import { tipGates } from '../landing/red-tip.ts';
 import { isDelivering } from '../pull-requests/schedule.ts';
 import type { WritableStore } from '../writable-store.ts';
 import { hasFollowUps } from './follow-ups.ts';
+import { sessionsOnHold } from './sessions-on-hold.ts';
 
 /** Whether the fleet will do anything more without a person, as far as the view shows. */
 export function canProgress(store: WritableStore, agentMap: AgentMap): boolean {
-  if (store.runs.anyOpen() || hasFollowUps(store) || isLanding(store, agentMap) || dueTurns(store).length > 0)
-    return true;
+  const isHeld = sessionsOnHold(store, agentMap);
+  if (store.runs.anyOpen() && !store.runs.open().every(isHeld)) return true;
+  if (hasFollowUps(store) || isLanding(store, agentMap) || dueTurns(store).length > 0) return true;
   if (isDelivering(store, agentMap)) return true;
   const pauses = store.roles.pauses(agentMap);
   const gates = tipGates(store, agentMap);

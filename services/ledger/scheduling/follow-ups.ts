@@ -12,7 +12,12 @@ import { finishRun } from './finish.ts';
 import { answersToRelay, relayAnswer } from './questions.ts';
 
 function finishedSplits({ progress }: WritableStore): Progress[] {
-  return progress.held('split', `b.state = 'ready' AND b.family = 'closed'`);
+  const finished = `b.state = 'ready' AND b.family = 'closed'`;
+  // One that is ready though parked has been reopened with plain bd.
+  return [
+    ...progress.held('split', finished),
+    ...progress.held('parked', `${finished} AND p.doc ->> 'wasSplit'`),
+  ];
 }
 
 /** Closes a split bead without a new run. The run that split it has already sealed its evidence. */

@@ -162,10 +162,12 @@ export function judge(
   };
 
   switch (outcome) {
-    case 'cancelled':
-      return bead.ours
-        ? park(`Cancelled by ${run.cancelledBy ?? 'a person'}.`, kept)
-        : verdict({ action: 'none' }, kept);
+    case 'cancelled': {
+      if (!bead.ours) return verdict({ action: 'none' }, kept);
+      const reason = `Cancelled by ${run.cancelledBy ?? 'a person'}.`;
+      const halfSplit = { ...kept, unfinished: true, lastFailure: `${UNFINISHED} ${reason}` } as const;
+      return park(reason, bead.children === 'none' ? kept : halfSplit);
+    }
     case 'submitted':
       return verdict({ action: 'keep' }, { ...kept, hold: 'landing', claim });
     case 'done':

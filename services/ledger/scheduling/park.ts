@@ -19,7 +19,8 @@ export async function park(
   const release = claim && { assignee: claim.before.assignee ?? '', unstamp: true };
   await store.ledger.update([beadId], { status: 'blocked', ...release }, claim?.actor ?? FLEET_ACTOR);
   store.db.transaction(() => {
-    store.progress.set({ ...past, hold: 'parked', reason, dueAt: undefined, claim: undefined });
+    const wasSplit = past.hold === 'split' || past.wasSplit;
+    store.progress.set({ ...past, hold: 'parked', wasSplit, reason, dueAt: undefined, claim: undefined });
     store.eventLog.append({ type: 'parked', beadId, reason });
   });
 }

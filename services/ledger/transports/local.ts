@@ -11,13 +11,23 @@ import type { WritableStore } from '../writable-store.ts';
 export function localTransport(store: WritableStore, log: Log): (received: unknown) => Promise<unknown> {
   const handle = directTransport(store);
 
-  const answerOnce = async (request: Request): Promise<unknown> => {
+  const underWay = new Map<string, Promise<unknown>>();
+
+  const answer = async (request: Request): Promise<unknown> => {
     const id = request.caller.request;
     const kept = keptAnswer(store.db, id);
     if (kept) return kept.result;
     const result = await handle(request);
     keepAnswer(store.db, id, result);
     return result;
+  };
+
+  /** A repeat that arrives before the first has been answered shares that answer. */
+  const answerOnce = (request: Request): Promise<unknown> => {
+    const id = request.caller.request;
+    const answering = underWay.get(id) ?? answer(request).finally(() => underWay.delete(id));
+    underWay.set(id, answering);
+    return answering;
   };
 
   return async (received) => {

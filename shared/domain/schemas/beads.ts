@@ -86,7 +86,10 @@ export const beadFilter = z
     type: name,
     priority,
     assignee: name,
-    search: z.string().max(200).describe('Text in the id or the title, in any letter case'),
+    search: z
+      .string()
+      .max(200)
+      .describe('Words in the id or the title, in any order, letter case and accents'),
     parent: name,
     /** Only beads without children that are unassigned, or assigned to this actor. */
     takeableBy: name,

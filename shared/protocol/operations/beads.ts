@@ -17,7 +17,7 @@ import {
 } from '../../domain/schemas/beads.ts';
 import { count, listOf, name, text } from '../../domain/schemas/common.ts';
 import { question, status, why } from '../../reports/schemas.ts';
-import { ANYONE, byId, nothing, PEOPLE, tool, type Operation } from '../operation.ts';
+import { ANYONE, asSeen, byId, expected, nothing, PEOPLE, tool, type Operation } from '../operation.ts';
 
 const read = { callers: ANYONE, safeToRepeat: true };
 const write = { callers: ANYONE, safeToRepeat: false };
@@ -92,7 +92,7 @@ export const BEAD_OPERATIONS = {
       'spends',
       `Comments on a bead. With the kind ANSWER it answers the bead's questions and wakes its agent; with QUESTION it asks one.`,
     ),
-    input: byId.extend({
+    input: asSeen.extend({
       text: text(MAX_TEXT_BYTES),
       kind: z.enum(['QUESTION', 'ANSWER', 'NOTE', 'TELL']).optional(),
     }),
@@ -133,6 +133,7 @@ export const BEAD_OPERATIONS = {
       name: z.string(),
       items: z.array(planItem),
       dryRun: z.boolean().optional(),
+      expected,
     }),
     output: z.array(planned),
   },

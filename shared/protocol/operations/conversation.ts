@@ -7,7 +7,7 @@ import { news, seen } from '../../domain/schemas/conversation.ts';
 import { spend } from '../../domain/schemas/fleet.ts';
 import { allowance } from '../../domain/schemas/policy.ts';
 import { transcriptPage } from '../../domain/schemas/transcript.ts';
-import { ANYONE, byId, byRun, NO_AGENT, PEOPLE, SERVICES, tool, type Operation } from '../operation.ts';
+import { ANYONE, asSeen, byRun, NO_AGENT, PEOPLE, SERVICES, tool, type Operation } from '../operation.ts';
 
 const forServices = { callers: SERVICES, safeToRepeat: true };
 
@@ -41,7 +41,7 @@ export const CONVERSATION_OPERATIONS = {
       'spends',
       `Gives a bead's agent a note, which it sees before its work lands, even if it is running.`,
     ),
-    input: byId.extend({ text: text(MAX_NOTE_BYTES) }),
+    input: asSeen.extend({ text: text(MAX_NOTE_BYTES) }),
     output: z.object({
       comment,
       runId: z.string().optional().describe('The run that is under way, if one is'),

@@ -1,7 +1,7 @@
 // What a person says about a bead's change. No agent may call these.
 import { z } from 'zod';
 import { awaitedReview, beadChange } from '../../reports/review-schemas.ts';
-import { byId, nothing, PEOPLE, tool, type Operation } from '../operation.ts';
+import { asSeen, byId, nothing, PEOPLE, tool, type Operation } from '../operation.ts';
 
 const MAX_REJECTION = 20_000;
 
@@ -30,7 +30,7 @@ export const REVIEW_OPERATIONS = {
       'approves',
       'Lets a change that waits for review land. Give the commit that was read, so that no other can land in its place.',
     ),
-    input: byId.extend({
+    input: asSeen.extend({
       commit: commit.optional().describe('Refuse if the change is no longer this commit'),
     }),
     output: z.object({ beadId: z.string(), commit: z.string() }),
@@ -41,7 +41,7 @@ export const REVIEW_OPERATIONS = {
       'spends',
       'Sends a change back to its agent with what is to change, and first reverts it if it has landed.',
     ),
-    input: byId.extend({ text: z.string().trim().min(1, 'Say what is to change').max(MAX_REJECTION) }),
+    input: asSeen.extend({ text: z.string().trim().min(1, 'Say what is to change').max(MAX_REJECTION) }),
     output: sentBack,
   },
   revert: {
@@ -50,7 +50,7 @@ export const REVIEW_OPERATIONS = {
       'discards',
       `Takes a landed bead's commit out of the merge branch, through its queue, and parks the bead.`,
     ),
-    input: byId,
+    input: asSeen,
     output: sentBack,
   },
 } satisfies Record<string, Operation>;

@@ -36,6 +36,8 @@ export const WORK_OPERATIONS = {
       changes: changes.optional(),
     }),
   },
+  /** Tells people that a watcher is at work. */
+  watcherHeartbeat: { ...forServices, input: z.strictObject({}), output: z.void() },
   /** A page of all the beads that may start. `last` is set if more follow. */
   startable: {
     ...forServices,

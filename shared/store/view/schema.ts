@@ -51,5 +51,12 @@ export const VIEW_SCHEMA = [
   `
   -- A template holds back the steps under it.
   ALTER TABLE ledger.beads ADD COLUMN template INTEGER NOT NULL DEFAULT 0;
+
+  -- See search.ts. These change only with a bead's title or labels, so a claim or a close never writes them.
+  CREATE TABLE ledger.bead_text (ordinal INTEGER PRIMARY KEY, labels TEXT NOT NULL, text TEXT NOT NULL);
+  CREATE INDEX ledger.beads_by_labels ON bead_text (labels);
+  CREATE VIRTUAL TABLE ledger.bead_search USING fts5(
+    text, content = '', tokenize = 'trigram case_sensitive 1', detail = none, columnsize = 0
+  );
   `,
 ];

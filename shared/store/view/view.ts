@@ -1,10 +1,12 @@
 import type { Bead, BeadState, Comment, Memory } from '../../domain/bead.ts';
+import { labelKey } from '../../domain/labels.ts';
 import type { Filter, Standing } from '../../domain/schemas/beads.ts';
 import { RouseError } from '../../support/errors.ts';
 import { withCutMarked } from '../../support/text.ts';
-import type { Database, Param } from '../database.ts';
-import { BEAD_AND_PROGRESS, firstObstacleSql } from '../obstacles.ts';
+import type { Database } from '../database.ts';
+import { listBeads } from './listing.ts';
 import { blockers, heldAncestor } from './readiness.ts';
+import { byLabelSets, bySearch } from './search.ts';
 
 export type { Filter, Standing };
 
@@ -21,19 +23,6 @@ export interface Tally {
 
 const STANDING = `printf('{"state":"%s","held":%d,"family":"%s","asking":%d,"comments":%d,"changedAt":%d,"bead":',
   state, held, family, asking, comments, changed_at) || doc || '}'`;
-
-const CONDITIONS = {
-  status: 'status = ?',
-  label: 'labels IN (SELECT labels FROM tallies, json_each(labels) WHERE value = ? COLLATE NOCASE)',
-  statusNot: 'status != ?',
-  labels: 'NOT EXISTS (SELECT value FROM json_each(?) EXCEPT SELECT value FROM json_each(labels))',
-  type: `doc ->> 'issue_type' = ?`,
-  priority: 'priority = ?',
-  assignee: 'assignee = ?',
-  search: `instr(lower(id || ' ' || (doc ->> 'title')), lower(?))`,
-  parent: `id IN (SELECT source FROM edges WHERE target = ? AND type = 'parent-child')`,
-  takeableBy: `(SELECT ${firstObstacleSql('person')} FROM ${BEAD_AND_PROGRESS} WHERE b.id = beads.id) IS NULL`,
-} as const;
 
 /** Reads of the beads. This is the embedded ledger itself, or the last that was seen of a bd ledger. */
 export class View {
@@ -54,25 +43,28 @@ export class View {
 
   /** With a state: in the order of work, or for `done` the latest first. Without: the newest first. */
   list(filter: Filter = {}): Standing[] {
-    const where = ['true'];
-    const params: Param[] = [];
-    let order = 'ordinal DESC';
-    if (filter.state === 'done') {
-      where.push(`state = 'done'`);
-      order = 'closed_at DESC, ordinal DESC';
-    } else if (filter.state) {
-      where.push(`state != 'done' AND state = ?`);
-      params.push(filter.state);
-      order = 'priority, created_at, ordinal';
-    }
-    for (const [field, condition] of Object.entries(CONDITIONS)) {
-      const value = filter[field as keyof typeof CONDITIONS];
-      if (value === undefined) continue;
-      where.push(condition);
-      params.push(Array.isArray(value) ? JSON.stringify(value) : value);
-    }
-    const sql = `SELECT ${STANDING} FROM beads WHERE ${where.join(' AND ')} ORDER BY ${order} LIMIT ? OFFSET ?`;
-    return this.db.all<Standing>(sql, ...params, filter.limit ?? -1, filter.offset ?? 0);
+    const { search = '', label, state } = filter;
+    const hasLabel = (tally: Tally): boolean =>
+      (state ?? tally.state) === tally.state &&
+      tally.labels.some((each) => labelKey(each) === labelKey(label ?? ''));
+    return this.db.snapshot(() => {
+      const sets =
+        label === undefined
+          ? undefined
+          : this.tallies()
+              .filter(hasLabel)
+              .map(({ labels }) => labels);
+      if (sets?.length === 0) return [];
+      const narrowings = [bySearch(search), sets && byLabelSets(sets)].filter((each) => each !== undefined);
+      return listBeads<Standing>(this.db, STANDING, filter, narrowings);
+    });
+  }
+
+  /** The first of the ready beads, without an assignee or children, that these tallies count. */
+  unassignedIn(tallies: Tally[], limit: number): Standing[] {
+    if (tallies.length === 0) return [];
+    const filter = { state: 'ready', assignee: '', family: 'none', limit } as const;
+    return listBeads<Standing>(this.db, STANDING, filter, [byLabelSets(tallies.map(({ labels }) => labels))]);
   }
 
   /** The beads whose last change came after `seq`, in the order of those changes. */
@@ -111,6 +103,19 @@ export class View {
   dependents(id: string, limit = -1): { id: string; type: string }[] {
     const sql = `SELECT json_object('id', source, 'type', type) FROM edges WHERE target = ? LIMIT ?`;
     return this.db.all(sql, id, limit);
+  }
+
+  children(id: string): string[] {
+    return this.db.all<string>(
+      `SELECT json_quote(source) FROM edges WHERE target = ? AND type = 'parent-child'`,
+      id,
+    );
+  }
+
+  countChildren(id: string): number {
+    return (
+      this.db.value<number>(`SELECT count(*) FROM edges WHERE target = ? AND type = 'parent-child'`, id) ?? 0
+    );
   }
 
   thread(id: string): Comment[] {
@@ -160,7 +165,7 @@ export class View {
 
 export function requireStanding(view: View, id: string): Standing {
   const standing = view.standing(id);
-  if (!standing) throw new RouseError('not_found', `There is no bead '${id}'. Ids must be given in full.`);
+  if (!standing) throw new RouseError('not_found', `There is no bead '${id}'.`);
   return standing;
 }
 

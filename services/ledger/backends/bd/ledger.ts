@@ -2,7 +2,7 @@ import { STAMP, type Bead, type Snapshot } from '../../../../shared/domain/bead.
 import type { Threads, View } from '../../../../shared/store/view/view.ts';
 import { RouseError } from '../../../../shared/support/errors.ts';
 import { tryJson } from '../../../../shared/support/text.ts';
-import type { Closing, Draft, Link, MirroredLedger, Placing } from '../ledger.ts';
+import type { Closing, Correction, Draft, Link, MirroredLedger, Placing } from '../ledger.ts';
 import { BdClaims } from './claims.ts';
 import { BdCloses } from './closes.ts';
 import { importSnapshot } from './import.ts';
@@ -79,6 +79,28 @@ export class BdLedger implements MirroredLedger {
     const wanted = Object.entries({ status, assignee }).filter(([, value]) => value !== undefined);
     await this.#writes.update(ids, args, actor, (bead) =>
       wanted.every(([field, value]) => (bead[field] ?? '') === value),
+    );
+  }
+
+  async edit(id: string, correction: Correction, actor: string): Promise<void> {
+    const { title, description, priority, addLabels = [], removeLabels = [] } = correction;
+    const args = [
+      'update',
+      ...flags({ title, priority }),
+      ...(description === undefined ? [] : [description ? '--body-file=-' : '--description=']),
+      ...listFlag('add-label', addLabels),
+      ...listFlag('remove-label', removeLabels),
+    ];
+    await this.#writes.confirm(
+      [id],
+      'update',
+      await this.#writes.call([id], { args, actor, stdin: description }),
+      (bead) =>
+        (title ?? bead.title) === bead.title &&
+        (priority ?? bead.priority) === bead.priority &&
+        (description === undefined || description.trim() === (bead.description ?? '').trim()) &&
+        addLabels.every((label) => bead.labels?.includes(label)) &&
+        !removeLabels.some((label) => bead.labels?.includes(label)),
     );
   }
 

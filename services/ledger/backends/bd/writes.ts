@@ -28,10 +28,11 @@ export class BdWrites {
   }
 
   /** One call of `bd update` or `bd close`. It needs an id, or bd would act on the bead that it last touched. */
-  call(ids: readonly string[], { args, actor }: BdCall): Promise<BdResult> {
+  call(ids: readonly string[], { args, actor, stdin }: BdCall): Promise<BdResult> {
     return this.bd.call({
       args: [...args, '--json', '--', ...ids],
       actor,
+      stdin,
       workload: { kind: args[0] === 'close' ? 'close' : 'update', ids: ids.length },
     });
   }
