@@ -63,9 +63,12 @@ const PATCHES = [
     }),
   ),
 
-  // esbuild takes an external package for CommonJS, and would miss this one's default export.
-  patch('string-width', ({ onResolve, onLoad }, applied) => {
-    onResolve({ filter: /^string-width$/, namespace: 'file' }, ({ path }) => ({ path, namespace: 'esm' }));
+  // esbuild takes an external package for CommonJS, and would miss the default export of these.
+  patch('ES modules', ({ onResolve, onLoad }, applied) => {
+    onResolve({ filter: /^(?:string-width|p-queue)$/, namespace: 'file' }, ({ path }) => ({
+      path,
+      namespace: 'esm',
+    }));
     onLoad({ filter: /./, namespace: 'esm' }, ({ path }) => {
       applied();
       return { contents: `export default require('${path}').default` };

@@ -55,13 +55,9 @@ export function startWorker(context: ServiceContext, role: string): RoleWorker {
   const take = ({ beadId }: WakeJob): Promise<void> =>
     new Promise((freeSlot) => {
       const agentMap = liveMap.current;
-      // The slot need not wait for the ledger, unless the ending may pause the role or spend its budget.
-      const onEnding = ({ kind, usage }: Ending): void => {
-        if (
-          (kind === 'finished' || kind === 'passed') &&
-          !usage &&
-          leases.held <= slots() * (1 + FINISHING_PER_SLOT)
-        )
+      // The slot need not wait for the ledger, unless the ending may pause the role. Its cost is recorded already.
+      const onEnding = ({ kind }: Ending): void => {
+        if ((kind === 'finished' || kind === 'passed') && leases.held <= slots() * (1 + FINISHING_PER_SLOT))
           freeSlot();
       };
       leases

@@ -23,7 +23,7 @@ test.each([
 
 test.each([
   ['long.ts', /^\.+\/long\.ts$/],
-  ['string-width', /^string-width$/],
+  ['ES modules', /^(?:string-width|p-queue)$/],
 ])('the build fails when no import reaches the redirect of %s', async (name, filter) => {
   const moved: Plugin = {
     name: 'moved',

@@ -10,6 +10,7 @@ import { Repository } from '../git/repository.ts';
 import { checkInRun, type InRunVerdict } from '../landing/check-in-run.ts';
 import { CheckWorkspace } from '../landing/check-workspace.ts';
 import { findEarlierBase, findReviewedWork, findTip } from '../landing/starting-point.ts';
+import { whenCpuIsFree } from '../process/cpu-queue.ts';
 import { grantedVariables } from '../process/environment.ts';
 import { Masker } from '../process/mask.ts';
 import { paused } from '../runners/failure.ts';
@@ -86,7 +87,7 @@ export class AgentRun {
     try {
       this.process.requireInstalled();
       await requireSandbox(commandSandbox(agent, { workDir, kind: 'runs' }));
-      await this.#fillWorkspace();
+      await whenCpuIsFree('prepare', () => this.#fillWorkspace());
       await this.process.prepare(this.#checkout);
       sandbox = await agentSandbox(spec, { workDir, socket, tree: this.#checkout?.tree });
     } catch (error) {
@@ -106,10 +107,12 @@ export class AgentRun {
     const isMeantToLand = pending !== null && !failure;
     const checkout = this.#checkout;
     const saved = checkout
-      ? await saveWork(
-          { client: this.leases.client, spec, lease, reporter, checkout },
-          briefing.bead,
-          isMeantToLand,
+      ? await whenCpuIsFree('save', () =>
+          saveWork(
+            { client: this.leases.client, spec, lease, reporter, checkout },
+            briefing.bead,
+            isMeantToLand,
+          ),
         )
       : { failure: await saveFiles(workspace, reporter), commit: undefined };
     const fault = saved.failure ?? failure;
