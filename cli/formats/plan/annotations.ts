@@ -18,10 +18,24 @@ const STATEMENT = new RegExp(String.raw`^[*_]{0,2}(${FIELD})[*_]{0,2} ?:(?:[*_]{
 const NEXT_STATEMENT = new RegExp(String.raw`;|,(?=\s?(?:${FIELD}) ?:)`, 'i');
 const MISSPELT = /^(?:lab[el]|prio|depen|aft)[a-z]{0,8} ?:/i;
 
+/** spec-kit ranks its user stories from P1 to as many as there are, anywhere in the heading. */
+const STORY_PRIORITY = /\s*\(priority: ?P(\d+)[^():;]*\)/i;
+
 export const NOTHING = /^(?:nothing|none|n\/a|[-–—])\.?$/i;
 
 export function isStatement(text: string): boolean {
   return STATEMENT.test(text.trim());
+}
+
+/** The field that the line states, in lower case. */
+export function fieldOf(text: string): string | undefined {
+  return STATEMENT.exec(text.trim())?.[1]?.toLowerCase();
+}
+
+/** The names in a line such as `Depends on: a, b`. */
+export function statedPrerequisites(text: string): string | undefined {
+  const [, field = '', names] = STATEMENT.exec(text.trim()) ?? [];
+  return /^(?:after|depends|blocked)/i.test(field) ? names?.trim() : undefined;
 }
 
 /** Splits `text (remark)` at the bracket that matches its last character. */
@@ -81,6 +95,11 @@ export function applyStatement(statement: string, target: Annotations, { source,
 /** Records the `(labels: a; after: b)` groups that end a line, and returns the line without them. */
 export function takeAnnotations(line: string, target: Annotations, place: Place): string {
   let text = line.trimEnd();
+  const rank = STORY_PRIORITY.exec(text)?.[1];
+  if (rank !== undefined) {
+    applyStatement(`priority: ${Math.min(Number(rank), 4)}`, target, place);
+    text = text.replace(STORY_PRIORITY, '');
+  }
   for (let group = lastBracket(text); group; group = lastBracket(text)) {
     if (!isStatement(group.inside) && !MISSPELT.test(group.inside)) break;
     for (const statement of group.inside.split(NEXT_STATEMENT)) {

@@ -127,6 +127,8 @@ export const planItem = z.strictObject({
   dependsOn: z.array(z.string()),
   /** Names that are no part of the plan, and so must be the ids of beads. */
   dependsOnBeads: z.array(z.string()),
+  /** Messages for the user about the whole plan, each naming a line, such as a dependency that was not understood. */
+  notes: z.array(z.string()).optional(),
 });
 export type PlanItem = z.infer<typeof planItem>;
 
