@@ -58,8 +58,9 @@ async function plan(
     import('../../shared/support/read-text.ts'),
     import('../formats/plan.ts'),
   ]);
-  const items = parsePlan(await readText(file), sourceOf(file));
+  const text = await readText(file);
   const name = file === '-' ? sourceOf(file) : relative(dirname(paths.stateDir), realpathSync(file));
+  const items = parsePlan(text, sourceOf(file), file === '-' ? undefined : name);
   const planned = await client.plan({ name, items, dryRun: flags.dryRun });
   const shown = shownIds(planned, flags.dryRun);
   const beads = planned.map((each) => ({
@@ -80,6 +81,7 @@ async function plan(
       ]),
     ),
   );
+  for (const note of items.flatMap(({ notes = [] }) => notes)) printMessage(note);
   const added = planned.filter(({ existing }) => !existing).length;
   printMessage(
     `${flags.dryRun ? 'Would add' : 'Added'} ${plural(added, 'bead')}; ${planned.length - added} already there.`,

@@ -52,7 +52,7 @@ function mentionsIn(text: string, bare: boolean): Mention[] {
 function storiesOf(phase: Entry): string[] {
   const named = mentionsIn(phase.title, false).filter(({ kind }) => kind === 'story');
   if (named.length > 0) return named.flatMap(({ from, to }) => (from === to ? from : [from, to]));
-  if (!phaseNumberOf(phase)) return [];
+  if (!phaseNumberOf(phase) || STANDARD_PHASES.some((name) => name.test(phase.title))) return [];
   const items = entriesIn(phase).filter(({ kind }) => kind === 'item');
   const tagged = groupBy(items, ({ title }) => /\[US(\d+)\]/.exec(title)?.[1]);
   return [...tagged].flatMap(([story, some]) => (story && some.length * 2 > items.length ? story : []));
@@ -76,7 +76,9 @@ export class References {
   constructor(root: Entry) {
     const entries = entriesIn(root).filter(holdsItems);
     const headings = entries.filter(({ kind }) => kind === 'heading');
-    this.#phases = headings.filter(phaseNumberOf);
+    this.#phases = headings.filter(
+      (heading) => phaseNumberOf(heading) ?? /^\W*(?:\w+ )?(?:Phase|Polish)\b/.test(heading.title),
+    );
     for (const entry of entries) this.#file('task', numberOf(entry.title), entry);
     for (const heading of headings) {
       this.#file('phase', phaseNumberOf(heading), heading);

@@ -5,11 +5,15 @@ export interface Relation {
   left: string;
   right: string;
   word: 'depends' | 'after' | 'before' | 'arrow';
+  /** The word as it is written. */
+  said: string;
 }
 
 export interface Clause {
   text: string;
   relations: Relation[];
+  /** It stood in brackets. */
+  isRemark: boolean;
 }
 
 const WORDS = {
@@ -26,12 +30,16 @@ const DENIAL = /(?:\b(?:no|not|never|without)|n't)\s+(?:\w+\s+)?$/i;
 export const FREEDOM =
   /\b(?:parallel\w*|independent\w*|alongside|together|simultaneous\w*|concurrent\w*|any order|no (?:\w+ )?dependenc\w+|immediately|may|not)\b|∥|平行|並行|并行/i;
 
+/** Words that may stand between a label and its verb, as in "US2: Can start after …". */
+export const FILLER =
+  /^(?:\W|\b(?:can|must|should|will|be|is|are|it|this|these|all|both|also|only|and|so|then|phase|story|tasks?|start|begin|run|proceed|done|completed?|in|parallel)\b)*$/i;
+
 const hasWord = (text: string): boolean => text.search(WORD) >= 0;
 
 export function withoutMarkup(line: string): string {
   return line
-    .replace(/^[\s>#]*(?:[-*+]|\d+[.)])?\s+/, '')
-    .replace(/[*`]|(?<!\w)_+|_+(?!\w)/g, '')
+    .replace(/^[\s>#]*(?:(?:[-*+]|\d+[.)])\s)?/, '')
+    .replace(/[*`]|\b_{1,3}|_{1,3}\b/g, '')
     .replace(/（/g, '(')
     .replace(/）/g, ')')
     .replace(/\s+/g, ' ')
@@ -60,9 +68,10 @@ function relationsIn(clause: string): Relation[] {
     return [
       {
         word,
+        said: match[0],
         left: left.split(/\b(?:parallel (?:with|to)|alongside)\b/i)[0]?.trim() ?? '',
         right: (after.split(/\b(?:but|can|could|so|while|because|since)\b/i)[0]?.split(FREEDOM)[0] ?? '')
-          .replace(/[\s,]*(?:and)?\s*$/, '')
+          .replace(/,? ?(?:\band )?$/, '')
           .trim(),
       },
     ];
@@ -72,12 +81,21 @@ function relationsIn(clause: string): Relation[] {
 /** A comma ends a clause only between two statements, since it also separates the names in a list. */
 function splitAtCommas(sentence: string): string[] {
   const clauses: string[] = [];
+  let hasStatement = false;
   for (const piece of sentence.split(',')) {
-    const last = clauses.at(-1);
-    if (last === undefined || ((hasWord(last) || FREEDOM.test(last)) && hasWord(piece))) clauses.push(piece);
-    else clauses[clauses.length - 1] = `${last},${piece}`;
+    if (clauses.length === 0 || (hasStatement && hasWord(piece))) clauses.push(piece);
+    else clauses[clauses.length - 1] += `,${piece}`;
+    hasStatement ||= hasWord(piece) || FREEDOM.test(piece);
   }
   return clauses;
+}
+
+/** Turns "After A completes, B can start" and "A only" round, so that what is waited for follows the word. */
+function inUsualOrder(sentence: string): string {
+  return sentence
+    .trim()
+    .replace(/^(?:after|once) (.{1,80}?(?:completes?|done|finishes|\)))[,:] (.+)$/i, '$2 after $1')
+    .replace(/^(\S+(?: \d+)?) only$/i, 'only $1');
 }
 
 export function clausesOf(text: string): Clause[] {
@@ -89,9 +107,12 @@ export function clausesOf(text: string): Clause[] {
     else if (/\d/.test(inside)) return whole;
     return '';
   });
-  return [main, ...remarks]
-    .flatMap((part) => part.split(/[;；。]|\. | [-–—] (?!T?\d)|—/))
-    .flatMap(splitAtCommas)
-    .map((clause) => clause.trim())
-    .map((clause) => ({ text: clause, relations: relationsIn(clause) }));
+  return [main, ...remarks].flatMap((part, index) =>
+    part
+      .split(/[;；。]|\. | [-–—] (?!T?\d)|—/)
+      .map(inUsualOrder)
+      .flatMap(splitAtCommas)
+      .map((clause) => clause.trim())
+      .map((clause) => ({ text: clause, relations: relationsIn(clause), isRemark: index > 0 })),
+  );
 }

@@ -87,14 +87,12 @@ export class Waits {
       }
       this.keepInPlace([waiting]);
       const cause = `${shown(waiting.title)} cannot wait for line ${first.line}, which itself waits for it`;
-      this.outline.note(line, `${cause}; the order of the list stands`);
+      this.outline.note(line, `${cause}; the order of the list holds there`);
     }
     if (this.#unread.length === 0) return;
     const first = this.#unread.reduce((least, line) => Math.min(least, line));
     const others = spans(this.#unread.filter((line) => line !== first));
-    this.outline.note(
-      first,
-      `could not match all that ${others ? `this line and ${others} say` : 'this line says'} about order to tasks, so the order of the list stands in for it`,
-    );
+    const cause = `could not match the order stated here${others && `, and on lines ${others},`} to tasks`;
+    this.outline.note(first, `${cause}; the order of the list holds there`);
   }
 }
