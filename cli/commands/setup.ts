@@ -40,6 +40,7 @@ export function addToolCommands(program: Command): void {
     ),
   )
     .option('--verify', "also run each entry's setup and verify, on the commit that work starts from")
+    .option('--ledger', 'instead, test your bd on a throwaway ledger, and time its calls')
     .option('--notify', 'also send a test message to each receiver in $notify')
     .option('--no-model', "do not put one short question to each agent's model, which costs a few cents")
     .action(async (_, command: Command) =>

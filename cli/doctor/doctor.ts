@@ -10,6 +10,7 @@ import { ServiceStack } from '../../shared/support/loop.ts';
 import type { Flags } from '../commands/define.ts';
 import { inline, printLines, printResult } from '../output/print.ts';
 import { agentProgram } from './agents.ts';
+import { checkContract } from './contract/throwaway.ts';
 import type { Check, Finding } from './finding.ts';
 import { checkForges } from './forge.ts';
 import { checkLedger } from './ledger.ts';
@@ -19,6 +20,7 @@ import { checkReceivers, checkSchedules } from './unattended.ts';
 import { checkWorkspaces } from './workspaces.ts';
 
 export interface DoctorFlags extends Flags {
+  ledger?: boolean;
   verify?: boolean;
   model?: boolean;
   notify?: boolean;
@@ -39,23 +41,9 @@ function linesOf({ check, ok, detail }: Finding): string[] {
   ];
 }
 
-export async function doctor(flags: DoctorFlags): Promise<void> {
+async function checkProject(check: Check, flags: DoctorFlags): Promise<void> {
   const paths = findPaths(flags);
   hideFromSandboxes(paths);
-  const findings: Finding[] = [];
-  const check: Check = async (name, look) => {
-    let finding: Finding;
-    try {
-      finding = { check: name, ok: true, detail: await look() };
-    } catch (error) {
-      finding = { check: name, ok: false, detail: messageOf(error) };
-    }
-    findings.push(finding);
-    // As they come, since a check of the user's may take minutes.
-    if (!flags.json) await printLines(linesOf(finding));
-    return finding.ok;
-  };
-
   const stack = new ServiceStack();
   let agentMap: AgentMap | undefined;
   await check('node', node);
@@ -75,7 +63,24 @@ export async function doctor(flags: DoctorFlags): Promise<void> {
     await checkReceivers(check, agentMap, paths.stateDir, flags.notify);
     await checkSchedules(check, agentMap);
   }
+}
 
+export async function doctor(flags: DoctorFlags): Promise<void> {
+  const findings: Finding[] = [];
+  const check: Check = async (name, look) => {
+    let finding: Finding;
+    try {
+      finding = { check: name, ok: true, detail: await look() };
+    } catch (error) {
+      finding = { check: name, ok: false, detail: messageOf(error) };
+    }
+    findings.push(finding);
+    // As they come, since a check of the user's may take minutes.
+    if (!flags.json) await printLines(linesOf(finding));
+    return finding.ok;
+  };
+
+  await (flags.ledger ? checkContract(check) : checkProject(check, flags));
   await printResult(flags, findings, () => undefined);
   // A wait for a lock that is stuck would keep the process alive.
   if (findings.some(({ ok }) => !ok)) process.stdout.write('', () => process.exit(1));

@@ -1,5 +1,8 @@
 // On a bd ledger the user's own bd does the work, and its output is the answer.
 import type { Caller } from '../../../shared/protocol/client.ts';
+import { requireBead } from '../../../shared/store/view/view.ts';
+import { RouseError } from '../../../shared/support/errors.ts';
+import { unique } from '../../../shared/support/lists.ts';
 import type { MirroredLedger } from '../backends/ledger.ts';
 import type { Upstream } from '../backends/upstream.ts';
 import type { Admission } from '../operations/agent-rules.ts';
@@ -29,13 +32,22 @@ function spell({ name, flags, words }: Call): { args: string[]; files: string[] 
   return { args: [...name.split(' '), ...spelled, '--', ...words], files };
 }
 
+/** An agent may change a date but not a status, and later versions change both unless they are given the status. */
+function keepStatus({ view, upstream }: MirroredLedger, { flags }: Call, ids: string[]): void {
+  if (!flags.has('defer') || flags.has('status') || !upstream.supports('deferSetsStatus')) return;
+  const statuses = unique(ids.map((id) => requireBead(view, id).status));
+  if (statuses.length > 1)
+    throw new RouseError('refused', 'Defer beads of different statuses one at a time.');
+  flags.set('status', statuses);
+}
+
 /** Has bd carry out a checked write, and then reads back what it may have changed. */
 export async function passWrite(
   ledger: MirroredLedger,
   call: Call,
   change: Change,
   { earlier, stamps }: Admission,
-  { actor, request }: Caller,
+  { actor, request, run }: Caller,
 ): Promise<Printed> {
   if (earlier) return printCreated(call, earlier);
   const { flags } = call;
@@ -43,6 +55,7 @@ export async function passWrite(
     flags.set('metadata', [JSON.stringify(stamps)]);
     if (!change.labelsFrom) flags.set('no-inherit-labels', ['true']);
   }
+  if (change.name === 'update' && run !== undefined) keepStatus(ledger, call, change.ids);
   if (change.name === 'remember') flags.set('key', [change.memory.key]);
   try {
     return await ledger.upstream.call({ ...spell(call), actor });

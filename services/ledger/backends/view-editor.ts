@@ -31,6 +31,13 @@ function opensOnAnyChild({ metadata }: Dependency): boolean {
   return JSON.stringify(metadata ?? '').includes('any-children');
 }
 
+/** bd 1.3 folds a `blocks` edge into a `waits-for` edge to the same bead. The view keeps the two apart. */
+function unfolded(edge: Dependency): Dependency[] {
+  const alsoBlocks =
+    edge.type === 'waits-for' && /also_blocks\W+true/.test(JSON.stringify(edge.metadata ?? ''));
+  return alsoBlocks ? [edge, { ...edge, type: 'blocks' }] : [edge];
+}
+
 /** Changes the view in one transaction, and updates what is derived from the beads, such as which are ready. */
 export class ViewEditor {
   readonly #db: Database;
@@ -178,7 +185,7 @@ export class ViewEditor {
       this.#doubt(bead.id);
       this.#db.run('DELETE FROM edges WHERE source = ?', bead.id);
     }
-    for (const edge of bead.dependencies ?? []) {
+    for (const edge of bead.dependencies?.flatMap(unfolded) ?? []) {
       this.#db.run(
         'REPLACE INTO edges VALUES (?, ?, ?, ?)',
         bead.id,

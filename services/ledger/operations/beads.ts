@@ -78,7 +78,7 @@ export function close(
     if (standing.state === 'done') return { bead: standing.bead, effect: 'none' };
     const obstacle = closeObstacle(store.view, standing, caller.actor);
     if (obstacle) throw new RouseError('conflict', `${obstacle}.`);
-    await store.ledger.close([{ id, reason }], caller.actor);
+    await store.ledger.close([{ id, reason, verbatim: true }], caller.actor);
     return { bead: requireBead(store.view, id), effect: 'closed' };
   });
 }

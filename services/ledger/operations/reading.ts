@@ -3,8 +3,9 @@ import type { Output } from '../../../shared/protocol/catalog.ts';
 import type { Caller } from '../../../shared/protocol/client.ts';
 import { questionsOf } from '../../../shared/reports/inbox.ts';
 import type { Question, Status } from '../../../shared/reports/schemas.ts';
-import { statusOf } from '../../../shared/reports/status.ts';
+import { ledgerStatus, statusOf } from '../../../shared/reports/status.ts';
 import { whyOf, type Why } from '../../../shared/reports/why.ts';
+import { servedSource } from '../../../shared/store/store.ts';
 import { requireStanding, type Filter, type Standing } from '../../../shared/store/view/view.ts';
 import { listed } from '../memory/decay.ts';
 import { prime as primeOf, type Primer } from '../memory/prime.ts';
@@ -30,12 +31,19 @@ export async function show(store: WritableStore, { ids }: { ids: string[] }): Pr
   });
 }
 
+/** Whether a running ledger service keeps this view current, so that a look at the fleet need not list a bd ledger. */
+function isKeptCurrent(store: WritableStore): boolean {
+  const { holder, syncedAt } = ledgerStatus(store);
+  const isServed = holder !== undefined && servedSource(store.db).get()?.file === store.source.file;
+  return store.ledger.upstream !== undefined && isServed && syncedAt !== undefined;
+}
+
 export async function status(
   store: WritableStore,
   { mine }: { mine?: boolean },
   { actor }: Caller,
 ): Promise<Status> {
-  await refreshView(store, { scope: 'all', threads: 'unclosed' });
+  if (!isKeptCurrent(store)) await refreshView(store, { scope: 'all', threads: 'unclosed' });
   return statusOf(store, await store.agentMap(), mine ? actor : undefined);
 }
 
@@ -57,7 +65,8 @@ export async function overview(
 }
 
 export async function why(store: WritableStore, { id }: { id: string }): Promise<Why> {
-  await refreshView(store, { scope: 'unclosed', ids: [id], threads: 'unclosed' });
+  if (!isKeptCurrent(store)) await refreshView(store, { scope: 'unclosed', ids: [id], threads: 'unclosed' });
+  else if (!store.view.bead(id)) await refreshView(store, { ids: [id], threads: [id] });
   return whyOf(store, await store.agentMap(), id);
 }
 

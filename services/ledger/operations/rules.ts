@@ -6,6 +6,7 @@ import { obstacleToFleet, obstacleToPerson, type Obstacle } from '../../../share
 import { requireStanding, type Standing, type View } from '../../../shared/store/view/view.ts';
 import { RouseError } from '../../../shared/support/errors.ts';
 import { span } from '../../../shared/support/time.ts';
+import { knownVersion, supports } from '../backends/bd/versions.ts';
 import type { Link } from '../backends/ledger.ts';
 
 function holderOf(bead: Bead): string {
@@ -124,7 +125,8 @@ export function checkLink(
       { target, type },
       { target, type: edge.type },
     ]);
-  if (type === 'blocks' && (source.issue_type === 'epic') !== (other.issue_type === 'epic')) {
+  const mixesTypes = type === 'blocks' && (source.issue_type === 'epic') !== (other.issue_type === 'epic');
+  if (mixesTypes && !supports(knownVersion(view).get()?.number, 'blocksAcrossTypes')) {
     throw new RouseError(
       'invalid',
       `An epic and a task cannot block each other, and ${target} is of type ${other.issue_type}.`,

@@ -7,6 +7,7 @@ import { spendOf, sumOf, without } from '../../../shared/domain/spend.ts';
 import type { SharedBudget } from '../../../shared/protocol/operations/conversation.ts';
 import type { Store } from '../../../shared/store/store.ts';
 import { plural } from '../../../shared/support/text.ts';
+import { MAX_UNDONE_CLOSES } from './undone-closes.ts';
 
 /** A person's retry starts a bead's limits afresh. */
 function countedSince({ progress }: Store, beadId: string): string {
@@ -20,6 +21,8 @@ function spentUnder(store: Store, beadId: string, { root }: Claim): Spend {
 /** Why the bead may have no further run, if it may not. */
 export function reachedLimit(store: Store, beadId: string, claim: Claim): string | undefined {
   const { perBead, limits } = claim.terms;
+  if ((claim.before.undoneCloses ?? 0) >= MAX_UNDONE_CLOSES)
+    return `It was closed ${MAX_UNDONE_CLOSES} times in a row, and reopened at once each time. Look for a hook, a wrapper round bd or an import that does that.`;
   const runs = store.runs.countOn(beadId, countedSince(store, beadId));
   if (runs >= limits.runs) return `It has had ${plural(runs, 'run')}, which is its limit (limits.runs).`;
   const limit = Object.keys(perBead).length > 0 && exhausted(perBead, spentUnder(store, beadId, claim));

@@ -34,6 +34,7 @@ import { finishBatch } from './finish.ts';
 import { park } from './park.ts';
 import { logPauseChanges } from './pause-events.ts';
 import { repositoryOf } from './repository-of.ts';
+import { undoneCloses } from './undone-closes.ts';
 
 type ClaimRequest = Input<'startRun'>;
 
@@ -165,6 +166,7 @@ class ClaimBatch {
         labels: bead.labels ?? [],
         comments,
         split: family === 'closed' || undefined,
+        undoneCloses: undoneCloses(this.store, bead) || undefined,
       },
     };
   }

@@ -104,6 +104,8 @@ export const claim = z.object({
     labels: z.array(z.string()),
     comments: count,
     split: z.boolean().optional(),
+    /** How many of its closes in a row had been undone at once. */
+    undoneCloses: count.optional(),
   }),
 });
 export type Claim = z.infer<typeof claim>;
