@@ -15,6 +15,7 @@ import { checked, peer } from './real-path.ts';
 import { sandbox } from './sandbox.ts';
 import { shapes } from './shapes.ts';
 import type { Site } from './site.ts';
+import { slowBd } from './slow-bd.ts';
 import { idle, recovery, wake } from './waking.ts';
 import { workspaces } from './workspaces.ts';
 
@@ -35,6 +36,7 @@ const PARTS = {
   recovery,
   memory,
   shapes,
+  slowBd,
   workspaces,
   landing,
   sandbox,
