@@ -4,6 +4,7 @@ import { eventText } from '../../services/ledger/scheduling/transcript-text.ts';
 import { name } from '../../shared/domain/schemas/common.ts';
 import { CATALOG, type OperationName } from '../../shared/protocol/catalog.ts';
 import type { Client } from '../../shared/protocol/client.ts';
+import { fateOf, shownIds } from '../../shared/reports/plan.ts';
 import { RouseError } from '../../shared/support/errors.ts';
 import { parsePlan } from '../formats/plan.ts';
 import { withPresentDistance } from '../output/landing.ts';
@@ -33,7 +34,16 @@ const plan = adapter(
   }),
   async (client, { name: source, markdown, dryRun }) => {
     const planned = await client.plan({ name: source, items: parsePlan(markdown, source), dryRun });
-    return planned.map(({ item: { line, title, labels }, ...rest }) => ({ line, title, labels, ...rest }));
+    const shown = shownIds(planned, dryRun);
+    return planned.map((each) => {
+      const {
+        id,
+        item: { title, labels },
+        dependsOn,
+        differs,
+      } = each;
+      return { id: shown(id), title, labels, plan: fateOf(each), dependsOn: dependsOn.map(shown), differs };
+    });
   },
 );
 

@@ -4,7 +4,7 @@ import { headline, oneLine, shellWord } from '../../shared/support/text.ts';
 import { inline, printLines } from './print.ts';
 
 /** What it is, what has happened, and the command that deals with it. */
-function wordsOf(item: InboxItem): [subject: string, news: string, next: string] {
+export function wordsOf(item: InboxItem): [subject: string, news: string, next: string] {
   const subject =
     'beadId' in item ? `${item.beadId} ${oneLine(item.title)}` : 'role' in item ? item.role : item.branch;
   switch (item.kind) {

@@ -2,8 +2,9 @@
 import { costText, spendText } from '../../shared/domain/spend.ts';
 import { describePullRequest } from '../../shared/reports/pull-requests.ts';
 import type { Report, ReportedBead, Unmerged } from '../../shared/reports/report-schemas.ts';
-import { headline, oneLine, plural } from '../../shared/support/text.ts';
+import { plural, sentence } from '../../shared/support/text.ts';
 import { MINUTE } from '../../shared/support/time.ts';
+import { wordsOf } from './inbox.ts';
 import { markdownTable, markdownText } from './markdown.ts';
 import { inline, printLines } from './print.ts';
 import { printTable } from './table.ts';
@@ -88,15 +89,12 @@ function flakyOf({ flaky }: Report): Section {
   };
 }
 
-function needsOf({ inbox: { questions, reviews, parked } }: Report): Section {
-  return {
-    heading: 'Needs you',
-    items: [
-      ...questions.map(({ beadId, text }) => `${beadId} asks: ${oneLine(text)}`),
-      ...reviews.map(({ beadId, title }) => `${beadId} waits for your review: ${title}`),
-      ...parked.map(({ beadId, reason }) => `${beadId} is parked: ${headline(reason)}`),
-    ],
-  };
+function needsOf({ inbox: { total, items } }: Report): Section {
+  const lines = items
+    .map(wordsOf)
+    .map(([subject, news, next]) => `${subject}: ${sentence(news)} Next: ${next}`);
+  const more = total - items.length;
+  return { heading: 'Needs you', items: more > 0 ? [...lines, `and ${more} more: rouse inbox`] : lines };
 }
 
 function sectionsOf(report: Report): Section[] {

@@ -3,9 +3,8 @@ import { count, time } from '../domain/schemas/common.ts';
 import { spend } from '../domain/schemas/fleet.ts';
 import { pullRequestStatus } from '../domain/schemas/pull-requests.ts';
 import { outcome } from '../domain/schemas/runs.ts';
+import { inbox } from './inbox-schemas.ts';
 import { queueStatus } from './landing-schemas.ts';
-import { awaitedReview } from './review-schemas.ts';
-import { parked, question } from './schemas.ts';
 
 const titled = z.object({ beadId: z.string(), title: z.string() });
 
@@ -39,7 +38,10 @@ export const reportQuery = z.strictObject({
     .max(100)
     .optional()
     .describe('Such as 90m, 12h, 7d, 2027-01-05 or 2027-01-05T18:00Z. The default is 24h'),
-  limit: count.min(1).optional().describe('The most beads to list. The totals are always of all'),
+  limit: count
+    .min(1)
+    .optional()
+    .describe('The most beads to list, and items of each kind in the inbox. The totals are always of all'),
 });
 export type ReportQuery = z.infer<typeof reportQuery>;
 
@@ -57,6 +59,6 @@ export const report = z.object({
   flaky: z
     .array(z.object({ at: time, branch: z.string().optional(), beadIds: z.array(z.string()) }))
     .describe('Checks that failed and then passed on the same code: the latest 100, the newest first'),
-  inbox: z.object({ questions: z.array(question), reviews: z.array(awaitedReview), parked: z.array(parked) }),
+  inbox,
 });
 export type Report = z.infer<typeof report>;

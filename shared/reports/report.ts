@@ -9,11 +9,10 @@ import { parseSince } from '../support/since.ts';
 import { headline } from '../support/text.ts';
 import { iso, MINUTE } from '../support/time.ts';
 import { sizeOfChange } from './bead-change.ts';
-import { parkedOf, questionsOf } from './inbox.ts';
+import { inboxOf } from './inbox.ts';
 import { queueStatusOf } from './landing.ts';
 import { pullRequestStatuses } from './pull-requests.ts';
 import type { Report, ReportedBead, ReportQuery, Unmerged } from './report-schemas.ts';
-import { reviewsOf } from './reviews.ts';
 
 const MAX_FLAKY = 100;
 
@@ -97,7 +96,7 @@ export function reportOf(store: Store, agentMap: AgentMap | undefined, query: Re
       flaky: store.eventLog
         .flakySince(since, MAX_FLAKY)
         .map(({ at, branch, beadIds }) => ({ at, branch, beadIds })),
-      inbox: { questions: questionsOf(store), reviews: reviewsOf(store), parked: parkedOf(store) },
+      inbox: inboxOf(store, agentMap, query.limit),
     };
   });
 }

@@ -20,14 +20,15 @@ onBothLedgers('an assistant', (kind) => {
       markdown: '- [ ] Serve (labels: dev; id: a)\r\n- [ ] Announce (after: a)\r\n',
     };
     const [{ id }, next] = await call('plan', plan);
-    expect(await call('plan', plan)).toMatchObject([{ id, existing: true }, { existing: true }]);
+    expect(await call('plan', plan)).toMatchObject([{ id, plan: 'existing' }, { plan: 'existing' }]);
     expect(await call('why', { id: next.id })).toMatchObject({ code: 'blocked', chain: [id] });
 
     await startUp(project);
     const reaches = (code: string) =>
       until(async () => (await call('why', { id })).code === code, code, 90_000);
     await reaches('waiting');
-    await call('comment', { id, kind: 'ANSWER', text: '8080' });
+    const [asked] = (await call('inbox')).items;
+    await call('comment', { id, kind: 'ANSWER', text: '8080', expected: asked.version });
     await reaches('review');
     const { commit } = await call('diff', { id });
     await expect(call('approve', { id, commit: '0000000' })).rejects.toThrow(commit.slice(0, 7));
@@ -52,6 +53,7 @@ test('tools that spend, discard or approve say so, and --read-only leaves out al
     retry: 'SPENDS',
     resume: 'SPENDS',
     cancel: 'DISCARDS',
+    drop: 'DISCARDS',
     approve: 'APPROVES',
   };
   for (const [name, word] of Object.entries(marked))

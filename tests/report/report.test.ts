@@ -32,8 +32,8 @@ test("a night's report agrees with the runs and with git, in each of its forms",
     'beads-fails\tparked\t\t2 runs\t$1.00\tfails\n',
     `Not yet in main\n${MERGE} has 2 commits to merge:\nbeads-unpriced unpriced\nbeads-priced priced\n`,
     `the check failed and then passed, on beads-unpriced, ${MERGE}.`,
-    'beads-asks asks: Which port?',
-    'beads-fails is parked',
+    'beads-asks asks: Asks: Which port? Next: rouse answer beads-asks',
+    'beads-fails fails: Parked.',
   ])
     expect(text).toContain(line);
   expect(await project.ok(['report', '-n', '1'])).toMatch(/4 beads, 5 runs[^]*and 3 more/);

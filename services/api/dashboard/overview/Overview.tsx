@@ -15,6 +15,7 @@ import { plain } from '../parts/written.tsx';
 import { RunTable } from '../runs/RunTable.tsx';
 import { MergeQueues } from './MergeQueues.tsx';
 import { PullRequests } from './PullRequests.tsx';
+import { Report } from './Report.tsx';
 import { Roles } from './Roles.tsx';
 
 const NOTICES_SHOWN = 5;
@@ -124,6 +125,7 @@ export function Overview(): ReactNode {
       <Loaded query={useStatus()}>
         {(status) => (
           <>
+            {status.counts.total > 0 && <Report />}
             {status.counts.total === 0 ? <NoBeads /> : <Figures status={status} />}
             <Notices status={status} />
             <Roles roles={status.roles} />
