@@ -3,6 +3,7 @@ import { dirname, relative } from 'node:path';
 import type { Command } from 'commander';
 import type { Snapshot } from '../../shared/domain/bead.ts';
 import { fateOf, shownIds } from '../../shared/reports/plan.ts';
+import type { LooseEdge } from '../../shared/domain/schemas/beads.ts';
 import { plural } from '../../shared/support/text.ts';
 import type { CommandContext } from '../connect.ts';
 import { printLines, printResult, safeJson, printMessage } from '../output/print.ts';
@@ -10,6 +11,7 @@ import { printTable } from '../output/table.ts';
 import { clientAction, define, withExamples, type Flags } from './define.ts';
 
 const MANY = 500;
+const EDGES_SHOWN = 20;
 
 const sourceOf = (file: string): string => (file === '-' ? 'standard input' : file);
 
@@ -24,9 +26,24 @@ async function readExport(file: string): Promise<Snapshot> {
     printMessage(
       `This export counts comments on ${plural(uncarried, 'bead')}, but bd left them out. 'rouse export' on that ledger includes them.`,
     );
+  const unlinked = snapshot.beads.filter((bead) => bead.dependency_count && !bead.dependencies).length;
+  if (unlinked > 0)
+    printMessage(
+      `This file counts dependencies on ${plural(unlinked, 'bead')}, but does not name them, so those beads wait for nothing. An export names them.`,
+    );
   if (process.stderr.isTTY && snapshot.beads.length > MANY)
     printMessage(`Read ${snapshot.beads.length} beads. Writing them…`);
   return snapshot;
+}
+
+function reportLoose(edges: LooseEdge[]): void {
+  for (const { id, type, target, cause } of edges.slice(0, EDGES_SHOWN))
+    printMessage(
+      cause === 'missing'
+        ? `${id} depends on ${target} (${type}), which is not in the ledger, so that holds nothing back.`
+        : `bd did not keep the dependency of ${id} on ${target} (${type}).`,
+    );
+  if (edges.length > EDGES_SHOWN) printMessage(`--json lists these and ${edges.length - EDGES_SHOWN} more.`);
 }
 
 async function importFile(
@@ -35,6 +52,7 @@ async function importFile(
   file: string,
 ): Promise<void> {
   const result = await client.importAll({ ...(await readExport(file)), replace: flags.replace });
+  reportLoose(result.loose);
   if (result.kept > 0)
     printMessage(`Kept ${plural(result.kept, 'bead')} with newer changes here. --replace overwrites them.`);
   await printResult(flags, result, `Imported ${plural(result.beads, 'bead')}.`);
@@ -42,6 +60,7 @@ async function importFile(
 
 async function merge({ client }: CommandContext, flags: Flags, file: string): Promise<void> {
   const result = await client.merge(await readExport(file));
+  reportLoose(result.loose);
   await printResult(
     flags,
     result,

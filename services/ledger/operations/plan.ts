@@ -7,11 +7,12 @@ import { planVersion } from '../../../shared/reports/versions.ts';
 import { messageOf } from '../../../shared/support/errors.ts';
 import { newBeadId, sha256 } from '../../../shared/support/ids.ts';
 import { lineError } from '../../../shared/support/line-error.ts';
+import { groupBy } from '../../../shared/support/lists.ts';
 import { iso } from '../../../shared/support/time.ts';
 import type { WritableStore } from '../writable-store.ts';
 import { requireVersion } from './expected.ts';
 import { lockedWrite } from './locked-write.ts';
-import { checkFields, checkLink, reaches } from './rules.ts';
+import { checkFields, checkLink, isOrdering, reaches } from './rules.ts';
 
 const TICKED = 'Ticked in the plan';
 
@@ -60,16 +61,46 @@ function differences({ done, labels, priority }: PlanItem, bead: Bead): string[]
   ];
 }
 
+/** The beads that would be in a cycle, or wait for one. Found in one pass, since asking of each bead is quadratic. */
+function nearCycles({ view }: WritableStore, intended: Map<string, string[]>): Set<string> {
+  const waitingFor = new Map<string, number>();
+  const edges: { id: string; target: string }[] = [];
+  const ids = new Set(intended.keys());
+  for (const id of ids) {
+    const linked = (view.bead(id)?.dependencies ?? []).filter(({ type }) => isOrdering(type));
+    const targets = [...(intended.get(id) ?? []), ...linked.map((edge) => edge.depends_on_id)];
+    waitingFor.set(id, targets.length);
+    for (const target of targets) {
+      ids.add(target);
+      edges.push({ id, target });
+    }
+  }
+  const byTarget = groupBy(edges, ({ target }) => target);
+  const free = [...ids].filter((id) => waitingFor.get(id) === 0);
+  for (const done of free) {
+    ids.delete(done);
+    for (const { id } of byTarget.get(done) ?? []) {
+      waitingFor.set(id, (waitingFor.get(id) ?? 0) - 1);
+      if (waitingFor.get(id) === 0) free.push(id);
+    }
+  }
+  return ids;
+}
+
 function check(store: WritableStore, name: string, planned: Planned[]): void {
   const intended = new Map(
     planned.map((each) => [each.id, each.existing ? newBlockers(store, each) : each.dependsOn]),
   );
+  const suspects = nearCycles(store, intended);
   for (const { item, id, existing } of planned) {
     try {
       checkFields(item);
       for (const target of item.dependsOnBeads)
         checkLink(store.view, { issue_type: 'task' }, { target, type: 'blocks' });
-      const back = existing && intended.get(id)?.find((target) => reaches(store.view, target, id, intended));
+      const back =
+        existing &&
+        suspects.has(id) &&
+        intended.get(id)?.find((target) => reaches(store.view, target, id, intended));
       if (back)
         throw new Error(`it would make a cycle with a dependency that the ledger already has on ${id}`);
     } catch (error) {

@@ -113,6 +113,15 @@ export const newBead = z.strictObject({
 });
 export type NewBead = z.infer<typeof newBead>;
 
+/** An imported dependency whose target is `missing` from the ledger, or that the ledger has `refused`. */
+export const looseEdge = z.object({
+  id: z.string(),
+  type: z.string(),
+  target: z.string(),
+  cause: z.enum(['missing', 'refused']),
+});
+export type LooseEdge = z.infer<typeof looseEdge>;
+
 /** One checklist item of a Markdown plan. */
 export const planItem = z.strictObject({
   /** The same on every reading, for as long as the item keeps its title and its headings. */

@@ -9,6 +9,7 @@ import {
   label,
   memory,
   newBead,
+  looseEdge,
   planItem,
   planned,
   snapshot,
@@ -140,12 +141,12 @@ export const BEAD_OPERATIONS = {
   importAll: {
     ...bulkWrite,
     input: snapshot.extend({ replace: z.boolean().optional() }),
-    output: z.object({ beads: count, memories: count, kept: count }),
+    output: z.object({ beads: count, memories: count, kept: count, loose: z.array(looseEdge) }),
   },
   merge: {
     ...bulkWrite,
     input: snapshot,
-    output: z.object({ added: z.array(z.string()), changed: z.array(z.string()) }),
+    output: z.object({ added: z.array(z.string()), changed: z.array(z.string()), loose: z.array(looseEdge) }),
   },
   exportAll: { callers: PEOPLE, safeToRepeat: true, input: nothing, output: snapshot },
 } satisfies Record<string, Operation>;
