@@ -89,8 +89,8 @@ test.each([
 });
 
 test('a chain as long as the limit is ordered', () => {
-  const lines = Array.from({ length: 10_000 }, (_, index) => `- [ ] t${index} (after: t${index + 1})`);
-  expect(parsePlan(lines.join('\n'), 'p')[0]).toMatchObject({ title: 't9999', dependsOnBeads: ['t10000'] });
+  const lines = Array.from({ length: 10_000 }, (_, index) => `- [ ] a${index} (after: a${index + 1})`);
+  expect(parsePlan(lines.join('\n'), 'p')[0]).toMatchObject({ title: 'a9999', dependsOnBeads: ['a10000'] });
 });
 
 test('keys survive adding, reordering, renumbering, ticking and annotating; dependencies come first', () => {

@@ -34,7 +34,7 @@ export function fieldOf(text: string): string | undefined {
 
 /** The names in a line such as `Depends on: a, b`. */
 export function statedPrerequisites(text: string): string | undefined {
-  const [, field = '', names] = STATEMENT.exec(text.trim()) ?? [];
+  const [, field = '', names] = STATEMENT.exec(text.trim().replace(/^depends:/i, 'after:')) ?? [];
   return /^(?:after|depends|blocked)/i.test(field) ? names?.trim() : undefined;
 }
 

@@ -50,9 +50,11 @@ function mentionsIn(text: string, bare: boolean): Mention[] {
 
 /** The stories that a phase builds: those in its heading, or else the one that most of its tasks are tagged with. */
 function storiesOf(phase: Entry): string[] {
+  // "Hooks that US1 needs" only mentions a story.
+  if (!phaseNumberOf(phase) && !/^\W*(?:\w+ \w+: )?(?:user stor|story|US\d)/i.test(phase.title)) return [];
   const named = mentionsIn(phase.title, false).filter(({ kind }) => kind === 'story');
   if (named.length > 0) return named.flatMap(({ from, to }) => (from === to ? from : [from, to]));
-  if (!phaseNumberOf(phase) || STANDARD_PHASES.some((name) => name.test(phase.title))) return [];
+  if (STANDARD_PHASES.some((name) => name.test(phase.title))) return [];
   const items = entriesIn(phase).filter(({ kind }) => kind === 'item');
   const tagged = groupBy(items, ({ title }) => /\[US(\d+)\]/.exec(title)?.[1]);
   return [...tagged].flatMap(([story, some]) => (story && some.length * 2 > items.length ? story : []));
