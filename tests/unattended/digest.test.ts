@@ -1,0 +1,91 @@
+import { pino } from 'pino';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { startNotifier } from '../../services/notifier/notifier.ts';
+import { Pace } from '../../services/notifier/pace.ts';
+import { LiveAgentMap } from '../../shared/config/live-agent-map.ts';
+import { openLedger } from '../ledger/open.ts';
+import { script } from '../support/project.ts';
+import { until } from '../support/wait.ts';
+import { openReceiver } from './receivers.ts';
+
+/** A notifier in this process, with a webhook and Slack. */
+async function openNotifier() {
+  const { project, store } = await openLedger('embedded');
+  const [webhook, slack] = await Promise.all([
+    openReceiver(project, 'webhook'),
+    openReceiver(project, 'slack'),
+  ]);
+  for (const name of ['WEBHOOK_URL', 'SLACK_URL', 'SIGNING_SECRET']) vi.stubEnv(name, project.env[name]);
+  const warnings: string[] = [];
+  const log = pino({ level: 'warn' }, { write: (line) => warnings.push(JSON.parse(line).msg) });
+  const sender = () => ({ project: 'shop', mask: (text: string) => text });
+  const start = ($notify = [webhook.entry(), slack.entry()]) => {
+    const liveMap = new LiveAgentMap(project.setMap({ dev: script('true'), $notify }), log);
+    onTestFinished(() => liveMap.stop());
+    return startNotifier({ store, stateDir: project.stateDir, sender, log }, liveMap);
+  };
+  const park = (count: number) =>
+    store.db.transaction(() => {
+      for (let n = 0; n < count; n++) {
+        store.eventLog.append({ type: 'parked', beadId: `beads-${n}`, reason: 'It failed' });
+        store.eventLog.append({ type: 'resumed', role: 'dev' });
+      }
+    });
+  return { store, webhook, slack, warnings, start, park };
+}
+
+test('a flood becomes digests that lose nothing, and the log is not cut under them', async () => {
+  const { store, webhook, slack, start, park } = await openNotifier();
+  await start().stop();
+  park(1250);
+  store.eventLog.trim(0);
+  expect(store.eventLog.after(0, 5000)).toHaveLength(1250);
+  await start().stop();
+
+  const digests = webhook.taken();
+  expect(digests.map(({ events }) => events.length)).toEqual([...Array(12).fill(100), 50]);
+  expect(new Set(digests.flatMap(({ events }) => events.map(({ id }: { id: string }) => id))).size).toBe(
+    1250,
+  );
+  expect(slack.taken()).toMatchObject([
+    { text: expect.stringMatching(/^shop: 1250 events: parked 1250\n[^]*and 1240 more/) },
+  ]);
+  store.eventLog.trim(0);
+  expect(store.eventLog.after(0, 5000)).toEqual([]);
+});
+
+test('a message that may have arrived is sent again as it was, whatever has happened since', async () => {
+  const { webhook, start, park } = await openNotifier();
+  webhook.setMood('fails');
+  const notifier = start();
+  park(8);
+  await until(() => webhook.tries().length > 0, 'the first try');
+  park(7);
+  webhook.setMood('takes');
+  await notifier.stop();
+  await start().stop();
+  expect(webhook.bodies('takes')[0]).toBe(webhook.bodies('fails')[0]);
+  expect(webhook.taken().map(({ events }) => events.length)).toEqual([8, 7]);
+});
+
+test('a stop gives up on a receiver that hangs, and removing it says what it never got', async () => {
+  const { webhook, slack, warnings, start, park } = await openNotifier();
+  webhook.setMood('hangs');
+  const notifier = start([webhook.entry({ timeoutSeconds: 0.3 })]);
+  park(2);
+  await notifier.stop();
+  await start([slack.entry()]).stop();
+  expect(warnings.at(-1)).toBe('webhook is no longer in $notify, and never got 2 events');
+  expect(slack.tries()).toEqual([]);
+});
+
+test('an event a second makes ten messages, and then a digest every twenty seconds', () => {
+  const pace = new Pace(100);
+  const sizes: number[] = [];
+  for (let second = 0, waiting = 1; second < 70; second++, waiting++) {
+    const size = pace.take(waiting, false, second * 1001);
+    if (size > 0) sizes.push(size);
+    waiting -= size;
+  }
+  expect(sizes).toEqual([...Array(10).fill(1), 11, 20, 20]);
+});
