@@ -1,5 +1,6 @@
 import { execFile } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
+import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import getPort from 'get-port';
 import { onTestFailed, onTestFinished } from 'vitest';
@@ -7,6 +8,16 @@ import { ROOT } from '../support/folder.ts';
 import { until } from '../support/wait.ts';
 
 export const run = promisify(execFile);
+
+/** With a version, such as 0.1.0, the tests use that release's Compose files on an image of this checkout. */
+const RELEASE = process.env.ROUSE_COMPOSE_RELEASE;
+
+function fileFlags(files: string[]): string[] {
+  const folder = RELEASE ? join(ROOT, 'tests/releases', RELEASE, 'compose') : ROOT;
+  // The paths in the files count from where the first one stands in a clone.
+  const directory = join(ROOT, dirname(files[0] ?? ''));
+  return ['--project-directory', directory, ...files.flatMap((file) => ['-f', join(folder, file)])];
+}
 
 /** The address of this machine that containers can reach. */
 export async function bridgeAddress() {
@@ -32,7 +43,7 @@ export async function openStack(files: string[], settings: Record<string, string
   };
   const compose = async (...args: string[]) =>
     (
-      await run('docker', ['compose', ...files.flatMap((file) => ['-f', file]), ...args], {
+      await run('docker', ['compose', ...fileFlags(files), ...args], {
         cwd: ROOT,
         env,
         maxBuffer: Infinity,
