@@ -18,7 +18,7 @@ export function tagged(kind: CommentKind, body: string): string {
 }
 
 /** An answer settles every question before it. */
-export function openQuestions(thread: readonly Comment[]): Comment[] {
+export function openQuestions<Said extends Pick<Comment, 'text'>>(thread: readonly Said[]): Said[] {
   const lastAnswer = thread.findLastIndex((comment) => kindOf(comment) === 'ANSWER');
   return thread.slice(lastAnswer + 1).filter((comment) => kindOf(comment) === 'QUESTION');
 }

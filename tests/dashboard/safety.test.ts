@@ -52,11 +52,18 @@ describe.skipIf(!browserPath)('the dashboard', () => {
     await page.goto('/docs');
     await page.getByText('Create a bead').waitFor();
 
-    await page.evaluate('localStorage.clear()');
+    await page.goto('/');
+    await Promise.all([
+      page.waitForResponse('**/api/logout'),
+      page.getByRole('button', { name: 'Log out' }).click(),
+    ]);
     await page.goto(api.link);
     await page.getByText('the link has been used').waitFor();
+    await page.goto('/jobs');
     await page.getByLabel('Token', { exact: true }).fill(api.token);
     await page.keyboard.press('Enter');
+    await page.getByRole('link', { name: '@sessions' }).first().waitFor();
+    await page.goto('/?next=https://example.com/jobs');
     await page.getByRole('heading', { name: 'Overview' }).waitFor();
   });
 

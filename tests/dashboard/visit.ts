@@ -10,8 +10,8 @@ export function useBrowser() {
   beforeAll(async () => void (browser = await launchBrowser()));
   afterAll(() => browser.close());
 
-  return async function visit(project: Project, options?: BrowserContextOptions) {
-    const api = await startUp(project);
+  return async function visit(project: Project, options?: BrowserContextOptions, start = startUp) {
+    const api = await start(project);
     const context = await browser.newContext({ baseURL: api.url, ...options });
     const page = await context.newPage();
     const faults: string[] = [];
@@ -35,6 +35,7 @@ export function useBrowser() {
     });
     await page.goto(api.link);
     await page.getByText('Live', { exact: true }).waitFor();
-    return { api, page, context };
+    const button = (name: string) => page.getByRole('button', { name, exact: true });
+    return { api, page, context, button };
   };
 }

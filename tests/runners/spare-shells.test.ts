@@ -3,12 +3,7 @@ import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import {
-  call,
-  INLINE_INPUT_BYTES,
-  NOT_FOUND,
-  type Call,
-} from '../../shared/support/spare-shells.ts';
+import { call, INLINE_INPUT_BYTES, NOT_FOUND, type Call } from '../../shared/support/spare-shells.ts';
 
 async function run(command: string[], more: Partial<Call> = {}) {
   const { stdout, ended } = call({ command, cwd: '/', env: { PATH: process.env.PATH }, ...more });

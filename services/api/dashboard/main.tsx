@@ -8,6 +8,7 @@ import { QueryClientProvider } from '@tanstack/react-query';
 import { StrictMode } from 'react';
 import { createRoot } from 'react-dom/client';
 import { queryClient } from './client/queries.ts';
+import { PressGuard } from './parts/PressButton.tsx';
 import { Gate } from './shell/Gate.tsx';
 import { theme, variables } from './shell/theme.ts';
 
@@ -16,7 +17,9 @@ createRoot(document.getElementById('root') as HTMLElement).render(
     <MantineProvider theme={theme} cssVariablesResolver={variables} defaultColorScheme="auto">
       <Notifications limit={3} />
       <QueryClientProvider client={queryClient}>
-        <Gate />
+        <PressGuard>
+          <Gate />
+        </PressGuard>
       </QueryClientProvider>
     </MantineProvider>
   </StrictMode>,

@@ -17,7 +17,11 @@ const DROPPED = 'Dropped';
 export const wasDropped = (bead: Bead | undefined): boolean => bead?.close_reason?.split(' (')[0] === DROPPED;
 
 /** bd closes a molecule with its last step, as if that had been done. */
-async function reopenIfClosed({ ledger, view }: WritableStore, ancestors: Bead[], actor: string): Promise<void> {
+async function reopenIfClosed(
+  { ledger, view }: WritableStore,
+  ancestors: Bead[],
+  actor: string,
+): Promise<void> {
   for (const { id, status } of ancestors)
     if (view.bead(id)?.status === 'closed') await ledger.update([id], { status }, actor);
 }

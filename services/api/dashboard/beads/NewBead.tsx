@@ -1,126 +1,83 @@
-import {
-  Button,
-  Group,
-  Input,
-  Modal,
-  SegmentedControl,
-  Stack,
-  TagsInput,
-  Textarea,
-  TextInput,
-} from '@mantine/core';
-import { randomId, useSetState } from '@mantine/hooks';
-import { useMutation } from '@tanstack/react-query';
-import { createContext, use, useMemo, type ReactNode } from 'react';
+import { notifications } from '@mantine/notifications';
+import { createContext, type ReactNode } from 'react';
 import { useLocation } from 'wouter';
-import type { Card, NewBead as Draft } from '../../schemas/beads.ts';
-import { ApiError, path, post } from '../client/http.ts';
-import { useStatus } from '../client/queries.ts';
-import { Fault } from '../parts/states.tsx';
+import type { BeadDetail } from '../../schemas/beads.ts';
+import { newKey, postOnce, useAction } from '../client/action.ts';
+import { useDraft } from '../client/draft.ts';
+import { get, path, post, problemOf } from '../client/http.ts';
+import { Dialog } from '../parts/Dialog.tsx';
+import { BeadForm, BLANK_FIELDS, changesTo, fieldsOf, type Fields } from './BeadForm.tsx';
+import { BlockersInput } from './BlockersInput.tsx';
+import { routeOf } from './steering.tsx';
 
-const BLANK: Required<Draft> = { title: '', description: '', labels: [], priority: 2, dependsOn: [] };
-const PRIORITIES = [0, 1, 2, 3, 4].map((value) => ({ value, label: `P${value}` }));
+interface Draft extends Fields {
+  dependsOn: string[];
+  /** The Idempotency-Key with which it was first sent. However it is edited after that, it makes one bead. */
+  key?: string;
+}
+
+const BLANK: Draft = { ...BLANK_FIELDS, dependsOn: [] };
 
 export const OpenNewBead = createContext<() => void>(() => undefined);
 
-export function NewBeadButton(): ReactNode {
-  return (
-    <Button size="xs" onClick={use(OpenNewBead)}>
-      Create a bead
-    </Button>
-  );
+function create({ key = '', description, ...draft }: Draft): Promise<BeadDetail> {
+  return post('/api/beads', { ...draft, description: description || undefined }, { 'idempotency-key': key });
 }
 
-/** The draft outlives the dialog, so that a slip of the Escape key loses nothing. */
+/** The reply to an earlier sending may have been lost. Then the bead is there, and gets what has been edited since. */
+async function createOrCorrect(draft: Draft): Promise<BeadDetail> {
+  const bead = await create(draft).catch((error: unknown) => {
+    const made = problemOf(error)?.beadId;
+    if (!made) throw error;
+    return get<BeadDetail>(path`/api/beads/${made}`);
+  });
+  const changes = changesTo(bead, fieldsOf(draft));
+  if (Object.keys(changes).length > 0)
+    await postOnce(routeOf(bead.id, 'edit'), { ...changes, expected: bead.version });
+  if (String(bead.dependsOn.map(({ id }) => id).sort()) !== String(draft.dependsOn.toSorted())) {
+    const message = `${bead.id} had been created already, and keeps the blockers that it had then.`;
+    notifications.show({ color: 'orange', message, autoClose: false });
+  }
+  return bead;
+}
+
 export function NewBead({ opened, onClose }: { opened: boolean; onClose: () => void }): ReactNode {
   const [, navigate] = useLocation();
-  const [draft, change] = useSetState(BLANK);
-  // Sending the same draft again, after an answer was lost, makes no second bead.
-  const key = useMemo(() => randomId(`${Date.now()}-`), [draft]);
-  const create = useMutation({
-    mutationFn: () =>
-      post<Card>(
-        '/api/beads',
-        { ...draft, description: draft.description || undefined },
-        { 'idempotency-key': key },
-      ),
+  const [draft, change, discard] = useDraft('new bead', BLANK);
+  const close = (): void => {
+    discard();
+    onClose();
+  };
+  const action = useAction('/api/beads', {
+    success: 'Created the bead.',
+    fields: Object.keys(BLANK),
+    send() {
+      if (draft.key) return createOrCorrect(draft);
+      const key = newKey();
+      change({ key });
+      return create({ ...draft, key });
+    },
     onSuccess({ id }) {
-      change(BLANK);
-      onClose();
+      close();
       navigate(path`/beads/${id}`);
     },
   });
-  const field = create.error instanceof ApiError ? create.error.problem.field?.split('.')[0] : undefined;
-  const errorOn = (name: keyof Draft): string | undefined =>
-    field === name ? create.error?.message : undefined;
-  const labels = useStatus().data?.roles.flatMap((role) => role.labels);
   return (
-    <Modal
-      opened={opened}
-      onClose={onClose}
-      title="New bead"
-      size="lg"
-      closeButtonProps={{ 'aria-label': 'Close' }}
-    >
-      <form
-        onSubmit={(event) => {
-          event.preventDefault();
-          create.mutate();
-        }}
+    <Dialog opened={opened} onClose={onClose} title="New bead" size="lg">
+      <BeadForm
+        fields={draft}
+        onChange={change}
+        action={action}
+        verb="Create"
+        onSend={() => action.run({})}
+        onDiscard={close}
       >
-        <Stack gap="sm">
-          <TextInput
-            label="Title"
-            required
-            data-autofocus
-            value={draft.title}
-            error={errorOn('title')}
-            onChange={({ target }) => change({ title: target.value })}
-          />
-          <Textarea
-            label="Description"
-            description="The agent reads this. Say what done looks like."
-            autosize
-            minRows={4}
-            maxRows={12}
-            value={draft.description}
-            error={errorOn('description')}
-            onChange={({ target }) => change({ description: target.value })}
-          />
-          <TagsInput
-            label="Labels"
-            description="They choose the role. With none, eng-mgr triages the bead."
-            data={labels}
-            openOnFocus={false}
-            value={draft.labels}
-            error={errorOn('labels')}
-            onChange={(value) => change({ labels: value })}
-          />
-          <TagsInput
-            label="Depends on"
-            description="The ids of beads that must close first."
-            splitChars={[',', ' ']}
-            value={draft.dependsOn}
-            error={errorOn('dependsOn')}
-            onChange={(dependsOn) => change({ dependsOn })}
-          />
-          <Input.Wrapper label="Priority" labelElement="div" description="P0 goes first.">
-            <SegmentedControl
-              mt={4}
-              aria-label="Priority"
-              data={PRIORITIES}
-              value={draft.priority}
-              onChange={(priority) => change({ priority })}
-            />
-          </Input.Wrapper>
-          {create.error && !(field && field in BLANK) && <Fault>{create.error.message}</Fault>}
-          <Group justify="end">
-            <Button type="submit" loading={create.isPending}>
-              Create
-            </Button>
-          </Group>
-        </Stack>
-      </form>
-    </Modal>
+        <BlockersInput
+          ids={draft.dependsOn}
+          error={action.errorOn('dependsOn')}
+          onChange={(dependsOn) => change({ dependsOn })}
+        />
+      </BeadForm>
+    </Dialog>
   );
 }

@@ -1,11 +1,11 @@
 import { Badge, Group, Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
-import { bodyOf, kindOf } from '../../../../shared/domain/thread.ts';
+import { bodyOf, kindOf, openQuestions } from '../../../../shared/domain/thread.ts';
 import type { BeadDetail } from '../../schemas/beads.ts';
 import { Ago } from '../parts/Ago.tsx';
-import { AnswerForm } from '../parts/actions.tsx';
 import { Section } from '../parts/layout.tsx';
 import { Words } from '../parts/written.tsx';
+import { AnswerForm, CommentForm } from './steering.tsx';
 
 const KINDS = {
   QUESTION: <Badge color="orange">Question</Badge>,
@@ -14,8 +14,8 @@ const KINDS = {
   TELL: <Badge color="indigo">To the agent</Badge>,
 };
 
-export function Thread({ bead: { id, comments, asking } }: { bead: BeadDetail }): ReactNode {
-  if (comments.length === 0) return null;
+export function Thread({ bead }: { bead: BeadDetail }): ReactNode {
+  const { comments, asking, state } = bead;
   return (
     <Section title="Thread">
       <Stack gap="md">
@@ -36,7 +36,8 @@ export function Thread({ bead: { id, comments, asking } }: { bead: BeadDetail })
             </article>
           );
         })}
-        {asking && <AnswerForm id={id} />}
+        {asking && <AnswerForm {...bead} questions={openQuestions(comments).length} />}
+        <CommentForm {...bead} isClosed={state === 'done'} />
       </Stack>
     </Section>
   );

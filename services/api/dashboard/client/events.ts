@@ -1,10 +1,13 @@
 import { fetchEventSource } from '@microsoft/fetch-event-source';
-import { useEffect, useState } from 'react';
+import { useDocumentVisibility } from '@mantine/hooks';
+import { useEffect, useReducer, useState } from 'react';
 import { request } from './http.ts';
 import { queryClient, STATUS } from './queries.ts';
 
 const EVENTS = '/api/events';
 const RECONNECT_MS = 1000;
+/** The API sends its status every five seconds at least. A frozen one keeps the stream open, and sends nothing. */
+const QUIET_MS = 12_000;
 const REST_MS = 300;
 /** A page whose reads are slow, such as a search of a huge ledger, rests this many times as long as they took. */
 const REST_FACTOR = 4;
@@ -27,12 +30,27 @@ async function refresh(): Promise<void> {
 /** Keeps the page current. Returns whether events are arriving, which is undefined at first. */
 export function useEvents(): boolean | undefined {
   const [connected, setConnected] = useState<boolean>();
+  const [attempt, tryAgain] = useReducer((count: number) => count + 1, 0);
+  // A hidden page has no stream, so that many tabs do not use up the browser's connections.
+  const isVisible = useDocumentVisibility() === 'visible';
   useEffect(() => {
+    if (!isVisible) return;
     const leaving = new AbortController();
+    let timer: number | undefined;
+    const listen = (): void => {
+      clearTimeout(timer);
+      timer = window.setTimeout(() => {
+        setConnected(false);
+        tryAgain();
+      }, QUIET_MS);
+    };
+    listen();
     void fetchEventSource(EVENTS, {
       signal: leaving.signal,
+      openWhenHidden: true,
       fetch: (_, init) => request(EVENTS, init),
       onmessage({ event, data }) {
+        listen();
         setConnected(true);
         if (event === 'status') queryClient.setQueryData([STATUS], JSON.parse(data));
         void refresh();
@@ -45,7 +63,10 @@ export function useEvents(): boolean | undefined {
         return RECONNECT_MS;
       },
     });
-    return () => leaving.abort();
-  }, []);
+    return () => {
+      clearTimeout(timer);
+      leaving.abort();
+    };
+  }, [attempt, isVisible]);
   return connected;
 }

@@ -1,6 +1,10 @@
 import type { Problem } from '../../schemas/common.ts';
 
 const TICKET = 'rouse-ticket';
+/** A frozen server accepts a request and never answers. A write may wait for the ledger's lock, so it gets longer. */
+const READ_TIMEOUT_MS = 20_000;
+const WRITE_TIMEOUT_MS = 60_000;
+export const NO_ANSWER = 'Rouse is not answering. Is it still running?';
 const listeners = new Set<() => void>();
 
 export class ApiError extends Error {
@@ -8,6 +12,9 @@ export class ApiError extends Error {
     super(problem.message);
   }
 }
+
+export const problemOf = (error: unknown): Problem | undefined =>
+  error instanceof ApiError ? error.problem : undefined;
 
 /** The browser's proof of its login, as a store that React can follow. */
 export const ticket = {
@@ -19,7 +26,12 @@ export const ticket = {
   },
   subscribe: (listener: () => void): (() => void) => {
     listeners.add(listener);
-    return () => void listeners.delete(listener);
+    // Another tab may log in or out.
+    window.addEventListener('storage', listener);
+    return () => {
+      listeners.delete(listener);
+      window.removeEventListener('storage', listener);
+    };
   },
 };
 
@@ -28,7 +40,7 @@ export async function request(path: string, init: RequestInit = {}): Promise<Res
   const held = headers.has('authorization') ? null : ticket.get();
   if (held) headers.set('authorization', `Bearer ${held}`);
   const response = await fetch(path, { ...init, headers }).catch(() => {
-    throw new ApiError({ code: 'unavailable', message: 'Rouse is not answering. Is it still running?' });
+    throw new ApiError({ code: 'unavailable', message: NO_ANSWER });
   });
   if (response.ok) return response;
   if (response.status === 401 && held === ticket.get()) ticket.set(null);
@@ -39,7 +51,7 @@ export async function request(path: string, init: RequestInit = {}): Promise<Res
 }
 
 export async function get<T>(path: string): Promise<T> {
-  return (await (await request(path)).json()) as T;
+  return (await (await request(path, { signal: AbortSignal.timeout(READ_TIMEOUT_MS) })).json()) as T;
 }
 
 export async function post<T>(
@@ -48,7 +60,10 @@ export async function post<T>(
   more: Record<string, string> = {},
 ): Promise<T> {
   const headers = { 'content-type': 'application/json', ...more };
-  return (await (await request(path, { method: 'POST', headers, body: JSON.stringify(body) })).json()) as T;
+  const signal = AbortSignal.timeout(WRITE_TIMEOUT_MS);
+  return (await (
+    await request(path, { method: 'POST', headers, body: JSON.stringify(body), signal })
+  ).json()) as T;
 }
 
 /** `secret` is the token, or the code of a login link. */

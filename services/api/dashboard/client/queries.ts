@@ -1,16 +1,9 @@
-import { notifications } from '@mantine/notifications';
-import {
-  keepPreviousData,
-  QueryClient,
-  useMutation,
-  useQuery,
-  type UseMutationResult,
-  type UseQueryResult,
-} from '@tanstack/react-query';
+import { keepPreviousData, QueryClient, useQuery, type UseQueryResult } from '@tanstack/react-query';
 import { useState } from 'react';
 import type { Status } from '../../../../shared/reports/schemas.ts';
 import type { Page } from '../../schemas/common.ts';
-import { get, post, withQuery, type Query } from './http.ts';
+import type { BeadDetail } from '../../schemas/beads.ts';
+import { get, path, withQuery, type Query } from './http.ts';
 
 export const STATUS = '/api/status';
 export const MAX_PAGE = 500;
@@ -29,6 +22,10 @@ export function useApi<T>(url: string): UseQueryResult<T> {
 
 export function useStatus(): UseQueryResult<Status> {
   return useApi<Status>(STATUS);
+}
+
+export function useBead(id: string): UseQueryResult<BeadDetail> {
+  return useApi<BeadDetail>(path`/api/beads/${id}`);
 }
 
 export interface List<Item> {
@@ -81,13 +78,3 @@ export function useList<Item>(
 }
 
 export const idOf = ({ id }: { id: string }): string => id;
-
-/** A POST whose result is told in a notification. */
-export function useAction(url: string, success: string): UseMutationResult<unknown, Error, object | void> {
-  return useMutation({
-    mutationFn: (body) => post(url, body ?? {}),
-    onSuccess: () => void notifications.show({ color: 'teal', message: success }),
-    onError: ({ message }) => void notifications.show({ color: 'red', message, autoClose: 10_000 }),
-    onSettled: () => queryClient.invalidateQueries(),
-  });
-}

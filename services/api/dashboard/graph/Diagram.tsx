@@ -63,18 +63,18 @@ export function Diagram({ name, order, tileHeight, children: tile }: DiagramProp
             />
           ))}
         </svg>
-        {layout?.frames.map(({ key, box, tiles, isChain }) => (
+        {layout?.frames.map(({ key, box, tiles, leading }) => (
           <div
             key={key}
             style={box}
             className="diagram-frame"
-            data-kind={isChain ? 'chain' : tiles.length > 1 ? 'set' : undefined}
+            data-drawn={tiles.length > 1 || undefined}
             onPointerEnter={() => pointAt(key)}
             onPointerLeave={() => pointAt(undefined)}
             onFocus={() => pointAt(key)}
           >
             {tiles.map(({ id, box }) => (
-              <div key={id} style={box}>
+              <div key={id} style={box} data-leading={leading.has(id) || undefined}>
                 {tile(id)}
               </div>
             ))}

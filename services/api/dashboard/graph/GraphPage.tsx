@@ -4,15 +4,16 @@ import { Workflow } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link, useLocation } from 'wouter';
 import type { Graph } from '../../schemas/graph.ts';
-import { NewBeadButton } from '../beads/NewBead.tsx';
+import { StartButtons } from '../beads/NoBeads.tsx';
 import { useParam } from '../client/address.ts';
-import { get, path, withQuery } from '../client/http.ts';
-import { lookOf } from '../parts/badges.tsx';
+import { get, withQuery } from '../client/http.ts';
+import { PARENT } from '../parts/badges.tsx';
 import { count, counted } from '../parts/format.ts';
 import { Page } from '../parts/layout.tsx';
 import { Empty, Loaded } from '../parts/states.tsx';
 import { GraphView } from './GraphView.tsx';
 import { parentsOf } from './order.ts';
+import { tileOf, type Tile } from './tiles.tsx';
 
 const MAX_BEADS = 1000;
 
@@ -33,6 +34,15 @@ function omissions({ nodes, truncated, leftOut: { done, unfinished } }: Graph): 
   if (truncated)
     return `Left out: ${rest}. There is room for ${count(nodes.length)}; a bead's page leads to its own graph.`;
   return rest ? `Left out, as no part of this work: ${rest}.` : 'No bead is left out.';
+}
+
+function tilesOf({ nodes, edges }: Graph, around: string | null): Tile[] {
+  const parents = new Set(parentsOf(edges).values());
+  return nodes.map((bead) => ({
+    ...tileOf(bead),
+    ...(bead.state === 'ready' && parents.has(bead.id) && { look: PARENT }),
+    isCurrent: bead.id === around,
+  }));
 }
 
 function Parents({ graph, under }: { graph: Graph; under: string | null }): ReactNode {
@@ -76,24 +86,12 @@ export function GraphPage(): ReactNode {
       <Loaded query={query}>
         {(graph) =>
           graph.nodes.length > 0 ? (
-            <GraphView
-              key={url}
-              name={url}
-              edges={graph.edges}
-              tiles={graph.nodes.map((bead) => ({
-                id: bead.id,
-                title: bead.title,
-                note: bead.id,
-                look: lookOf(bead),
-                href: path`/beads/${bead.id}`,
-                isCurrent: bead.id === around,
-              }))}
-            >
+            <GraphView key={url} name={url} edges={graph.edges} tiles={tilesOf(graph, around)}>
               {omissions(graph)}
             </GraphView>
           ) : (
             <Paper>
-              <Empty icon={Workflow} title="Nothing to draw" action={<NewBeadButton />}>
+              <Empty icon={Workflow} title="Nothing to draw" action={<StartButtons />}>
                 Beads show here in the order in which they can be done.
               </Empty>
             </Paper>

@@ -46,7 +46,8 @@ export function GraphView({ name, tiles, edges, children }: GraphViewProps): Rea
   const draw = (id: string): ReactNode => {
     const group = groups?.find(({ key }) => key === id);
     const tile = byId.get(id);
-    if (group) return <GroupTile name={nameOf(group)} tiles={tilesOf(group)} onOpen={() => open(id)} />;
+    if (group && group.ids.length > 1)
+      return <GroupTile name={nameOf(group)} tiles={tilesOf(group)} onOpen={() => open(id)} />;
     return tile && <BeadTile tile={tile} />;
   };
   return (

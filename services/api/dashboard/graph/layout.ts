@@ -3,11 +3,11 @@
 import { groupBy } from '../../../../shared/support/lists.ts';
 import type { Frame } from './frames.ts';
 
-const MIN_COLUMN = 200;
+const MIN_COLUMN = 180;
 /** Around a frame's tiles, between them, and between rows of frames. */
 const PADDING = 6;
 const GAP = { x: 24, y: 8 };
-const ROW_GAP = 34;
+const ROW_GAP = 30;
 const MARGIN = 8;
 /** Arrows that share a way down lie this far apart. */
 const LANES = [0, -3, 3];
@@ -38,13 +38,14 @@ interface Seat {
 /** Gives each frame the highest row that has room for it, as nearly under what comes before it as it can be. */
 function seatsOf(frames: Frame[], columns: number): Map<string, Seat> {
   const seats = new Map<string, Seat>();
+  const roots = frames.filter(({ before }) => before.length === 0).length;
   const taken: boolean[][] = [];
   for (const frame of frames) {
-    const down = Math.ceil(frame.ids.length / columns);
-    const across = Math.ceil(frame.ids.length / down);
+    const across = Math.min(frame.ids.length, columns);
+    const down = Math.ceil(frame.ids.length / across);
     const above = frame.before.flatMap((key) => seats.get(key) ?? []);
     const middle = above.reduce((sum, seat) => sum + seat.column + seat.across / 2, 0) / above.length;
-    const wanted = (above.length > 0 ? middle : columns / 2) - across / 2;
+    const wanted = (above.length > 0 ? middle : roots > 1 ? 0 : columns / 2) - across / 2;
     const nearestFirst = [...Array(columns - across + 1).keys()].sort(
       (a, b) => Math.abs(a - wanted) - Math.abs(b - wanted),
     );

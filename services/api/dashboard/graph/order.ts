@@ -7,7 +7,7 @@ export type Edge = Graph['edges'][number];
 /** What comes directly before each item. An item is listed after all of those. */
 export type Order = Map<string, string[]>;
 
-const BLOCKING = ['blocks', 'conditional-blocks', 'waits-for'];
+export const BLOCKING = ['blocks', 'conditional-blocks', 'waits-for'];
 
 /**
  * Keeps to the order of `ids` where it can. It drops each arrow that others imply, one that would close a cycle,

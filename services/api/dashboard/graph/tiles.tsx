@@ -2,7 +2,9 @@ import { ColorSwatch, Group, Progress, Text, UnstyledButton } from '@mantine/cor
 import type { CSSProperties, ReactNode } from 'react';
 import { Link } from 'wouter';
 import { groupBy } from '../../../../shared/support/lists.ts';
-import { BEAD_LOOKS, type Look } from '../parts/badges.tsx';
+import type { Card } from '../../schemas/beads.ts';
+import { path } from '../client/http.ts';
+import { BEAD_LOOKS, lookOf, type Look } from '../parts/badges.tsx';
 import { count, counted } from '../parts/format.ts';
 
 /** A bead, or an item of a plan that is no bead yet. */
@@ -16,8 +18,12 @@ export interface Tile {
   isCurrent?: boolean;
 }
 
+export function tileOf(bead: Card): Tile {
+  return { id: bead.id, title: bead.title, note: bead.id, look: lookOf(bead), href: path`/beads/${bead.id}` };
+}
+
 export const BEAD_HEIGHT = 64;
-export const GROUP_HEIGHT = 104;
+export const GROUP_HEIGHT = 98;
 
 const tinted = (color: string): CSSProperties =>
   ({ '--state': `var(--mantine-color-${color}-${color === 'gray' ? 5 : 6})` }) as CSSProperties;

@@ -1,130 +1,75 @@
-import { Divider, Group, Paper, Spoiler, Stack, Text } from '@mantine/core';
-import { Inbox } from 'lucide-react';
-import type { ReactNode } from 'react';
-import type { AwaitedReview } from '../../../../shared/reports/review-schemas.ts';
-import type { Parked, Question } from '../../../../shared/reports/schemas.ts';
-import { useList, type List } from '../client/queries.ts';
-import { Ago } from '../parts/Ago.tsx';
-import { BeadLink } from '../parts/BeadLink.tsx';
-import { AnswerForm, RetryButton } from '../parts/actions.tsx';
-import { counted } from '../parts/format.ts';
+import { Divider, Paper, Stack, Text } from '@mantine/core';
+import { keepPreviousData, useQuery } from '@tanstack/react-query';
+import { Inbox as InboxIcon } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import type { Inbox, InboxItem } from '../../../../shared/reports/inbox-schemas.ts';
+import { get, withQuery } from '../client/http.ts';
+import { MAX_PAGE } from '../client/queries.ts';
+import { count } from '../parts/format.ts';
 import { Page, Section } from '../parts/layout.tsx';
 import { Empty, Loaded, More } from '../parts/states.tsx';
-import { ReviewLink } from '../review/ReviewLink.tsx';
+import { KINDS } from './entries.tsx';
 
-const PAGE = { limit: 20 };
-const questionKey = ({ beadId, askedAt, text }: Question): string => `${beadId} ${askedAt} ${text}`;
-const beadKey = ({ beadId }: Parked | AwaitedReview): string => beadId;
+const STEP = 20;
 
-function Heading({
-  item,
-  children,
-}: {
-  item: Question | Parked | AwaitedReview;
-  children: ReactNode;
-}): ReactNode {
-  return (
-    <div>
-      <BeadLink id={item.beadId}>{item.title}</BeadLink>
-      <Text size="xs" c="dimmed">
-        {item.beadId} · {children}
-      </Text>
-    </div>
-  );
-}
-
-function Words({ children }: { children: string }): ReactNode {
-  return (
-    <Spoiler maxHeight={130} showLabel="Show all" hideLabel="Show less" fz="sm" className="written">
-      {children}
-    </Spoiler>
-  );
-}
-
-function Asked({ item }: { item: Question }): ReactNode {
-  return (
-    <>
-      <Heading item={item}>
-        {item.author} asked <Ago time={item.askedAt} />
-        {item.forwardedTo && ` · put to another role as ${item.forwardedTo}`}
-      </Heading>
-      <Words>{item.text}</Words>
-      <AnswerForm id={item.beadId} />
-    </>
-  );
-}
-
-function Awaited({ item }: { item: AwaitedReview }): ReactNode {
-  return (
-    <>
-      <Group justify="space-between" wrap="nowrap" align="start">
-        <Heading item={item}>
-          passed its check <Ago time={item.askedAt} />
-        </Heading>
-        <ReviewLink id={item.beadId} isAwaited />
-      </Group>
-      <Words>{item.reason}</Words>
-    </>
-  );
-}
-
-function Stuck({ item }: { item: Parked }): ReactNode {
-  return (
-    <>
-      <Group justify="space-between" wrap="nowrap" align="start">
-        <Heading item={item}>{counted(item.attempts, 'failed attempt')}</Heading>
-        <RetryButton id={item.beadId} />
-      </Group>
-      <Words>{item.reason}</Words>
-    </>
-  );
-}
-
-interface TrayProps<Item> {
-  title: string;
-  list: List<Item>;
-  keyOf: (item: Item) => string;
-  entry: (props: { item: Item }) => ReactNode;
-}
-
-function Tray<Item>({ title, list, keyOf, entry: Entry }: TrayProps<Item>): ReactNode {
-  if (list.data?.length === 0) return null;
-  return (
-    <Section title={title}>
-      <Stack gap="md">
-        <Loaded query={list}>
-          {(items) =>
-            items.map((item) => (
-              <Stack key={keyOf(item)} component="article" gap="xs">
-                <Divider />
-                <Entry item={item} />
-              </Stack>
-            ))
-          }
-        </Loaded>
-        <More list={list} />
-      </Stack>
-    </Section>
-  );
-}
+const keyOf = (item: InboxItem): string =>
+  'beadId' in item ? item.beadId : 'role' in item ? item.role : `${item.repo} ${item.branch}`;
 
 export function InboxPage(): ReactNode {
-  const questions = useList('/api/questions', PAGE, questionKey);
-  const parked = useList<Parked>('/api/parked', PAGE, beadKey);
-  const reviews = useList<AwaitedReview>('/api/reviews', PAGE, beadKey);
+  const [limit, setLimit] = useState(STEP);
+  const url = withQuery('/api/inbox', { limit });
+  const query = useQuery({
+    queryKey: [url],
+    queryFn: () => get<Inbox>(url),
+    placeholderData: keepPreviousData,
+  });
+  const growth = {
+    isGrowing: query.isPlaceholderData,
+    grow: () => setLimit(Math.min(MAX_PAGE, limit + STEP)),
+  };
+  const trays = ({ items, counts }: Inbox): ReactNode =>
+    Object.entries(KINDS).map(([kind, { title, Entry }]) => {
+      const shown = items.filter((item) => item.kind === kind);
+      const total = counts[kind as InboxItem['kind']];
+      const Shown = Entry as (item: InboxItem) => ReactNode;
+      const tally = (
+        <Text size="sm" c="dimmed">
+          {shown.length < total && `${count(shown.length)} of `}
+          {count(total)}
+        </Text>
+      );
+      return (
+        total > 0 && (
+          <Section key={kind} title={title} aside={tally}>
+            <Stack gap="md">
+              {shown.map((item) => (
+                <Stack key={keyOf(item)} component="article" gap="xs">
+                  <Divider />
+                  <Shown {...item} />
+                </Stack>
+              ))}
+              <More list={{ ...growth, hasMore: shown.length < Math.min(MAX_PAGE, total) }} />
+            </Stack>
+          </Section>
+        )
+      );
+    });
   return (
     <Page title="Inbox">
-      {[questions, reviews, parked].every(({ data }) => data?.length === 0) && (
-        <Paper>
-          <Empty icon={Inbox} title="Nothing needs you">
-            An agent’s questions show here, and so do changes to review and beads that the fleet has given up
-            on.
-          </Empty>
-        </Paper>
-      )}
-      <Tray title="Questions" list={questions} keyOf={questionKey} entry={Asked} />
-      <Tray title="To review" list={reviews} keyOf={beadKey} entry={Awaited} />
-      <Tray title="Parked" list={parked} keyOf={beadKey} entry={Stuck} />
+      <Loaded query={query}>
+        {(inbox) =>
+          inbox.total > 0 ? (
+            trays(inbox)
+          ) : (
+            <Paper>
+              <Empty icon={InboxIcon} title="Nothing needs you">
+                Questions and changes to review show here, and so does any bead, role or branch that cannot go
+                on without you.
+              </Empty>
+            </Paper>
+          )
+        }
+      </Loaded>
     </Page>
   );
 }

@@ -22,7 +22,7 @@ const NOTICES_SHOWN = 5;
 
 const Charts = lazy(() => import('./Charts.tsx'));
 
-function Figures({ status: { counts, roles, questions, reviews, parked } }: { status: Status }): ReactNode {
+function Figures({ status: { counts, roles, inbox } }: { status: Status }): ReactNode {
   const spend = {
     estimated: sum(roles, ({ today }) => today.estimated),
     dollars: sum(roles, ({ today }) => today.dollars),
@@ -38,14 +38,7 @@ function Figures({ status: { counts, roles, questions, reviews, parked } }: { st
       )}`,
       '/runs',
     ],
-    [
-      'Needs you',
-      count(questions + reviews + parked),
-      [counted(questions, 'question'), counted(reviews, 'review'), `${count(parked)} parked`]
-        .map((part) => part.replace(' ', '\u00a0'))
-        .join(', '),
-      '/inbox',
-    ],
+    ['Needs you', count(inbox), 'in the Inbox', '/inbox'],
     ['Ready', count(counts.ready), 'free to start', '/beads?column=ready'],
     ['Blocked', count(counts.blocked), 'held back or parked', '/beads?column=blocked'],
     ['Done', count(counts.done), `of ${counted(counts.total, 'bead')}`, '/beads?column=done'],
@@ -76,17 +69,11 @@ function Figures({ status: { counts, roles, questions, reviews, parked } }: { st
   );
 }
 
-function Notices({ status: { unrouted, notices } }: { status: Status }): ReactNode {
+function Notices({ status: { notices } }: { status: Status }): ReactNode {
   const [showsAll, { open: showAll }] = useDisclosure();
-  if (unrouted === 0 && notices.length === 0) return null;
+  if (notices.length === 0) return null;
   return (
     <Alert color="yellow" icon={<Info size={18} />} py="xs" role="status">
-      {unrouted > 0 && (
-        <Text size="sm">
-          {counted(unrouted, 'ready bead')} cannot start: no role in the agent map takes{' '}
-          {unrouted === 1 ? 'its' : 'their'} labels.
-        </Text>
-      )}
       {notices.slice(0, showsAll ? undefined : NOTICES_SHOWN).map(({ at, beadId, message }) => (
         <Text key={at + beadId} size="sm" className="written">
           <BeadLink id={beadId} /> {plain(message)}
@@ -128,7 +115,7 @@ export function Overview(): ReactNode {
             {status.counts.total > 0 && <Report />}
             {status.counts.total === 0 ? <NoBeads /> : <Figures status={status} />}
             <Notices status={status} />
-            <Roles roles={status.roles} />
+            <Roles status={status} />
             <MergeQueues queues={status.landing} />
             <PullRequests pullRequests={status.pullRequests} />
             <Suspense fallback={<Skeleton h={280} />}>

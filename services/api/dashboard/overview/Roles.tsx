@@ -1,19 +1,17 @@
 import { Badge, Box, Divider, Grid, Group, Progress, Text } from '@mantine/core';
-import { Pause, Play } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { RoleStatus } from '../../../../shared/reports/schemas.ts';
+import type { RoleStatus, Status } from '../../../../shared/reports/schemas.ts';
 import type { Depths } from '../../schemas/fleet.ts';
-import { path } from '../client/http.ts';
 import { useApi } from '../client/queries.ts';
-import { Ago } from '../parts/Ago.tsx';
-import { ActionButton } from '../parts/actions.tsx';
 import { cost, count, counted, dollars, short } from '../parts/format.ts';
 import { Section } from '../parts/layout.tsx';
+import { EveryRoleButton, PauseReason, RoleButton } from './role-actions.tsx';
 
-function conditionOf({ pause, replicas, running }: RoleStatus): [label: string, color: string] {
+function conditionOf({ pause, replicas, running, checking }: RoleStatus): [label: string, color: string] {
   if (pause) return ['Paused', pause.kind === 'fault' ? 'red' : 'yellow'];
   if (replicas === 0) return ['No worker', 'red'];
-  return running > 0 ? ['Working', 'violet'] : ['Idle', 'gray'];
+  if (running > 0) return ['Working', 'violet'];
+  return checking > 0 ? ['Checking', 'violet'] : ['Idle', 'gray'];
 }
 
 interface MeasureProps {
@@ -36,11 +34,12 @@ function Measure({ note, width, children }: MeasureProps): ReactNode {
 }
 
 function RoleRow({ role, queued }: { role: RoleStatus; queued: number | undefined }): ReactNode {
-  const { role: name, runner, pause, running, slots, replicas, ready, today, budget } = role;
+  const { role: name, runner, pause, running, slots, replicas, ready, today, counted: spent, budget } = role;
+  const hasFreshBudget = spent.runs < today.runs;
   const [condition, color] = conditionOf(role);
   const outOf = (limit: number | undefined, show: (value: number) => string): string =>
     limit === undefined ? '' : ` of ${show(limit)}`;
-  const spend = `${short(today.tokens)}${outOf(budget.tokens, short)} tokens · ${cost(today)}${outOf(budget.dollars, dollars)}`;
+  const spend = `${short(spent.tokens)}${outOf(budget.tokens, short)} tokens · ${cost(spent)}${outOf(budget.dollars, dollars)}${hasFreshBudget ? `; ${cost(today)} in all today` : ''}`;
   return (
     <Box role="group" aria-label={name}>
       <Divider my="xs" />
@@ -76,23 +75,17 @@ function RoleRow({ role, queued }: { role: RoleStatus; queued: number | undefine
         </Measure>
         <Measure width={5.5} note={spend}>
           {budget.runs === undefined
-            ? counted(today.runs, 'run')
-            : `${count(today.runs)} of ${counted(budget.runs, 'run')}`}{' '}
-          today
+            ? counted(spent.runs, 'run')
+            : `${count(spent.runs)} of ${counted(budget.runs, 'run')}`}{' '}
+          {hasFreshBudget ? 'since its new budget' : 'today'}
         </Measure>
         <Grid.Col span={{ base: 4, sm: 1.8 }} order={2} ta="right">
-          <ActionButton
-            url={path`/api/roles/${name}/${pause ? 'resume' : 'pause'}`}
-            success={pause ? `Resumed ${name}.` : `Paused ${name}. Its live runs go on.`}
-            icon={pause ? Play : Pause}
-            variant={pause ? 'filled' : 'default'}
-          >
-            {pause ? 'Resume' : 'Pause'}
-          </ActionButton>
+          <RoleButton {...role} />
         </Grid.Col>
       </Grid>
       {pause && (
         <Text
+          component="div"
           size="xs"
           mt={6}
           px="xs"
@@ -101,37 +94,19 @@ function RoleRow({ role, queued }: { role: RoleStatus; queued: number | undefine
           bg={`var(--mantine-color-${color}-light)`}
           className="written"
         >
-          {pause.reason.replace(/[^.!?…]$/, '$&.')}{' '}
-          {pause.until !== undefined && (
-            <>
-              It tries again <Ago time={pause.until} />.
-            </>
-          )}
+          <PauseReason {...role} />
         </Text>
       )}
     </Box>
   );
 }
 
-export function Roles({ roles }: { roles: RoleStatus[] }): ReactNode {
+export function Roles({ status }: { status: Status }): ReactNode {
   const { data: depths } = useApi<Depths>('/api/queues');
   const queued = new Map(depths?.error ? [] : depths?.items.map(({ role, waiting }) => [role, waiting]));
-  const allPaused = roles.every(({ pause }) => pause);
-  const everyRole = (
-    <ActionButton
-      url={allPaused ? '/api/resume' : '/api/pause'}
-      success={
-        allPaused ? 'Resumed every role that is within its budget.' : 'Paused every role. Live runs go on.'
-      }
-      icon={allPaused ? Play : Pause}
-      variant="subtle"
-    >
-      {allPaused ? 'Resume all' : 'Pause all'}
-    </ActionButton>
-  );
   return (
-    <Section title="Roles" aside={everyRole}>
-      {roles.map((role) => (
+    <Section title="Roles" aside={<EveryRoleButton {...status} />}>
+      {status.roles.map((role) => (
         <RoleRow key={role.role} role={role} queued={queued.get(role.role)} />
       ))}
     </Section>

@@ -1,150 +1,137 @@
-import { Button, Group, Modal, Text, Textarea, type ButtonProps } from '@mantine/core';
-import { getHotkeyHandler, useDisclosure, useInputState } from '@mantine/hooks';
-import { CircleStop, RotateCcw, type LucideIcon } from 'lucide-react';
-import type { ReactNode } from 'react';
-import { path } from '../client/http.ts';
-import { useAction } from '../client/queries.ts';
+// The three ways to ask for an action. Each sends the `version` that its user saw, and Rouse refuses one that is stale.
+import { Button, Group, Stack, Text, Textarea } from '@mantine/core';
+import { getHotkeyHandler, useDisclosure } from '@mantine/hooks';
+import { useState, type ReactNode } from 'react';
+import { useAction } from '../client/action.ts';
+import { useDraft } from '../client/draft.ts';
+import { Dialog } from './Dialog.tsx';
+import { PressButton, type PressProps } from './PressButton.tsx';
 
-interface ActionProps extends ButtonProps {
+interface Verb {
   url: string;
+  label: string;
   success: string;
-  icon: LucideIcon;
+}
+
+interface ActionProps extends Verb, Omit<PressProps, 'onPress' | 'children'> {
+  /** Undefined only where `url` itself names all that the action rests on. */
+  version: string | undefined;
   body?: object;
 }
 
-export function ActionButton({ url, success, icon: Icon, body, ...button }: ActionProps): ReactNode {
-  const action = useAction(url, success);
-  // A button that is disabled while it waits would drop the keyboard's focus.
-  const act = (): void => (action.isPending ? undefined : action.mutate(body));
+const SMALL = { variant: 'default', size: 'xs' };
+
+export function ActionButton({ url, label, success, version, body, ...button }: ActionProps): ReactNode {
+  const { run, isPending } = useAction(url, { success });
   return (
-    <Button
-      variant="default"
-      size="xs"
-      leftSection={<Icon size={14} />}
-      aria-busy={action.isPending}
-      onClick={act}
+    <PressButton
+      {...SMALL}
       {...button}
-    />
-  );
-}
-
-export function RetryButton({ id }: { id: string }): ReactNode {
-  return (
-    <ActionButton
-      url={path`/api/beads/${id}/retry`}
-      success={`${id} will be tried again.`}
-      icon={RotateCcw}
-      variant="filled"
-      flex="none"
+      isPending={isPending}
+      onPress={() => run({ ...body, expected: version })}
     >
-      Retry
-    </ActionButton>
+      {label}
+    </PressButton>
   );
 }
 
-interface ConfirmProps extends Omit<ActionProps, 'children' | 'body'> {
-  label: string;
+interface ConfirmProps extends ActionProps {
   question: string;
-  /** The text of the button that agrees. */
+  /** The text of the button that agrees, and its colour. */
   consent: string;
+  color?: string;
+  onDone?: () => void;
   children: ReactNode;
 }
 
-/** Asks first. Its children say what will happen. */
-export function ConfirmButton({
-  url,
-  success,
-  icon: Icon,
-  label,
-  question,
-  consent,
-  children,
-}: ConfirmProps): ReactNode {
+/** Asks first. Its children say what will happen, and the state is that in which it was opened. */
+export function ConfirmButton(props: ConfirmProps): ReactNode {
+  const { url, label, success, version, body, question, consent, color, onDone, children, ...button } = props;
   const [opened, { open, close }] = useDisclosure();
-  const action = useAction(url, success);
+  const [expected, expect] = useState(version);
+  const onSuccess = (): void => {
+    close();
+    onDone?.();
+  };
+  const { run, isPending } = useAction(url, { success, onSuccess, onConflict: close });
+  const ask = (): void => {
+    expect(version);
+    open();
+  };
   return (
     <>
-      <Button variant="default" size="xs" leftSection={<Icon size={14} />} onClick={open}>
+      <PressButton {...SMALL} {...button} onPress={ask}>
         {label}
-      </Button>
-      <Modal opened={opened} onClose={close} title={question} closeButtonProps={{ 'aria-label': 'Close' }}>
-        <Text size="sm">{children}</Text>
+      </PressButton>
+      <Dialog opened={opened} onClose={close} title={question}>
+        <Stack gap="xs" className="written">
+          {children}
+        </Stack>
         <Group justify="end" mt="md" gap="xs">
           <Button variant="default" onClick={close} data-autofocus>
             Leave it
           </Button>
-          <Button
-            color="red"
-            loading={action.isPending}
-            onClick={() => action.mutate(undefined, { onSettled: close })}
-          >
+          <PressButton color={color} isPending={isPending} onPress={() => run({ ...body, expected })}>
             {consent}
-          </Button>
+          </PressButton>
         </Group>
-      </Modal>
+      </Dialog>
     </>
   );
 }
 
-export function CancelButton({ of, id }: { of: 'bead' | 'run'; id: string }): ReactNode {
-  return (
-    <ConfirmButton
-      url={path`/api/${of}s/${id}/cancel`}
-      success={`Cancelled ${id}.`}
-      icon={CircleStop}
-      label="Cancel"
-      question={`Cancel ${id}?`}
-      consent={`Cancel the ${of}`}
-    >
-      A running agent is stopped and its work is kept. The bead stays parked until you retry it.
-    </ConfirmButton>
-  );
+interface TextFormProps {
+  /** Forms of one name share their draft. */
+  name: string;
+  label: string;
+  version: string;
+  /** Ctrl+Enter is the first. */
+  verbs: [Verb] | [Verb, Verb];
+  note?: ReactNode;
 }
 
-export function TextForm({
-  url,
-  success,
-  label,
-  verb,
-}: Record<'url' | 'success' | 'label' | 'verb', string>): ReactNode {
-  const [text, setText] = useInputState('');
-  const action = useAction(url, success);
-  const send = (): void => {
-    if (text.trim() && !action.isPending) action.mutate({ text }, { onSuccess: () => setText('') });
+/** The state is that in which its user began to type. After a refusal the text stays, and can be sent as things now are. */
+export function TextForm({ name, label, version, verbs, note }: TextFormProps): ReactNode {
+  const [{ text, began }, change, discard] = useDraft(name, { text: '', began: '' });
+  const [first, second = first] = verbs;
+  const afterwards = { onSuccess: discard, onConflict: () => change({ began: '' }) };
+  const actions = [
+    useAction(first.url, { ...first, ...afterwards }),
+    useAction(second.url, { ...second, ...afterwards }),
+  ];
+  const isPending = actions.some((action) => action.isPending);
+  const send = (index: number): void => {
+    if (text.trim() && !isPending) actions[index]?.run({ text, expected: began || version });
   };
   return (
-    <Group gap="xs" align="end" wrap="nowrap">
+    <Stack gap={6}>
       <Textarea
         aria-label={label}
         placeholder={label}
         autosize
         maxRows={10}
-        flex={1}
+        readOnly={isPending}
         value={text}
-        onChange={setText}
-        onKeyDown={getHotkeyHandler([['mod+Enter', send]])}
+        onChange={({ target }) => change({ text: target.value, began: (text && began) || version })}
+        onKeyDown={getHotkeyHandler([['mod+Enter', () => send(0)]])}
       />
-      <Button loading={action.isPending} disabled={!text.trim()} onClick={send}>
-        {verb}
-      </Button>
-    </Group>
-  );
-}
-
-export function AnswerForm({ id }: { id: string }): ReactNode {
-  return (
-    <TextForm
-      url={path`/api/beads/${id}/answer`}
-      success={`Answered ${id}.`}
-      label="Your answer"
-      verb="Answer"
-    />
-  );
-}
-
-export function TellForm({ id }: { id: string }): ReactNode {
-  const success = `The agent of ${id} will see this before its work lands.`;
-  return (
-    <TextForm url={path`/api/beads/${id}/tell`} success={success} label="A note for the agent" verb="Tell" />
+      <Group gap="xs" justify="end">
+        <Text size="xs" c="dimmed" flex="1 1 12rem">
+          {note}
+        </Text>
+        {verbs.map((verb, index) => (
+          <PressButton
+            key={verb.url}
+            size="xs"
+            variant={index === 0 ? 'filled' : 'default'}
+            disabled={!text.trim()}
+            isPending={isPending}
+            onPress={() => send(index)}
+          >
+            {verb.label}
+          </PressButton>
+        ))}
+      </Group>
+    </Stack>
   );
 }

@@ -31,8 +31,11 @@ export const OUTCOMES: Record<NonNullable<Run['outcome']>, Look> = {
 
 const PARKED: Look = { label: 'Parked', color: 'red' };
 const ASKING: Look = { label: 'Question', color: 'orange' };
-/** Of a plan's item that is no bead yet. */
+/** Of a bead that nothing blocks, but which is no work itself: its children are. */
+export const PARENT: Look = { label: 'Parent', color: 'gray' };
+/** Of a plan's items. */
 export const NEW: Look = { label: 'New', color: 'indigo' };
+export const EXISTING: Look = { label: 'Added before', color: 'gray' };
 
 /** Those that most call for attention come first. */
 export const BEAD_LOOKS = [
@@ -42,6 +45,8 @@ export const BEAD_LOOKS = [
   STATES.claimed,
   STATES.ready,
   STATES.blocked,
+  PARENT,
+  EXISTING,
   STATES.done,
   STATES.other,
 ];

@@ -2,12 +2,14 @@ import { Alert, Badge, Code, Stack, Text } from '@mantine/core';
 import { Check, Undo2 } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import type { BeadChange } from '../../../../shared/reports/review-schemas.ts';
+import { routeOf } from '../beads/steering.tsx';
 import { path } from '../client/http.ts';
-import { useApi } from '../client/queries.ts';
+import { useApi, useBead } from '../client/queries.ts';
 import { BeadLink } from '../parts/BeadLink.tsx';
 import { ActionButton, ConfirmButton, TextForm } from '../parts/actions.tsx';
 import { cost, counted, short } from '../parts/format.ts';
 import { Facts, Page, Section } from '../parts/layout.tsx';
+import { costOfNext } from '../parts/spending.ts';
 import { Loaded } from '../parts/states.tsx';
 import { Failure, Output } from '../parts/written.tsx';
 import { ChangedFiles } from './ChangedFiles.tsx';
@@ -53,29 +55,31 @@ function Summary({ change }: { change: BeadChange }): ReactNode {
   );
 }
 
-function Decision({ change: { beadId, commit, state } }: { change: BeadChange }): ReactNode {
+function Decision({ change: { beadId, commit, state, version } }: { change: BeadChange }): ReactNode {
+  const { data: bead } = useBead(beadId);
   if (state !== 'review' && state !== 'landed') return null;
-  const route = (verb: string): string => path`/api/beads/${beadId}/${verb}`;
   const yes =
     state === 'review' ? (
       <ActionButton
-        url={route('approve')}
+        url={routeOf(beadId, 'approve')}
+        version={version}
         body={{ commit }}
+        label="Approve"
         success={`Approved ${beadId}.`}
         icon={Check}
         variant="filled"
         size="sm"
-      >
-        Approve
-      </ActionButton>
+      />
     ) : (
       <ConfirmButton
-        url={route('revert')}
+        url={routeOf(beadId, 'revert')}
+        version={version}
         success={`The revert of ${beadId} is in the merge queue.`}
         icon={Undo2}
         label="Revert"
         question={`Revert ${beadId}?`}
         consent="Revert it"
+        color="red"
       >
         Its commit is taken out if the check passes without it. The bead is then parked.
       </ConfirmButton>
@@ -83,10 +87,13 @@ function Decision({ change: { beadId, commit, state } }: { change: BeadChange })
   return (
     <Section title="Your decision" aside={yes}>
       <TextForm
-        url={route('reject')}
-        success={`${beadId} goes back to its agent.`}
+        name={`reject ${beadId}`}
         label={state === 'review' ? 'What should change' : 'Revert it, and ask for this instead'}
-        verb="Reject"
+        version={version}
+        verbs={[
+          { url: routeOf(beadId, 'reject'), label: 'Reject', success: `${beadId} goes back to its agent.` },
+        ]}
+        note={bead && costOfNext(bead.nextRun)}
       />
     </Section>
   );

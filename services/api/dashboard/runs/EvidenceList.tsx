@@ -1,8 +1,8 @@
 import { ActionIcon, Spoiler, Table, Text } from '@mantine/core';
-import { notifications } from '@mantine/notifications';
 import { Download } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Evidence } from '../../schemas/runs.ts';
+import { showFault } from '../client/action.ts';
 import { request } from '../client/http.ts';
 import { size } from '../parts/format.ts';
 
@@ -14,8 +14,7 @@ async function download(name: string, sha256: string): Promise<void> {
 }
 
 function Row({ name, sha256, note }: { name: string; sha256: string; note: string }): ReactNode {
-  const save = (): void =>
-    void download(name, sha256).catch(({ message }: Error) => notifications.show({ color: 'red', message }));
+  const save = (): void => void download(name, sha256).catch(showFault);
   return (
     <Table.Tr>
       <Table.Td pl={0}>
@@ -51,8 +50,13 @@ export function EvidenceList({ evidence: { records, artifacts } }: { evidence: E
           {records.map(({ seq, sha256 }) => (
             <Row key={seq} name={`record-${seq}.json`} sha256={sha256} note="record" />
           ))}
-          {artifacts.map(({ name, sha256, sizeBytes }) => (
-            <Row key={name + sha256} name={name} sha256={sha256} note={size(sizeBytes)} />
+          {artifacts.map(({ name, sha256, sizeBytes, rescued }) => (
+            <Row
+              key={name + sha256}
+              name={name}
+              sha256={sha256}
+              note={`${rescued ? 'rescued, ' : ''}${size(sizeBytes)}`}
+            />
           ))}
         </Table.Tbody>
       </Table>

@@ -1,13 +1,18 @@
-import { Paper } from '@mantine/core';
+import { Paper, Stack } from '@mantine/core';
 import type { ReactNode } from 'react';
 import type { Run } from '../../schemas/runs.ts';
+import { CancelButton, CommentForm } from '../beads/steering.tsx';
 import { path } from '../client/http.ts';
-import { useApi } from '../client/queries.ts';
+import { useApi, useBead } from '../client/queries.ts';
 import { BeadLink } from '../parts/BeadLink.tsx';
-import { CancelButton } from '../parts/actions.tsx';
 import { Page } from '../parts/layout.tsx';
 import { Loaded } from '../parts/states.tsx';
 import { RunPanel } from './RunPanel.tsx';
+
+function Note({ id }: { id: string }): ReactNode {
+  const { data: bead } = useBead(id);
+  return bead && <CommentForm {...bead} isClosed={bead.state === 'done'} />;
+}
 
 export function RunPage({ id }: { id: string }): ReactNode {
   const query = useApi<Run>(path`/api/runs/${id}`);
@@ -23,7 +28,10 @@ export function RunPage({ id }: { id: string }): ReactNode {
       <Loaded query={query}>
         {(run) => (
           <Paper p="md">
-            <RunPanel run={run} />
+            <Stack gap="xs">
+              <RunPanel run={run} />
+              {run.beadId && !run.outcome && <Note id={run.beadId} />}
+            </Stack>
           </Paper>
         )}
       </Loaded>

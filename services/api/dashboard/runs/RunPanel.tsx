@@ -4,7 +4,6 @@ import type { Evidence, Run, Trace } from '../../schemas/runs.ts';
 import { path } from '../client/http.ts';
 import { useApi } from '../client/queries.ts';
 import { Ago } from '../parts/Ago.tsx';
-import { TellForm } from '../parts/actions.tsx';
 import { RunBadge } from '../parts/badges.tsx';
 import { Fault, Loaded } from '../parts/states.tsx';
 import { Failure } from '../parts/written.tsx';
@@ -37,12 +36,7 @@ export function RunPanel({ run }: { run: Run }): ReactNode {
   const usage = usageOf(run);
   const evidence = useApi<Evidence>(path`/api/runs/${id}/evidence`);
   const panels = {
-    Transcript: (
-      <Stack gap="xs">
-        <Transcript key={id} runId={id} />
-        {run.beadId && !run.outcome && <TellForm id={run.beadId} />}
-      </Stack>
-    ),
+    Transcript: <Transcript key={id} runId={id} />,
     Diff: <Diff run={run} />,
     Trace: <Steps runId={id} />,
     Evidence: <Loaded query={evidence}>{(data) => <EvidenceList evidence={data} />}</Loaded>,

@@ -1,8 +1,8 @@
 import { Button } from '@mantine/core';
-import { notifications } from '@mantine/notifications';
 import { SquareTerminal } from 'lucide-react';
 import { memo, useLayoutEffect, useRef, type ReactNode } from 'react';
 import type { TranscriptPage } from '../../../../shared/domain/schemas/transcript.ts';
+import { showFault } from '../client/action.ts';
 import { Empty, Loaded } from '../parts/states.tsx';
 import './transcript.css';
 import { TranscriptEntry } from './TranscriptEntry.tsx';
@@ -31,7 +31,7 @@ function Follower({ pages, onFollowing, onEarlier }: FollowerProps): ReactNode {
   }, [pages]);
   const showEarlier = (): void => {
     follow(false);
-    onEarlier().catch(({ message }: Error) => notifications.show({ color: 'red', message }));
+    onEarlier().catch(showFault);
   };
   return (
     <div

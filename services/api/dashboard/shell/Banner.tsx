@@ -2,27 +2,34 @@ import { Alert } from '@mantine/core';
 import { TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Depths } from '../../schemas/fleet.ts';
+import { NO_ANSWER } from '../client/http.ts';
 import { useApi, useStatus } from '../client/queries.ts';
 import { Ago } from '../parts/Ago.tsx';
 
-/** Says what keeps the whole fleet from working, and how old the page's data is. */
-export function Banner({ offline }: { offline: boolean }): ReactNode {
+const QUIET = {
+  ledger: 'The ledger service has gone quiet. Nothing starts or closes until it is back.',
+  watcher: 'The watcher has gone quiet. No bead starts until it is back.',
+};
+
+/** What keeps the whole fleet from working, if anything does. */
+export function useTrouble(connected: boolean | undefined): string | undefined {
   const { data: status, error } = useStatus();
   const { data: depths } = useApi<Depths>('/api/queues');
-  if (!status) return null;
-  const { holder, error: fault, syncedAt = '' } = status.ledger;
-  const problem = [
-    (offline || error) && (error?.message ?? 'Rouse is not answering. Is it still running?'),
-    depths?.error && `${depths.error} No bead starts until it is back.`,
-    !holder && 'No ledger service is running.',
-    fault && `The ledger is failing: ${fault}`,
-  ].find(Boolean);
-  if (!problem) return null;
+  if (connected === false || error) return error?.message ?? NO_ANSWER;
+  if (depths?.error) return `${depths.error} No bead starts until it is back.`;
+  if (status?.ledger.error) return `The ledger is failing: ${status.ledger.error}`;
+  if (status && !status.ledger.holder) return 'No ledger service is running.';
+  return status?.quiet[0] && QUIET[status.quiet[0]];
+}
+
+/** Names the trouble, and says how old the page's data is. */
+export function Banner({ trouble }: { trouble: string }): ReactNode {
+  const syncedAt = useStatus().data?.ledger.syncedAt ?? '';
   return (
     <Alert
       color="red"
       icon={<TriangleAlert size={18} />}
-      title={problem}
+      title={trouble}
       maw={1400}
       mx="auto"
       mb="md"

@@ -9,6 +9,10 @@ import logo from './logo.svg';
 
 const linkCode = (): string | undefined => /^#login=([\w.-]+)$/.exec(location.hash)?.[1];
 
+/** The page that sent a browser here to log in. Those pages are opened by a cookie, which each login renews. */
+const nextPage = (): string | undefined =>
+  /^\/(jobs|docs)([/?].*)?$/.exec(new URLSearchParams(location.search).get('next') ?? '')?.[0];
+
 /** Shows the dashboard to a browser that has logged in, by a link or with the token. */
 export function Gate(): ReactNode {
   const held = useSyncExternalStore(ticket.subscribe, ticket.get);
@@ -23,6 +27,10 @@ export function Gate(): ReactNode {
   };
   useEffect(followLink, []);
   useWindowEvent('hashchange', followLink);
+  useEffect(() => {
+    const next = nextPage();
+    if (held && next && byLink.isIdle) byLink.mutate(held, { onSuccess: () => location.replace(next) });
+  }, [held]);
 
   if (byLink.isPending || linkCode()) return null;
   if (held) return <Shell />;

@@ -1,8 +1,19 @@
 import { Badge, NavLink, Text } from '@mantine/core';
-import { BookOpen, Columns3, Gauge, Inbox, Layers, SquareTerminal, Workflow } from 'lucide-react';
+import {
+  BookOpen,
+  Columns3,
+  Gauge,
+  Inbox,
+  Layers,
+  ListChecks,
+  LogOut,
+  SquareTerminal,
+  Workflow,
+} from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link, useLocation } from 'wouter';
-import { useStatus } from '../client/queries.ts';
+import { post, ticket } from '../client/http.ts';
+import { queryClient, useStatus } from '../client/queries.ts';
 import { count } from '../parts/format.ts';
 
 const PAGES = [
@@ -10,6 +21,7 @@ const PAGES = [
   { href: '/inbox', label: 'Inbox', icon: Inbox },
   { href: '/beads', label: 'Board', icon: Columns3 },
   { href: '/graph', label: 'Graph', icon: Workflow },
+  { href: '/plan', label: 'Plan', icon: ListChecks },
   { href: '/runs', label: 'Runs', icon: SquareTerminal },
 ];
 const ELSEWHERE = [
@@ -17,10 +29,19 @@ const ELSEWHERE = [
   { href: '/docs', label: 'API reference', icon: BookOpen },
 ];
 
+/** The browser forgets its ticket and its drafts even if Rouse cannot be told. */
+async function logOut(): Promise<void> {
+  const told = post('/api/logout');
+  ticket.set(null);
+  sessionStorage.clear();
+  queryClient.clear();
+  await told.catch(() => undefined);
+}
+
 export function Navigation(): ReactNode {
   const [location] = useLocation();
   const { data: status } = useStatus();
-  const waiting = status ? status.questions + status.reviews + status.parked : 0;
+  const waiting = status?.inbox ?? 0;
   const section = `/${location.split('/')[1] ?? ''}`;
   return (
     <>
@@ -48,6 +69,14 @@ export function Navigation(): ReactNode {
           leftSection={<Icon size={16} />}
         />
       ))}
+      <NavLink
+        component="button"
+        label="Log out"
+        bdrs="md"
+        c="dimmed"
+        leftSection={<LogOut size={16} />}
+        onClick={() => void logOut()}
+      />
       <Text size="xs" c="dimmed" px="sm" py="xs" title={status?.ledger.dir}>
         {status?.ledger.kind === 'bd' ? `bd ${status.ledger.bdVersion ?? ''}` : status && 'Embedded ledger'}
       </Text>

@@ -6,7 +6,9 @@ import { Board } from '../beads/Board.tsx';
 import { GraphPage } from '../graph/GraphPage.tsx';
 import { InboxPage } from '../inbox/InboxPage.tsx';
 import { Overview } from '../overview/Overview.tsx';
+import { Page } from '../parts/layout.tsx';
 import { Fault } from '../parts/states.tsx';
+import { PlanPage } from '../plan/PlanPage.tsx';
 import { ReviewPage } from '../review/ReviewPage.tsx';
 import { RunPage } from '../runs/RunPage.tsx';
 import { RunsPage } from '../runs/RunsPage.tsx';
@@ -26,10 +28,16 @@ export function Pages(): ReactNode {
         <Route path="/beads" component={Board} />
         <Route path="/beads/:id">{() => <BeadPage id={idInAddress()} />}</Route>
         <Route path="/graph" component={GraphPage} />
+        <Route path="/plan" component={PlanPage} />
         <Route path="/runs" component={RunsPage} />
         <Route path="/runs/:id">{() => <RunPage id={idInAddress()} />}</Route>
         <Route path="/review/:id">{() => <ReviewPage id={idInAddress()} />}</Route>
-        <Route component={Overview} />
+        <Route path="/" component={Overview} />
+        <Route>
+          <Page title="No such page">
+            <Fault>The dashboard has no page at this address.</Fault>
+          </Page>
+        </Route>
       </Switch>
     </ErrorBoundary>
   );

@@ -16,7 +16,8 @@ import { useEffect, type ReactNode } from 'react';
 import { useLocation } from 'wouter';
 import { NewBead, OpenNewBead } from '../beads/NewBead.tsx';
 import { useEvents } from '../client/events.ts';
-import { Banner } from './Banner.tsx';
+import { PressButton } from '../parts/PressButton.tsx';
+import { Banner, useTrouble } from './Banner.tsx';
 import { Navigation } from './Navigation.tsx';
 import { Pages } from './Pages.tsx';
 import logo from './logo.svg';
@@ -38,6 +39,7 @@ function SchemeSwitch(): ReactNode {
 
 export function Shell(): ReactNode {
   const connected = useEvents();
+  const trouble = useTrouble(connected);
   const [location] = useLocation();
   const [menuIsOpen, menu] = useDisclosure();
   const [formIsOpen, form] = useDisclosure();
@@ -69,20 +71,14 @@ export function Shell(): ReactNode {
             </Text>
           </Group>
           {connected !== undefined && (
-            <Badge variant="dot" color={connected ? 'teal' : 'red'} bd={0} bg="none" px={4} role="status">
-              {connected ? 'Live' : 'Offline'}
+            <Badge variant="dot" color={trouble ? 'red' : 'teal'} bd={0} bg="none" px={4} role="status">
+              {!connected ? 'Offline' : trouble ? 'Stalled' : 'Live'}
             </Badge>
           )}
           <SchemeSwitch />
-          <Button
-            size="xs"
-            leftSection={<Plus size={14} />}
-            onClick={form.open}
-            aria-keyshortcuts="n"
-            flex="none"
-          >
+          <PressButton size="xs" icon={Plus} onPress={form.open} aria-keyshortcuts="n">
             New bead
-          </Button>
+          </PressButton>
         </Group>
       </AppShell.Header>
       <AppShell.Navbar
@@ -93,7 +89,7 @@ export function Shell(): ReactNode {
         <Navigation />
       </AppShell.Navbar>
       <AppShell.Main id="main" tabIndex={-1} style={{ outline: 0 }}>
-        <Banner offline={connected === false} />
+        {trouble && <Banner trouble={trouble} />}
         <OpenNewBead value={form.open}>
           <Pages />
         </OpenNewBead>

@@ -12,6 +12,7 @@ export const theme = createTheme({
   },
   components: {
     Badge: { defaultProps: { variant: 'light', radius: 'sm', tt: 'none', fw: 550, lts: 0 } },
+    CloseButton: { defaultProps: { 'aria-label': 'Close' } },
     Paper: { defaultProps: { withBorder: true } },
   },
 });
