@@ -8,6 +8,7 @@ import { RUN_SOCKET, socketTransport } from '../services/worker/run/socket-trans
 import type { AgentMap } from '../shared/config/agent-map.ts';
 import { findPaths, setting, type PathFlags, type Paths } from '../shared/config/paths.ts';
 import { createClient, type Client, type Transport } from '../shared/protocol/client.ts';
+import { codeOf, messageOf } from '../shared/support/errors.ts';
 import { ServiceStack } from '../shared/support/loop.ts';
 import { currentActor } from './actor.ts';
 import { completingIds } from './complete-ids.ts';
@@ -24,6 +25,8 @@ export interface CommandContext {
 export interface ConnectOptions extends PathFlags {
   /** What to make if it is missing: an embedded ledger where there is none, or a state directory beside bd's. */
   create?: 'ledger' | 'state';
+  /** Go on with the beads alone if the rest of the state directory cannot be used. */
+  needsOnlyLedger?: boolean;
   /** The words of the command line, among which a person's ids may be cut short. An agent's may not. */
   typed?: unknown[];
 }
@@ -37,10 +40,26 @@ function lazyAgentMap({ mapFile }: Paths): () => Promise<AgentMap | undefined> {
       : Promise.resolve(undefined));
 }
 
+const openDespiteState: typeof openWritableStore = async (paths, options) => {
+  let fault: unknown;
+  try {
+    const store = await openWritableStore(paths, options);
+    // Reading bd writes to its view.
+    if (!store.db.isReadOnly || !store.ledger.upstream) return store;
+    await store.close();
+  } catch (error) {
+    if (codeOf(error) !== 'unavailable') throw error;
+    fault = error;
+  }
+  const store = await openWritableStore(paths, { ...options, ledgerOnly: true });
+  if (fault) printMessage(`Warning: ${messageOf(fault)}`);
+  return store;
+};
+
 async function connect(
   stack: ServiceStack,
   paths: Paths,
-  create: boolean,
+  { create, needsOnlyLedger }: { create: boolean; needsOnlyLedger?: boolean },
 ): Promise<Pick<CommandContext, 'transport' | 'store'>> {
   const socket = setting(RUN_SOCKET);
   if (socket) return { transport: socketTransport(socket) };
@@ -59,8 +78,11 @@ async function connect(
     printMessage(
       `Starting a ledger in ${paths.stateDir}. To reach a fleet at REDIS_URL instead, remove it and set ROUSE_PROJECT.`,
     );
-  const store = await openWritableStore(paths, { create, agentMap: lazyAgentMap(paths) });
+  const open = needsOnlyLedger ? openDespiteState : openWritableStore;
+  const store = await open(paths, { create, agentMap: lazyAgentMap(paths) });
   stack.defer(() => store.close());
+  if (store.db.isReadOnly && store.ledger.upstream)
+    printMessage(`${paths.stateDir} is read-only, so the ledger is shown as Rouse last saw it.`);
   signalChanges(store);
   return { transport: directTransport(store), store };
 }
@@ -73,7 +95,7 @@ export async function withClient<T>(
   const stack = new ServiceStack();
   try {
     const create = options.create === (paths.beadsDir ? 'state' : 'ledger');
-    const { transport, store } = await connect(stack, paths, create);
+    const { transport, store } = await connect(stack, paths, { ...options, create });
     const client = createClient(transport, { actor: currentActor(), once: store !== undefined });
     return await use({
       client: options.typed && !setting(RUN_SOCKET) ? completingIds(client, options.typed) : client,

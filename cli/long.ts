@@ -8,6 +8,7 @@ export const load = {
   init: () => import('./init/init.ts'),
   keptWorkspaces: () => import('../services/worker/workspace/kept.ts'),
   mcp: () => import('./mcp/server.ts'),
+  pruneCaches: () => import('./prune-caches.ts'),
   serve: () => import('./launch/serve.ts'),
   service: () => import('./service/service.ts'),
   up: () => import('./launch/up.ts'),

@@ -1,18 +1,23 @@
 // Runs and their evidence.
+import { resolve } from 'node:path';
 import { InvalidArgumentError, Option, type Command } from 'commander';
+import { findStateDir } from '../../shared/config/paths.ts';
 import { OUTCOMES, type Run } from '../../shared/domain/run.ts';
 import type { RunFilter } from '../../shared/domain/schemas/runs.ts';
 import { spendOf, spendText } from '../../shared/domain/spend.ts';
+import type { Client } from '../../shared/protocol/client.ts';
 import { RouseError } from '../../shared/support/errors.ts';
-import { headline, plural } from '../../shared/support/text.ts';
+import { headline, plural, shellWord } from '../../shared/support/text.ts';
 import { DAY, span } from '../../shared/support/time.ts';
 import type { CommandContext } from '../connect.ts';
 import { ago } from '../output/beads.ts';
 import { describeKept, megabytes } from '../output/kept-workspaces.ts';
-import { print, printResult, printMessage } from '../output/print.ts';
-import { printTable } from '../output/table.ts';
+import { print, printJsonPages, printResult, printMessage } from '../output/print.ts';
+import { printTable, printTablePages } from '../output/table.ts';
 import { loadLongCommand, clientAction, define, wholeNumber, word, type Flags } from './define.ts';
 import { addLogsCommand } from './logs.ts';
+
+const RUNS_PER_PAGE = 100;
 
 function digest(text: string): string {
   if (!/^[\da-f]{64}$/i.test(text))
@@ -35,11 +40,20 @@ function rowOf(run: Run): (string | undefined)[] {
   ];
 }
 
+async function* pagesOfRuns(client: Client, { limit, ...filter }: RunFilter): AsyncGenerator<Run[]> {
+  let from: number | undefined;
+  for (let left = limit || Infinity; left > 0; left -= RUNS_PER_PAGE) {
+    const page = await client.pageOfRuns({ ...filter, from, limit: Math.min(left, RUNS_PER_PAGE) });
+    yield page.runs;
+    if ((from = page.next) === undefined) return;
+  }
+}
+
 async function runs({ client }: CommandContext, flags: Flags & RunFilter, beadId?: string): Promise<void> {
   const { role, outcome, live, limit } = flags;
-  const found = await client.listRuns({ beadId, role, outcome, live, limit: limit || undefined });
+  const pages = pagesOfRuns(client, { beadId, role, outcome, live, limit });
   const heading = ['RUN', 'BEAD', 'ROLE', 'OUTCOME', 'BEGAN', 'TOOK', 'USED', 'REASON'];
-  await printResult(flags, found, () => printTable(heading, found.map(rowOf)));
+  await (flags.json ? printJsonPages(pages) : printTablePages(heading, pages, rowOf));
 }
 
 async function evidence(
@@ -82,19 +96,38 @@ async function verify({ client }: CommandContext, flags: Flags & { anchor?: stri
   });
 }
 
-async function prune(
-  { client }: CommandContext,
-  flags: Flags & { olderThan: number; work?: boolean; dryRun?: boolean },
-): Promise<void> {
+type PruneFlags = Flags & { olderThan: number; work?: boolean; caches?: boolean; dryRun?: boolean };
+
+async function prune(context: CommandContext, flags: PruneFlags): Promise<void> {
+  const { client } = context;
   const { olderThan, work, dryRun } = flags;
+  const cacheBytes = flags.caches
+    ? await (await loadLongCommand('pruneCaches')).pruneCaches(context, dryRun)
+    : undefined;
   const pruned = await client.prune({ before: Date.now() - olderThan * DAY, work, dryRun });
   const { workspaces = [] } = pruned;
   // Those on other hosts are removed by their workers.
   if (!dryRun && workspaces.length > 0)
     await (await loadLongCommand('keptWorkspaces')).removeKept(workspaces);
   const kept = workspaces.length > 0 ? ` and ${describeKept(workspaces)}` : '';
-  const amount = `${plural(pruned.files, 'file')} (${megabytes(pruned.bytes)})${kept}`;
-  await printResult(flags, pruned, `${dryRun ? 'Would remove' : 'Removed'} ${amount}. Every record stays.`);
+  const caches = cacheBytes === undefined ? '' : ` and ${megabytes(cacheBytes)} of caches`;
+  const amount = `${plural(pruned.files, 'file')} (${megabytes(pruned.bytes)})${kept}${caches}`;
+  await printResult(
+    flags,
+    { ...pruned, cacheBytes },
+    `${dryRun ? 'Would remove' : 'Removed'} ${amount}. Every record stays.`,
+  );
+}
+
+async function backup(this: Command, dir: string): Promise<void> {
+  const flags = this.optsWithGlobals<Flags>();
+  const made = await (await import('../backup.ts')).backUp(findStateDir(flags), resolve(dir));
+  const check = `rouse verify --state-dir ${shellWord(made.dir)}`;
+  await printResult(
+    flags,
+    made,
+    `Copied ${megabytes(made.bytes)} to ${made.dir}. To check the copy: ${check}`,
+  );
 }
 
 export function addRunRecordCommands(program: Command): void {
@@ -122,6 +155,19 @@ export function addRunRecordCommands(program: Command): void {
       '--work',
       'also the files that agents left and the workspaces that were kept, which exist nowhere else',
     )
+    .option('--caches', "also this host's package caches, Git LFS copies and warm workspaces, of any age")
     .option('--dry-run', 'only say how much would go')
+    // On a full disk, even opening the database may need the room that is held back.
+    .hook('preAction', async (command) => {
+      const { releaseReserveIfFull } = await import('../../services/ledger/evidence/reserve.ts');
+      const flags = command.optsWithGlobals<PruneFlags>();
+      if (!flags.dryRun) releaseReserveIfFull(findStateDir(flags));
+    })
     .action(clientAction(prune));
+  define(
+    program,
+    'backup <dir>',
+    'copy the state directory, even while it is in use',
+    'rouse backup ~/rouse-"$(date +%F)"',
+  ).action(backup);
 }

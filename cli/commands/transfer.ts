@@ -6,7 +6,7 @@ import { fateOf, shownIds } from '../../shared/reports/plan.ts';
 import type { LooseEdge } from '../../shared/domain/schemas/beads.ts';
 import { plural } from '../../shared/support/text.ts';
 import type { CommandContext } from '../connect.ts';
-import { printLines, printResult, safeJson, printMessage } from '../output/print.ts';
+import { printResult, printMessage } from '../output/print.ts';
 import { printTable } from '../output/table.ts';
 import { clientAction, define, withExamples, type Flags } from './define.ts';
 
@@ -116,9 +116,8 @@ async function plan(
     );
 }
 
-async function exportAll({ client }: CommandContext): Promise<void> {
-  const { formatJsonl } = await import('../../services/ledger/jsonl/jsonl.ts');
-  await printLines([...formatJsonl(await client.exportAll({}))].map(safeJson));
+async function exportAll(this: Command): Promise<void> {
+  await (await import('../export.ts')).exportLedger(this.optsWithGlobals<Flags>());
 }
 
 export function addTransferCommands(program: Command): void {
@@ -138,5 +137,5 @@ export function addTransferCommands(program: Command): void {
     .action(clientAction(importFile, 'ledger'));
   withExamples(program.command('export'), 'rouse export > beads.jsonl')
     .description("print the whole ledger as Beads' JSONL")
-    .action(clientAction(exportAll));
+    .action(exportAll);
 }

@@ -47,10 +47,10 @@ export async function openFleet(
   const { stack } = lifetime;
   const liveMap = stack.add(new LiveAgentMap(paths.mapFile, log));
   hideFromSandboxes(paths);
-  if (settings.redisUrl) await RedisConnection.probe(settings.redisUrl);
+  if (settings.redisUrl) await RedisConnection.probe(settings.redisUrl, settings.project);
   else requireRedisServer();
 
-  const store = await openFleetStore(stack, paths, liveMap);
+  const store = await openFleetStore(lifetime, paths, { liveMap, log });
   holdFleetLock(lifetime, paths.stateDir, settings.graceMs);
   const url = settings.redisUrl ?? stack.add(await startPrivateRedis(paths.stateDir, log)).url;
   const connection = stack.add(

@@ -2,6 +2,7 @@ import { EventEmitter, once } from 'node:events';
 import type { Log } from '../../shared/support/log.ts';
 import { ServiceStack } from '../../shared/support/loop.ts';
 import { SECOND } from '../../shared/support/time.ts';
+import { fail } from '../output/print.ts';
 
 /** Under `npm start` one Ctrl-C arrives twice: from the terminal, and from npm. */
 const ECHO_MS = SECOND;
@@ -11,6 +12,7 @@ export class Lifetime extends EventEmitter<{ hurry: [] }> {
   readonly stack = new ServiceStack();
   readonly #stopping = new AbortController();
   readonly signal = this.#stopping.signal;
+  #fault: Error | undefined;
 
   private constructor(private readonly log: Log) {
     super();
@@ -33,6 +35,7 @@ export class Lifetime extends EventEmitter<{ hurry: [] }> {
       await lifetime.stack.stop();
       // A connection to a Redis that is down would otherwise keep the process alive.
       setTimeout(() => process.exit(), SECOND / 5).unref();
+      if (lifetime.#fault) fail(lifetime.#fault.message);
     }
   }
 
@@ -44,6 +47,12 @@ export class Lifetime extends EventEmitter<{ hurry: [] }> {
       );
     this.#stopping.abort();
     if (now) this.emit('hurry');
+  }
+
+  /** Stops at once, and makes the command fail with this error. */
+  abandon(fault: Error): void {
+    this.#fault ??= fault;
+    this.stop({ now: true });
   }
 
   async stopped(): Promise<void> {

@@ -25,15 +25,15 @@ const STARTERS: Record<(typeof SERVICES)[number], Starter> = {
     await (await import('./api.ts')).serveApi(context, lifetime, paths);
   },
 
-  async ledger(context, { stack }, paths) {
+  async ledger(context, lifetime, paths) {
     const [{ openFleetStore }, { attachNotifier }, { startLedgerService }] = await Promise.all([
       import('./store.ts'),
       import('./notifier.ts'),
       import('../../services/ledger/ledger-service.ts'),
     ]);
-    const store = await openFleetStore(stack, paths, context.liveMap);
-    stack.add(attachNotifier(store, context));
-    stack.add(startLedgerService(store, context));
+    const store = await openFleetStore(lifetime, paths, context);
+    lifetime.stack.add(attachNotifier(store, context));
+    lifetime.stack.add(startLedgerService(store, context));
   },
 
   async watcher(context, { stack }) {
@@ -77,7 +77,7 @@ export function serve(service: (typeof SERVICES)[number], flags: FleetFlags): Pr
   return Lifetime.run(log, async (lifetime) => {
     const { stack } = lifetime;
     const liveMap = stack.add(new LiveAgentMap(paths.mapFile, log));
-    await RedisConnection.probe(redisUrl);
+    await RedisConnection.probe(redisUrl, settings.project);
     if (service === 'ledger') makeHiddenDir(paths.stateDir);
     const connection = stack.add(
       await RedisConnection.connect(redisUrl, projectName(settings, paths.stateDir), log),

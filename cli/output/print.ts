@@ -20,14 +20,18 @@ export function inline(text: string, style?: Style): string {
   return style ? styleText(style, plain, { stream: process.stdout }) : plain;
 }
 
-/** Writes lines that are already harmless, no faster than the reader takes them. */
+/** Writes no faster than the reader takes it. False if the reader has gone. */
+function write(text: string): Promise<boolean> {
+  return new Promise((resolve) => process.stdout.write(text, (error) => resolve(!error)));
+}
+
+/** Writes lines that are already harmless. */
 export async function printLines(lines: Iterable<string>): Promise<void> {
   let chunk = '';
   for (const line of lines) {
     chunk += `${line}\n`;
     if (chunk.length < CHUNK_LENGTH) continue;
-    const failed = await new Promise((written) => process.stdout.write(chunk, written));
-    if (failed) return;
+    if (!(await write(chunk))) return;
     chunk = '';
   }
   if (chunk) process.stdout.write(chunk);
@@ -44,6 +48,19 @@ export function safeJson(json: string): string {
 
 export function printJson(value: unknown): void {
   process.stdout.write(`${safeJson(JSON.stringify(value, undefined, process.stdout.isTTY ? 2 : 0))}\n`);
+}
+
+/** Prints what `printJson` would for one array of all the items, holding only a page at a time. */
+export async function printJsonPages(pages: AsyncIterable<unknown[]>): Promise<void> {
+  const indent = process.stdout.isTTY ? 2 : 0;
+  let isOpen = false;
+  for await (const page of pages) {
+    if (page.length === 0) continue;
+    const items = safeJson(JSON.stringify(page, undefined, indent)).slice(1, indent ? -2 : -1);
+    if (!(await write(`${isOpen ? ',' : '['}${items}`))) return;
+    isOpen = true;
+  }
+  await write(isOpen ? `${indent ? '\n' : ''}]\n` : '[]\n');
 }
 
 /** Prints `value` for `--json`, and otherwise what `forPeople` prints or returns. */

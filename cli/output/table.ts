@@ -10,14 +10,15 @@ function textOf(cell: Cell): string {
   return typeof cell === 'object' ? inline(cell.text, cell.style) : inline(String(cell ?? ''));
 }
 
-async function aligned(rows: string[][]): Promise<string[]> {
+/** `widest` is the width that each column has needed so far, and is raised to what these rows need. */
+async function aligned(rows: string[][], widest: number[]): Promise<string[]> {
   const [{ default: Table }, { default: widthOf }] = await Promise.all([
     import('cli-table3'),
     import('string-width'),
   ]);
-  const widths = (rows[0] ?? []).map((_, column) =>
-    rows.reduce((widest, row) => Math.max(widest, widthOf(row[column] ?? '') + 2), 0),
-  );
+  for (const row of rows)
+    row.forEach((cell, column) => (widest[column] = Math.max(widest[column] ?? 0, widthOf(cell) + 2)));
+  const widths = [...widest];
   const last = widths.pop() ?? 0;
   const room = widths.reduce((left, width) => left - width, process.stdout.columns || Infinity);
   const options = {
@@ -34,9 +35,22 @@ async function aligned(rows: string[][]): Promise<string[]> {
 }
 
 /** On a terminal: a heading, aligned columns, the last cut to fit. Elsewhere: whole cells between tabs. */
-export async function printTable(heading: string[], rows: Cell[][]): Promise<void> {
-  const cells = rows.map((row) => row.map(textOf));
-  if (!process.stdout.isTTY) return printLines(cells.map((row) => row.join('\t')));
+export function printTable(heading: string[], rows: Cell[][]): Promise<void> {
+  return printTablePages(heading, [rows], (row) => row);
+}
+
+/** The same, holding only a page at a time. A later page may widen a column. */
+export async function printTablePages<Item>(
+  heading: string[],
+  pages: AsyncIterable<Item[]> | Iterable<Item[]>,
+  rowOf: (item: Item) => Cell[],
+): Promise<void> {
   const head = heading.length > 0 ? [heading.map((name) => inline(name, 'dim'))] : [];
-  if (rows.length > 0) await printLines(await aligned([...head, ...cells]));
+  const widest: number[] = [];
+  for await (const page of pages) {
+    const cells = page.map((item) => rowOf(item).map(textOf));
+    if (!process.stdout.isTTY) await printLines(cells.map((row) => row.join('\t')));
+    else if (cells.length > 0) await printLines(await aligned([...head.splice(0), ...cells], widest));
+    if (!process.stdout.writable) return;
+  }
 }

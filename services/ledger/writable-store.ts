@@ -2,7 +2,8 @@ import { EventEmitter } from 'node:events';
 import { existsSync } from 'node:fs';
 import type { AgentMap } from '../../shared/config/agent-map.ts';
 import { makeHiddenDir, type Paths } from '../../shared/config/paths.ts';
-import { openStore, type Store } from '../../shared/store/store.ts';
+import { readOnly } from '../../shared/store/database-file.ts';
+import { openLedgerOnly, openStore, type Store } from '../../shared/store/store.ts';
 import { RouseError } from '../../shared/support/errors.ts';
 import { chooseLedger, hasLedger } from './backends/choose.ts';
 import type { Ledger } from './backends/ledger.ts';
@@ -38,6 +39,8 @@ export interface StoreOptions {
   /** Make the state directory, and the embedded ledger where that is the one, if they are missing. */
   create: boolean;
   agentMap: WritableStore['agentMap'];
+  /** Open the beads alone, and leave the rest of the state directory as it is. */
+  ledgerOnly?: boolean;
 }
 
 export function noLedger(): RouseError {
@@ -49,23 +52,28 @@ export function noLedger(): RouseError {
 
 export async function openWritableStore(
   paths: Paths,
-  { create, agentMap }: StoreOptions,
+  { create, agentMap, ledgerOnly }: StoreOptions,
 ): Promise<WritableStore> {
   const { stateDir } = paths;
   if (!create && !hasLedger(paths)) throw noLedger();
   const choice = await chooseLedger(paths);
-  const keeps = create || existsSync(stateDir);
+  const keeps = !ledgerOnly && (create || existsSync(stateDir));
   if (keeps) makeHiddenDir(stateDir);
-  const readable = openStore(keeps ? stateDir : undefined, choice.source);
+  const readable = ledgerOnly
+    ? openLedgerOnly(stateDir, choice.source)
+    : openStore(keeps ? stateDir : undefined, choice.source);
   const { lock, lockDir, lingerMs } = choice;
   const ledger = choice.open(readable.view);
   const events = new EventEmitter<StoreEvents>();
   const writer: WritableStore['writer'] = new Writer({
-    hold: (work) =>
-      lock.hold(async () => {
+    async hold(work) {
+      if (readable.db.isReadOnly) throw readOnly(readable.db.path);
+      return lock.hold(async () => {
+        readable.db.requireInPlace();
         await ledger.check();
         return work(store);
-      }),
+      });
+    },
     lingerMs,
     pace: ledger.upstream?.pace,
     afterBatch: (error) => events.emit('unlocked', error),

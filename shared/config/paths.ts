@@ -1,5 +1,15 @@
 // Where things are. Every command needs this first, so it loads nothing but Node's own modules.
-import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import {
+  accessSync,
+  constants,
+  existsSync,
+  linkSync,
+  mkdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { RouseError } from '../support/errors.ts';
 import { followRedirect, isLedger, isSqliteLedger, ledgerOfMainCheckout } from './beads-dir.ts';
@@ -72,10 +82,20 @@ export function findPaths(flags: PathFlags = {}): Paths {
   };
 }
 
+/** True also where there is nothing yet. */
+export function isWritable(path: string): boolean {
+  try {
+    accessSync(path, constants.W_OK);
+    return true;
+  } catch {
+    return !existsSync(path);
+  }
+}
+
 /** Makes a folder that git does not see. */
 export function makeHiddenDir(dir: string, mode = 0o700): void {
   const ignore = join(dir, '.gitignore');
-  if (existsSync(ignore)) return;
+  if (existsSync(ignore) || !isWritable(dir)) return;
   mkdirSync(dir, { recursive: true, mode });
   writeFileSync(ignore, '*\n');
 }

@@ -2,9 +2,10 @@ import { Redis } from 'ioredis';
 import { messageOf, RouseError } from '../support/errors.ts';
 import { newId } from '../support/ids.ts';
 import type { Log } from '../support/log.ts';
-import type { Service } from '../support/loop.ts';
+import { withTimeout, type Service } from '../support/loop.ts';
 import { withoutCredentials } from '../support/text.ts';
 import { MINUTE, SECOND } from '../support/time.ts';
+import { whyUnusable } from './requirements.ts';
 
 /** The channel on which the ledger service says that what may run has changed. */
 export const CHANGED = 'changed';
@@ -37,7 +38,7 @@ export class RedisConnection implements Service {
     );
   }
 
-  /** Fails if Redis cannot be reached now. If the connection is lost later, it reconnects for as long as that takes. */
+  /** Fails if Redis cannot be reached or used now. If the connection is lost later, it reconnects for as long as that takes. */
   static async connect(url: string, project: string, log?: Log): Promise<RedisConnection> {
     const open = async (): Promise<Redis> => {
       const redis = new Redis(url, {
@@ -63,13 +64,21 @@ export class RedisConnection implements Service {
       }
     };
     const connection = new RedisConnection(await open(), await open(), project);
+    const { redis, subscriber, prefix } = connection;
+    const why = await withTimeout(10 * SECOND, whyUnusable(redis, subscriber, prefix)).catch(
+      () => 'it has stopped answering',
+    );
+    if (why) {
+      await connection.stop();
+      throw new RouseError('unavailable', `Cannot use the Redis at ${withoutCredentials(url)}: ${why}.`);
+    }
     connection.#follow(log);
     return connection;
   }
 
   /** Connects and disconnects, so that a caller learns that Redis is down before it has changed anything. */
-  static async probe(url: string): Promise<void> {
-    await (await RedisConnection.connect(url, 'probe')).stop();
+  static async probe(url: string, project = 'probe'): Promise<void> {
+    await (await RedisConnection.connect(url, project)).stop();
   }
 
   get isUp(): boolean {
@@ -107,10 +116,15 @@ export class RedisConnection implements Service {
   }
 
   async #deliver(channel: string, text: string): Promise<void> {
-    const json = text.startsWith(PARCEL) ? await this.redis.getdel(text.slice(PARCEL.length)) : text;
+    const json = text.startsWith(PARCEL) ? await this.#takeParcel(text.slice(PARCEL.length)) : text;
     if (json === null) return;
     const message: unknown = JSON.parse(json);
     for (const listener of this.#listeners.get(channel) ?? []) listener(message);
+  }
+
+  /** Redis 6.0 has no GETDEL. */
+  async #takeParcel(key: string): Promise<string | null> {
+    return (await Promise.all([this.redis.get(key), this.redis.del(key)]))[0];
   }
 
   #follow(log?: Log): void {

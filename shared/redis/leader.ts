@@ -1,4 +1,5 @@
-import { Mutex } from 'redis-semaphore';
+import type { Redis } from 'ioredis';
+import { Mutex, type LockOptions } from 'redis-semaphore';
 import { messageOf } from '../support/errors.ts';
 import type { Log } from '../support/log.ts';
 import { loop, withTimeout, type Service } from '../support/loop.ts';
@@ -14,6 +15,14 @@ export interface LeaderOptions {
   start(isCurrent: () => boolean): Promise<Service>;
 }
 
+/** The library puts `mutex:` before a key, which an ACL that allows only Rouse's own keys refuses. */
+class ExactKeyMutex extends Mutex {
+  constructor(redis: Redis, key: string, options: LockOptions) {
+    super(redis, key, options);
+    this._key = key;
+  }
+}
+
 /**
  * Runs a service on the one replica that holds a lease in Redis. A frozen holder can wake up and act after its
  * lease has gone to another, so anything that must be exclusive needs a lock of its own.
@@ -24,7 +33,7 @@ export function runAsLeader(
 ): Service {
   const key = `${connection.prefix}:lease:${name}`;
   const mutex = (held: boolean): Mutex =>
-    new Mutex(connection.redis, key, {
+    new ExactKeyMutex(connection.redis, key, {
       identifier: holder,
       lockTimeout: ttlMs,
       acquireAttemptsLimit: 1,

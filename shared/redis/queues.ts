@@ -1,5 +1,5 @@
 import { Queue, WaitingError, Worker, type Job } from 'bullmq';
-import type { Log } from '../support/log.ts';
+import { throttledWarning, type Log } from '../support/log.ts';
 import { withTimeout, type Service } from '../support/loop.ts';
 import { SECOND } from '../support/time.ts';
 import type { RedisConnection } from './connection.ts';
@@ -96,7 +96,13 @@ export function consume<Data>(
     maxStalledCount: Number.MAX_SAFE_INTEGER,
     runRetryDelay: SECOND / 2,
   });
-  worker.on('error', (error) => log.debug(`Queue ${queue}: ${error.message}`));
+  const warn = throttledWarning(log);
+  // RedisConnection logs a lost connection. A refusal, as by an ACL, would otherwise stop the queue in silence.
+  worker.on('error', (error) => {
+    const message = `Queue ${queue}: ${error.message}`;
+    if (error.name === 'ReplyError') warn(message);
+    else log.debug(message);
+  });
   worker.on('failed', (_, error) => log.warn(error.message));
   const retire = (): void => void (closing ??= worker.close().catch(() => undefined));
   return {

@@ -1,11 +1,25 @@
 import { statSync } from 'node:fs';
+import { dirname } from 'node:path';
 import Sqlite from 'libsql';
-import { RouseError } from '../support/errors.ts';
+import { isWritable } from '../config/paths.ts';
+import { codeOf, messageOf, RouseError } from '../support/errors.ts';
+import { damaged, identityOf, IN_MEMORY, readOnlyUri, withFileNamed } from './database-file.ts';
 
 export type Param = string | number | Buffer | null | undefined;
 
 /** The next process to open a database reads its whole log, so a longer one is folded in on closing. */
 const LONGEST_LOG_BYTES = 256 * 1024;
+/** A log that has grown past this is cut back when it is next reused. */
+const KEPT_LOG_BYTES = 8 * 2 ** 20;
+const BUSY_MS = 10_000;
+const SCAN_ROWS = 200;
+
+type Schema = 'main' | 'ledger';
+
+export interface Table {
+  schema: Schema;
+  name: string;
+}
 
 /**
  * SQLite with cached statements. Rows come back as JSON in a single value: the driver cuts text at
@@ -14,16 +28,19 @@ const LONGEST_LOG_BYTES = 256 * 1024;
 export class Database {
   readonly #sqlite: Sqlite.Database;
   readonly #statements = new Map<string, Sqlite.Statement>();
-  readonly #files: string[] = [];
+  readonly #files = new Map<Schema, { path: string; identity?: string }>();
   #inTransaction = false;
 
-  constructor(readonly path: string) {
+  constructor(
+    readonly path: string,
+    readonly isReadOnly = false,
+  ) {
     try {
-      this.#sqlite = new Sqlite(path);
+      this.#sqlite = new Sqlite(isReadOnly ? readOnlyUri(path) : path);
     } catch (cause) {
       throw new RouseError('unavailable', `Cannot open ${path}.`, { cause });
     }
-    this.exec('PRAGMA busy_timeout = 10000');
+    this.exec(`PRAGMA busy_timeout = ${BUSY_MS}`);
   }
 
   get inTransaction(): boolean {
@@ -31,18 +48,17 @@ export class Database {
   }
 
   exec(sql: string): void {
-    this.#sqlite.exec(sql);
+    this.#naming(() => this.#sqlite.exec(sql));
   }
 
   /** Returns the number of rows changed. */
   run(sql: string, ...params: Param[]): number {
-    return this.#statement(sql).run(params.map(bindable)).changes;
+    return this.#naming(() => this.#statement(sql).run(params.map(bindable)).changes);
   }
 
   /** The first column of the first row. */
   value<T extends Param>(sql: string, ...params: Param[]): T | undefined {
-    const row = this.#statement(sql, true).get(params.map(bindable)) as [T | null] | undefined;
-    return row?.[0] ?? undefined;
+    return (this.#row(sql, params)?.[0] as T | null | undefined) ?? undefined;
   }
 
   /** The first row of a query whose one column is JSON. */
@@ -60,12 +76,27 @@ export class Database {
     return joined === undefined ? [] : (JSON.parse(`[${joined}]`) as T[]);
   }
 
+  /**
+   * Every row of a query, read a few at a time with no transaction held in between. Each row is a JSON array that
+   * starts with its key. The query orders by that key, and its first parameter is the key to go on after.
+   */
+  *scan<Row extends [number, ...unknown[]]>(sql: string, after: number, ...params: Param[]): Generator<Row> {
+    for (let key = after; ;) {
+      const rows = this.all<Row>(`${sql} LIMIT ${SCAN_ROWS}`, key, ...params);
+      yield* rows;
+      if (rows.length < SCAN_ROWS) return;
+      key = (rows.at(-1) as Row)[0];
+    }
+  }
+
   /** Commits to disk before it returns. Inside another transaction it is part of that one. */
   durably<T>(work: () => T): T {
     if (this.#inTransaction) return work();
     this.exec('PRAGMA main.synchronous = FULL');
     try {
-      return this.transaction(work);
+      const result = this.transaction(work);
+      this.requireInPlace();
+      return result;
     } finally {
       this.exec('PRAGMA main.synchronous = NORMAL');
     }
@@ -81,36 +112,102 @@ export class Database {
     return this.#within('BEGIN', work);
   }
 
+  /** Like `snapshot`, for reads that pause. Nothing else may use this connection until the returned function is called. */
+  holdSnapshot(): () => void {
+    // A snapshot begins with the first read.
+    this.exec('BEGIN; SELECT count(*) FROM sqlite_schema');
+    this.#inTransaction = true;
+    return () => {
+      this.#inTransaction = false;
+      if (this.#sqlite.inTransaction) this.exec('ROLLBACK');
+    };
+  }
+
+  /** Opens a second file as the schema `ledger`. */
+  attach(path: string): void {
+    const name =
+      path === IN_MEMORY || (!this.isReadOnly && isWritable(dirname(path))) ? path : readOnlyUri(path);
+    try {
+      this.#sqlite.prepare('ATTACH ? AS ledger').run([name]);
+    } catch (error) {
+      throw withFileNamed(error, () => path);
+    }
+  }
+
+  /** Throws if a file has been deleted or replaced, since all that is written from then on would be lost. */
+  requireInPlace(): void {
+    for (const { path, identity } of this.#files.values()) {
+      if (identity !== undefined && identityOf(path) !== identity)
+        throw new RouseError('conflict', `${path} was deleted or replaced while Rouse had it open.`);
+    }
+  }
+
+  tables(): Table[] {
+    return this.all<Table>(
+      `SELECT json_object('schema', schema, 'name', name) FROM pragma_table_list WHERE type = 'table' AND schema != 'temp'`,
+    );
+  }
+
+  /** What SQLite finds wrong with the pages of a table and its indexes, if anything. */
+  damageOf({ schema, name }: Table): string | undefined {
+    const found = this.#quickCheck(schema, `'${name}'`);
+    return found && damaged(this.#files.get(schema)?.path ?? this.path, found);
+  }
+
+  /** Copies the log into the main file as far as readers allow, without waiting. Returns the pages that are left. */
+  foldInLog(): number {
+    const [, pages, folded] = this.#row('PRAGMA main.wal_checkpoint(PASSIVE)', []) as [
+      number,
+      number,
+      number,
+    ];
+    return pages - folded;
+  }
+
+  /** Folds in the logs and gives their room back, unless another process is in the way for `waitMs`. */
+  emptyLog(waitMs = 0): void {
+    this.exec(
+      `PRAGMA busy_timeout = ${waitMs}; PRAGMA wal_checkpoint(TRUNCATE); PRAGMA busy_timeout = ${BUSY_MS}`,
+    );
+  }
+
   /** Brings a schema to its latest version. `steps[n]` takes version n to n + 1; `rederive` then renews what is computed. */
-  migrate(
-    schema: 'main' | 'ledger',
-    file: string,
-    steps: readonly string[],
-    rederive?: (db: Database) => void,
-  ): void {
+  migrate(schema: Schema, file: string, steps: readonly string[], rederive?: (db: Database) => void): void {
     const version = (): number => this.value<number>(`PRAGMA ${schema}.user_version`) ?? 0;
     const found = version();
-    this.#files.push(file);
     if (found > steps.length) {
       throw new RouseError(
         'invalid',
         `${file} was written by a newer Rouse (format ${found}). Upgrade Rouse to open it.`,
       );
     }
-    if (found === steps.length) return;
-    this.exec(`PRAGMA ${schema}.auto_vacuum = INCREMENTAL; PRAGMA ${schema}.journal_mode = WAL`);
-    this.durably(() => {
-      for (const step of steps.slice(version())) this.exec(step);
-      rederive?.(this);
-      this.exec(`PRAGMA ${schema}.user_version = ${steps.length}`);
-    });
+    if (found < steps.length) {
+      if (this.isReadOnly)
+        throw new RouseError(
+          'invalid',
+          `${file} is read-only, and has an older format that Rouse must upgrade. Open a copy that it can write.`,
+        );
+      this.exec(`PRAGMA ${schema}.auto_vacuum = INCREMENTAL; PRAGMA ${schema}.journal_mode = WAL`);
+      this.durably(() => {
+        for (const step of steps.slice(version())) this.exec(step);
+        rederive?.(this);
+        this.exec(`PRAGMA ${schema}.user_version = ${steps.length}`);
+      });
+    }
+    this.exec(`PRAGMA ${schema}.journal_size_limit = ${KEPT_LOG_BYTES}`);
+    if (file !== IN_MEMORY) this.#files.set(schema, { path: file, identity: identityOf(file) });
   }
 
   close(): void {
-    const isLong = (file: string): boolean =>
-      (statSync(`${file}-wal`, { throwIfNoEntry: false })?.size ?? 0) > LONGEST_LOG_BYTES;
-    // The checkpoint does not wait for other processes: each does its own when it closes.
-    if (this.#files.some(isLong)) this.exec('PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE)');
+    const isLong = ({ path }: { path: string }): boolean =>
+      (statSync(`${path}-wal`, { throwIfNoEntry: false })?.size ?? 0) > LONGEST_LOG_BYTES;
+    try {
+      // This does not wait for other processes: each does its own when it closes.
+      if ([...this.#files.values()].some(isLong)) this.emptyLog();
+    } catch (error) {
+      // On a disk that is full or read-only the log stays, and nothing is lost.
+      if (codeOf(error) !== 'unavailable') throw error;
+    }
     this.#statements.clear();
     this.#sqlite.close();
   }
@@ -129,6 +226,32 @@ export class Database {
       throw error;
     } finally {
       this.#inTransaction = false;
+    }
+  }
+
+  #row(sql: string, params: Param[]): unknown[] | undefined {
+    return this.#naming(() => this.#statement(sql, true).get(params.map(bindable)) as unknown[] | undefined);
+  }
+
+  #naming<T>(call: () => T): T {
+    try {
+      return call();
+    } catch (error) {
+      // SQLite does not say which of its files is damaged, so the smaller is checked.
+      const ledger = this.#files.get('ledger');
+      throw withFileNamed(error, (isDamage) =>
+        isDamage && ledger && this.#quickCheck('ledger', '1') ? ledger.path : this.path,
+      );
+    }
+  }
+
+  /** `scope` is a table's name in quotes, or the most faults to look for in the whole file. */
+  #quickCheck(schema: Schema, scope: string): string | undefined {
+    try {
+      const [said] = this.#sqlite.prepare(`PRAGMA ${schema}.quick_check(${scope})`).raw().get() as [string];
+      return said === 'ok' ? undefined : said.split('\n').find((line) => !line.startsWith('***'));
+    } catch (error) {
+      return messageOf(error);
     }
   }
 

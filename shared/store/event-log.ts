@@ -46,8 +46,10 @@ export class EventLog {
     return this.db.value<number>(sql, seq) ?? 0;
   }
 
-  dropBefore(time: number): void {
-    this.db.run(`DELETE FROM events WHERE doc ->> 'at' < ? AND ${IS_DROPPABLE}`, iso(time));
+  /** Drops some of the events from before `time`. Returns how many. */
+  dropSomeBefore(time: number): number {
+    const some = `SELECT seq FROM events WHERE doc ->> 'at' < ? AND ${IS_DROPPABLE} ORDER BY seq LIMIT 2000`;
+    return this.db.run(`DELETE FROM events WHERE seq IN (${some})`, iso(time));
   }
 
   /** Drops the oldest events of a log that has outgrown its limit. */

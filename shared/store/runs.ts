@@ -1,5 +1,5 @@
 import { isLive, type Run } from '../domain/run.ts';
-import type { RunFilter } from '../domain/schemas/runs.ts';
+import type { RunFilter, RunPage, RunPaging } from '../domain/schemas/runs.ts';
 import type { Spender } from '../domain/spend.ts';
 import { RouseError } from '../support/errors.ts';
 import type { Database, Param } from './database.ts';
@@ -46,16 +46,28 @@ export class RunStore {
 
   /** The newest first. */
   list(filter: RunFilter = {}): Run[] {
-    const where = [filter.live ? `open = 1 AND doc ->> 'outcome' IS NULL` : 'true'];
-    const params: Param[] = [];
+    return this.#select<Run>('doc', filter);
+  }
+
+  /** Like `list`, from where an earlier page's `next` says. Runs that begin meanwhile shift nothing. */
+  page({ from, ...filter }: RunPaging): RunPage {
+    const rows = this.#select<[number, Run]>('json_array(ordinal, json(doc))', filter, from);
+    const next = rows.length === filter.limit ? rows.at(-1)?.[0] : undefined;
+    return { runs: rows.map(([, run]) => run), next };
+  }
+
+  #select<Row>(column: string, filter: RunFilter, before = Number.MAX_SAFE_INTEGER): Row[] {
+    const ordinal = filter.live ? '+ordinal' : 'ordinal';
+    const where = [`${ordinal} < ?`, filter.live ? `open = 1 AND doc ->> 'outcome' IS NULL` : 'true'];
+    const params: Param[] = [before];
     for (const [field, condition] of Object.entries(CONDITIONS)) {
       const value = filter[field as keyof typeof CONDITIONS];
       if (value === undefined) continue;
       where.push(condition);
       params.push(value);
     }
-    const sql = `SELECT doc FROM runs WHERE ${where.join(' AND ')} ORDER BY ${filter.live ? '+' : ''}ordinal DESC LIMIT ? OFFSET ?`;
-    return this.db.all<Run>(sql, ...params, filter.limit ?? -1, filter.offset ?? 0);
+    const sql = `SELECT ${column} FROM runs WHERE ${where.join(' AND ')} ORDER BY ${ordinal} DESC LIMIT ? OFFSET ?`;
+    return this.db.all<Row>(sql, ...params, filter.limit ?? -1, filter.offset ?? 0);
   }
 
   open(): Run[] {

@@ -1,8 +1,11 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { isWritable } from '../config/paths.ts';
 import type { Notice } from '../domain/schemas/fleet.ts';
 import { isMirrored, type Source } from '../domain/source.ts';
+import { RouseError } from '../support/errors.ts';
 import { Activity } from './activity.ts';
+import { damaged, IN_MEMORY } from './database-file.ts';
 import { Database } from './database.ts';
 import { EventLog } from './event-log.ts';
 import { EvidenceChain } from './evidence.ts';
@@ -20,7 +23,6 @@ import { View } from './view/view.ts';
 import { WorkerRegistry } from './workers.ts';
 
 export const STATE_FILE = 'state.db';
-const IN_MEMORY = ':memory:';
 
 /** What the active ledger service last said of itself. */
 export interface Health {
@@ -55,20 +57,39 @@ export interface Store {
   notices: StoredValue<Notice[]>;
 }
 
-function openState(path: string): Database {
-  const db = new Database(path);
+/** The databases of beads in a state directory: the embedded ledger, or views of bd ledgers. */
+export function ledgerFilesIn(stateDir: string): string[] {
+  return readdirSync(stateDir).filter((name) => name.endsWith('.db') && name !== STATE_FILE);
+}
+
+/** SQLite would take an empty file for a new database. It is new only until `wasMade` says otherwise. */
+function refuseEmptied(path: string, wasMade: () => boolean): void {
+  const isEmpty = (): boolean => statSync(path, { throwIfNoEntry: false })?.size === 0;
+  // Looked at twice, since another process may be making it now.
+  if (isEmpty() && wasMade() && isEmpty()) throw new RouseError('unavailable', damaged(path, 'it is empty'));
+}
+
+function openState(stateDir: string | undefined): Database {
+  const path = stateDir ? join(stateDir, STATE_FILE) : IN_MEMORY;
+  if (stateDir) refuseEmptied(path, () => ledgerFilesIn(stateDir).length > 0);
+  const db = new Database(path, stateDir !== undefined && ![stateDir, path].every(isWritable));
   db.migrate('main', path, STATE_SCHEMA);
-  db.exec('PRAGMA main.synchronous = NORMAL');
+  // A file may be pruned for what it holds, so what is deleted is overwritten where that costs no extra write.
+  db.exec('PRAGMA main.synchronous = NORMAL; PRAGMA main.secure_delete = FAST');
   return db;
 }
 
 function attach(db: Database, source: Source, path: string): Store {
-  db.run('ATTACH ? AS ledger', path);
+  // A view of a bd ledger is only a copy, which is filled again if it is empty.
+  const made = isMirrored(source) ? undefined : new StoredValue<true>(db, `made ${source.file}`);
+  refuseEmptied(path, () => made?.get() ?? false);
+  db.attach(path);
   db.migrate('ledger', path, VIEW_SCHEMA, () => {
     reassessAll(db);
     rebuildIndex(db);
   });
   db.exec(`PRAGMA ledger.synchronous = ${isMirrored(source) ? 'NORMAL' : 'FULL'}`);
+  if (made && !made.get() && !db.isReadOnly) made.set(true);
   const runs = new RunStore(db);
   const evidence = new EvidenceChain(db);
   const activity = new Activity(db);
@@ -93,8 +114,14 @@ function attach(db: Database, source: Source, path: string): Store {
 
 /** Without a state directory, nothing outlives the process. */
 export function openStore(stateDir: string | undefined, source: Source): Store {
-  const path = (file: string): string => (stateDir ? join(stateDir, file) : IN_MEMORY);
-  return attach(openState(path(STATE_FILE)), source, path(source.file));
+  return attach(openState(stateDir), source, stateDir ? join(stateDir, source.file) : IN_MEMORY);
+}
+
+/** The beads alone, with no runs, for when the rest of the state directory cannot be used. */
+export function openLedgerOnly(stateDir: string, source: Source): Store {
+  const path = isMirrored(source) ? IN_MEMORY : join(stateDir, source.file);
+  refuseEmptied(path, () => true);
+  return attach(openState(undefined), source, path);
 }
 
 /** Names the ledger that the fleet works on, for readers that cannot see it themselves. */
@@ -104,9 +131,8 @@ export function servedSource(db: Database): StoredValue<Source> {
 
 /** The store that a ledger service keeps, or undefined until one has started here. */
 export function openServedStore(stateDir: string): Store | undefined {
-  const path = join(stateDir, STATE_FILE);
-  if (!existsSync(path)) return undefined;
-  const db = openState(path);
+  if (!existsSync(join(stateDir, STATE_FILE))) return undefined;
+  const db = openState(stateDir);
   const source = servedSource(db).get();
   if (source) return attach(db, source, join(stateDir, source.file));
   db.close();

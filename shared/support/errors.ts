@@ -33,13 +33,8 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-/** SQLite's codes for a disk or a file that is at fault, as opposed to a statement. */
-const STORAGE_FAULT =
-  /^SQLITE_(?:BUSY|LOCKED|NOMEM|READONLY|IOERR|CORRUPT|FULL|CANTOPEN|PROTOCOL|NOTADB|PERM)/;
-
-/** A failed system call or a fault of storage, such as a full disk, may pass. Any other surprise is a bug. */
+/** A failed system call, such as a write to a full disk, may pass. Any other surprise is a bug. */
 export function codeOf(error: unknown): ErrorCode {
   if (error instanceof RouseError) return error.code;
-  const { syscall, code = '' } = Object(error) as NodeJS.ErrnoException;
-  return syscall !== undefined || STORAGE_FAULT.test(code) ? 'unavailable' : 'internal';
+  return (Object(error) as NodeJS.ErrnoException).syscall === undefined ? 'internal' : 'unavailable';
 }

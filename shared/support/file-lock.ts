@@ -3,10 +3,13 @@ import { tryLock, unlock } from 'fs-native-extensions';
 
 /** A kernel lock on a file. The kernel frees it when the last process that has its descriptor ends. */
 export class FileLock {
-  readonly fd: number;
+  #fd: number | undefined;
 
-  constructor(readonly path: string) {
-    this.fd = openSync(path, constants.O_RDWR | constants.O_CREAT, 0o666);
+  constructor(readonly path: string) {}
+
+  /** Opened when it is first needed, so that a command which only reads works in a read-only folder. */
+  get fd(): number {
+    return (this.#fd ??= openSync(this.path, constants.O_RDWR | constants.O_CREAT, 0o666));
   }
 
   tryTake(): boolean {
@@ -18,6 +21,6 @@ export class FileLock {
   }
 
   close(): void {
-    closeSync(this.fd);
+    if (this.#fd !== undefined) closeSync(this.#fd);
   }
 }

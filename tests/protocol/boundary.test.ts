@@ -63,7 +63,9 @@ test('a bug is logged and answered as internal, and a worker does not try again,
   ]);
 
   list.mockImplementationOnce(() => {
-    throw Object.assign(new Error('database or disk is full'), { code: 'SQLITE_FULL' });
+    store.db.exec('PRAGMA max_page_count = 1');
+    store.evidence.keep('More than the disk holds', Buffer.alloc(1e6));
+    return [];
   });
   expect(await leases.client.listRuns({})).toHaveLength(1);
   await leases.end(0);

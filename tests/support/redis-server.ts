@@ -16,14 +16,14 @@ export interface PrivateRedis {
 }
 
 /** A Redis on loopback that keeps nothing on disk and belongs to the caller alone. Confined agents need it to have a password. */
-export async function startRedis(password = ''): Promise<PrivateRedis> {
+export async function startRedis(password = '', moreArgs: string[] = []): Promise<PrivateRedis> {
   const server = findProgram('redis-server', 'valkey-server');
   if (!server) throw new Error('Found no redis-server or valkey-server. `npm test` installs one.');
   const port = await getPort({ host: '127.0.0.1' });
   const url = `redis://${password && `:${password}@`}127.0.0.1:${port}`;
   const args = ['--bind', '127.0.0.1', '--port', `${port}`, '--save', '', '--requirepass', password];
   const storage = ['--dir', tmpdir(), '--dbfilename', `rouse-never-saved-${port}.rdb`];
-  const start = () => startDaemon(server, [...args, ...storage], /ready to accept connections/i);
+  const start = () => startDaemon(server, [...args, ...storage, ...moreArgs], /ready to accept connections/i);
   let daemon = await start();
 
   return {

@@ -43,6 +43,22 @@ function patched(
   };
 }
 
+/** The oldest first, with what bd's export adds. */
+export function* exportedBeads(view: View): Generator<Bead> {
+  const countBlocks = (edges: { type: string }[] = []): number =>
+    edges.filter(({ type }) => type === 'blocks').length;
+  const sql = `SELECT printf('[%d,%d,', ordinal, comments) || doc || ']' FROM beads WHERE ordinal > ? ORDER BY ordinal`;
+  for (const [, comments, bead] of view.db.scan<[number, number, Bead]>(sql, 0)) {
+    yield {
+      ...bead,
+      comments: comments > 0 ? view.thread(bead.id) : undefined,
+      dependency_count: countBlocks(bead.dependencies),
+      dependent_count: countBlocks(view.dependents(bead.id)),
+      comment_count: comments,
+    };
+  }
+}
+
 /** Beads in SQLite. The view is the ledger, so it is always current. */
 export class EmbeddedLedger implements OwnLedger {
   constructor(
@@ -149,21 +165,7 @@ export class EmbeddedLedger implements OwnLedger {
 
   async export(): Promise<Snapshot> {
     const { view } = this;
-    const countBlocks = (edges: { type: string }[] = []): number =>
-      edges.filter(({ type }) => type === 'blocks').length;
-    return view.db.snapshot(() => ({
-      beads: view
-        .list()
-        .reverse()
-        .map(({ bead, comments }) => ({
-          ...bead,
-          comments: comments > 0 ? view.thread(bead.id) : undefined,
-          dependency_count: countBlocks(bead.dependencies),
-          dependent_count: countBlocks(view.dependents(bead.id)),
-          comment_count: comments,
-        })),
-      memories: view.memories(),
-    }));
+    return view.db.snapshot(() => ({ beads: [...exportedBeads(view)], memories: view.memories() }));
   }
 
   #change(ids: readonly string[], fields: (bead: Bead, now: string) => Partial<Bead>): void {

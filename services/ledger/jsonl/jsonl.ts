@@ -113,7 +113,9 @@ export function parseJsonl(text: string, source: string): Snapshot {
 }
 
 /** The lines of an export, without their line breaks. */
-export function* formatJsonl(snapshot: Snapshot): Iterable<string> {
+export function* formatJsonl(
+  snapshot: Omit<Snapshot, 'beads'> & { beads: Iterable<Snapshot['beads'][number]> },
+): Iterable<string> {
   for (const bead of snapshot.beads) yield JSON.stringify(bead);
   for (const memory of snapshot.memories) yield JSON.stringify({ _type: 'memory', ...memory });
 }

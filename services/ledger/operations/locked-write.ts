@@ -73,5 +73,6 @@ const CATCHING_UP = { batch: catchUp, readsOnly: true };
 
 /** Makes the view as current as a read needs it. The embedded ledger is its own view, and takes no lock for this. */
 export async function refreshView(store: WritableStore, needs: Needs): Promise<void> {
+  if (store.db.isReadOnly) return;
   await (store.ledger.upstream ? store.writer.batched(CATCHING_UP, needs) : catchUp(store, [needs]));
 }

@@ -2,18 +2,23 @@
 import type { Run } from '../../../shared/domain/run.ts';
 import type { FleetEvent } from '../../../shared/domain/schemas/events.ts';
 import type { Pruned, Pruning, Verification } from '../../../shared/domain/schemas/evidence.ts';
-import type { RunFilter } from '../../../shared/domain/schemas/runs.ts';
+import type { RunFilter, RunPage, RunPaging } from '../../../shared/domain/schemas/runs.ts';
 import type { Input, Output } from '../../../shared/protocol/catalog.ts';
 import type { Caller } from '../../../shared/protocol/client.ts';
 import { outputOf } from '../../../shared/reports/output.ts';
 import { KeptWorkspaces } from '../../../shared/store/kept-workspaces.ts';
 import { RouseError } from '../../../shared/support/errors.ts';
 import { pruneEvidence } from '../evidence/prune.ts';
+import { releaseReserveIfFull } from '../evidence/reserve.ts';
 import { verifyEvidence } from '../evidence/verify.ts';
 import type { WritableStore } from '../writable-store.ts';
 
 export function listRuns({ runs }: WritableStore, filter: RunFilter): Run[] {
   return runs.list(filter);
+}
+
+export function pageOfRuns({ runs }: WritableStore, paging: RunPaging): RunPage {
+  return runs.page(paging);
 }
 
 export function runsOf({ runs }: WritableStore, { id }: { id: string }): Run[] {
@@ -52,12 +57,16 @@ export function events({ eventLog }: WritableStore, { after, limit }: Input<'eve
   return eventLog.after(after, limit);
 }
 
-export function verify(store: WritableStore, { anchor }: { anchor?: string }): Promise<Verification> {
-  return verifyEvidence(store, anchor);
+export async function verify(store: WritableStore, { anchor }: { anchor?: string }): Promise<Verification> {
+  const result = await verifyEvidence(store, anchor);
+  if (!result.ok || result.records > 0) return result;
+  const message = `${store.stateDir} holds no evidence. If runs have ended here, it has been deleted or replaced.`;
+  return { ...result, ok: false, faults: [{ message }] };
 }
 
-export function prune(store: WritableStore, pruning: Pruning, { actor }: Caller): Pruned {
-  if (!pruning.dryRun) store.eventLog.dropBefore(pruning.before);
+export async function prune(store: WritableStore, pruning: Pruning, { actor }: Caller): Promise<Pruned> {
+  if (!pruning.dryRun) releaseReserveIfFull(store.stateDir);
+  const pruned = await pruneEvidence(store, pruning, actor);
   const workspaces = pruning.work ? new KeptWorkspaces(store.db).discard(pruning.before, pruning.dryRun) : [];
-  return { ...pruneEvidence(store, pruning, actor), workspaces };
+  return { ...pruned, workspaces };
 }

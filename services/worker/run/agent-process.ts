@@ -26,6 +26,8 @@ import type { Reporter } from './reporter.ts';
 import { Spending } from './spending.ts';
 
 const MAX_FINAL_TEXT = 20_000;
+/** A command's final text is its output, which has a file of its own. The run's record is never pruned. */
+const MAX_FINAL_OUTPUT = 200;
 
 export interface AgentProcessOptions {
   spec: RunSpec<Agent>;
@@ -129,7 +131,8 @@ export class AgentProcess {
     // The ledger service takes what comes after this as the last word on the run's usage.
     await reporter.flush();
     this.reply = masker.text(reply);
-    this.lastWords = { text: text ? clip(masker.text(text), MAX_FINAL_TEXT) : undefined, usage };
+    const most = isModel(this.#spec.agent) ? MAX_FINAL_TEXT : MAX_FINAL_OUTPUT;
+    this.lastWords = { text: text ? clip(masker.text(text), most) : undefined, usage };
     return this.#failureOf(ended);
   }
 

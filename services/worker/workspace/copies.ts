@@ -4,6 +4,7 @@ import { realpath } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import ignore from 'ignore';
 import { RouseError } from '../../../shared/support/errors.ts';
+import { Pace } from '../../../shared/support/pace.ts';
 import { decodeText, LINE_BREAK } from '../../../shared/support/read-text.ts';
 import { readIfThere } from '../git/git-dir.ts';
 import {
@@ -18,7 +19,6 @@ import {
 import type { Repository } from '../git/repository.ts';
 import type { Secret } from '../process/mask.ts';
 import { secretsIn } from './file-secrets.ts';
-import { Pace } from './pace.ts';
 import { copyExactly } from './snapshot.ts';
 import { removeAll } from './sweep.ts';
 

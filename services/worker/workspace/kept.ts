@@ -6,15 +6,15 @@ import { dirname, join } from 'node:path';
 import { keptValue } from '../../../shared/config/paths.ts';
 import type { KeptWorkspace } from '../../../shared/domain/schemas/workspaces.ts';
 import type { Client } from '../../../shared/protocol/client.ts';
+import { Pace } from '../../../shared/support/pace.ts';
 import { iso } from '../../../shared/support/time.ts';
 import { statsOf, under } from '../git/raw-path.ts';
-import { Pace } from './pace.ts';
 import { Workspace } from './workspace.ts';
 
 const SITE_FILE = 'site';
 
 /** The bytes of the files in a folder. It follows no link. */
-async function sizeOf(dir: string): Promise<number> {
+export async function sizeOf(dir: string): Promise<number> {
   const pace = new Pace();
   let bytes = 0;
   const pending = ['.'];

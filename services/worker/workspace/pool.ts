@@ -129,12 +129,20 @@ export class Slot {
   }
 }
 
+export const POOL_KINDS: PoolKind[] = ['runs', 'checks'];
+
+export const repositoriesIn = (workDir: string): string[] => foldersIn(join(workDir, REPOSITORIES));
+
+/** The folders of all slots, of every repository. */
+export function slotsIn(workDir: string): string[] {
+  return repositoriesIn(workDir)
+    .flatMap((repository) => POOL_KINDS.flatMap((kind) => foldersIn(join(repository, kind))))
+    .flatMap(foldersIn);
+}
+
 /** Empties the warm workspaces that nothing has used since `before`. */
 export async function emptyIdleSlots(workDir: string, before: number): Promise<void> {
-  const pools = foldersIn(join(workDir, REPOSITORIES)).flatMap((repository) =>
-    (['runs', 'checks'] satisfies PoolKind[]).flatMap((kind) => foldersIn(join(repository, kind))),
-  );
-  for (const root of pools.flatMap(foldersIn)) {
+  for (const root of slotsIn(workDir)) {
     const slot = usedAt(root) < before && existsSync(join(root, 'work')) ? Slot.tryTake(root) : undefined;
     try {
       if (slot && !slot.holdsWork) await slot.empty();

@@ -14,9 +14,9 @@ import {
 } from 'node:fs';
 import { copyFile, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { Pace } from '../../../shared/support/pace.ts';
 import { makeRealParents, statsOf, under } from '../git/raw-path.ts';
 import { removeTree } from './files.ts';
-import { Pace } from './pace.ts';
 import { removeAll } from './sweep.ts';
 
 const MANIFEST = 'snapshot.json';

@@ -1,9 +1,9 @@
 // Finds and removes what does not belong in a work tree. `git clean` would leave pipes, and a `.git` in a subfolder.
 import { chmodSync, lstatSync, readdirSync, unlinkSync } from 'node:fs';
+import { Pace } from '../../../shared/support/pace.ts';
 import { SECOND } from '../../../shared/support/time.ts';
 import { parentsOf, under } from '../git/raw-path.ts';
 import { removeTree } from './files.ts';
-import { Pace } from './pace.ts';
 
 export interface Inspection {
   /** What does not belong. */

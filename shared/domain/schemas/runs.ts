@@ -222,3 +222,12 @@ export const runFilter = z
   })
   .partial();
 export type RunFilter = z.infer<typeof runFilter>;
+
+export const runPaging = runFilter
+  .omit({ offset: true })
+  .extend({ limit: count.max(1000), from: count.optional() });
+export type RunPaging = z.infer<typeof runPaging>;
+
+/** `next` is the `from` of the next page, if there may be one. */
+export const runPage = z.object({ runs: z.array(run), next: count.optional() });
+export type RunPage = z.infer<typeof runPage>;

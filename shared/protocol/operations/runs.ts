@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { count, digest } from '../../domain/schemas/common.ts';
 import { fleetEvent } from '../../domain/schemas/events.ts';
 import { pruned, pruning, recordHeader, runEntry, verification } from '../../domain/schemas/evidence.ts';
-import { run, runFilter } from '../../domain/schemas/runs.ts';
+import { run, runFilter, runPage, runPaging } from '../../domain/schemas/runs.ts';
 import { output } from '../../reports/schemas.ts';
 import { byId, byRun, NO_AGENT, PEOPLE, tool, type Operation } from '../operation.ts';
 
@@ -16,6 +16,7 @@ export const RUN_OPERATIONS = {
     input: runFilter,
     output: z.array(run),
   },
+  pageOfRuns: { ...read, input: runPaging, output: runPage },
   /** A run by its id, or all the runs of a bead, the newest first. */
   runsOf: { ...read, input: byId, output: z.array(run) },
   output: { ...read, input: byRun.extend({ from: count.optional() }), output },

@@ -3,8 +3,8 @@ import { setImmediate } from 'node:timers/promises';
 const SLICE_MS = 20;
 
 /**
- * Synchronous calls walk a large folder several times faster than promises do. Such a walk asks
- * `isDue` as it goes, and then rests, so that the worker's heartbeats and other runs go on.
+ * Synchronous calls walk a large folder or table several times faster than promises do. Such a walk asks
+ * `isDue` as it goes, and then rests, so that heartbeats and other work go on.
  */
 export class Pace {
   #until = performance.now() + SLICE_MS;

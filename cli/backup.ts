@@ -1,0 +1,79 @@
+// Copies a state directory that may be in use. It changes nothing there, so it also suits one that awaits an upgrade.
+import { copyFileSync, existsSync, readdirSync, renameSync, rmSync } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { isWritable, makeHiddenDir } from '../shared/config/paths.ts';
+import { damaged } from '../shared/store/database-file.ts';
+import { Database } from '../shared/store/database.ts';
+import { ledgerFilesIn, STATE_FILE } from '../shared/store/store.ts';
+import { RouseError } from '../shared/support/errors.ts';
+
+/** The name that services and workspaces go by, and the API's token. All else is made again at the next start. */
+const SMALL_FILES = ['project', 'token'];
+const PAGES_PER_WRITE = 256;
+
+export interface Backup {
+  dir: string;
+  files: string[];
+  bytes: number;
+}
+
+function pragma(db: Database, name: string): number {
+  return db.value<number>(`PRAGMA ${name}`) ?? 0;
+}
+
+function* pagesOf(db: Database): Generator<Buffer> {
+  const count = pragma(db, 'page_count');
+  for (let next = 1; next <= count;) {
+    const pages = Array.from({ length: Math.min(PAGES_PER_WRITE, count - next + 1) }, () =>
+      db.value<Buffer>('SELECT data FROM sqlite_dbpage WHERE pgno = ?', next++),
+    );
+    yield Buffer.concat(pages as Buffer[]);
+  }
+}
+
+/** Holds every file's write lock for an instant, so that all the snapshots show the same moment. */
+function withNoWriter<T>([path, ...others]: string[], work: () => T): T {
+  if (path === undefined) return work();
+  const db = new Database(path);
+  try {
+    return db.transaction(() => withNoWriter(others, work));
+  } finally {
+    db.close();
+  }
+}
+
+export async function backUp(stateDir: string, dir: string): Promise<Backup> {
+  if (!existsSync(join(stateDir, STATE_FILE)))
+    throw new RouseError('not_found', `There is nothing to back up: ${stateDir} has no ${STATE_FILE}.`);
+  if (existsSync(dir) && readdirSync(dir).length > 0)
+    throw new RouseError('conflict', `${dir} is not empty. Give a new folder for each backup.`);
+  const names = [STATE_FILE, ...ledgerFilesIn(stateDir)];
+  const paths = names.map((name) => join(stateDir, name));
+  const isReadOnly = ![stateDir, ...paths].every(isWritable);
+  const sources = paths.map((path) => new Database(path, isReadOnly));
+  const empty = sources.find((db) => pragma(db, 'page_count') === 0);
+  if (empty) throw new RouseError('unavailable', damaged(empty.path, 'it is empty'));
+
+  makeHiddenDir(dir);
+  const draftOf = (name: string): string => join(dir, `${name}.partial`);
+  const releases = withNoWriter(isReadOnly ? [] : paths, () => sources.map((db) => db.holdSnapshot()));
+  let bytes = 0;
+  try {
+    for (const [index, db] of sources.entries()) {
+      await writeFile(draftOf(names[index] as string), pagesOf(db), { mode: 0o600, flush: true });
+      bytes += pragma(db, 'page_count') * pragma(db, 'page_size');
+    }
+  } catch (error) {
+    for (const file of [...names.map(draftOf), join(dir, '.gitignore')]) rmSync(file, { force: true });
+    throw error;
+  } finally {
+    for (const release of releases) release();
+    for (const db of sources) db.close();
+  }
+  const small = SMALL_FILES.filter((name) => existsSync(join(stateDir, name)));
+  for (const name of small) copyFileSync(join(stateDir, name), join(dir, name));
+  // Only now, so that a backup which was cut short never passes for a whole one.
+  for (const name of names.toReversed()) renameSync(draftOf(name), join(dir, name));
+  return { dir, files: [...names, ...small], bytes };
+}

@@ -1,0 +1,41 @@
+// What can be wrong with a database's file, as opposed to a statement, and how to say so.
+import { existsSync, statSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { messageOf, RouseError } from '../support/errors.ts';
+
+export const IN_MEMORY = ':memory:';
+
+/** SQLite makes two more files beside a database even to read it, unless it is told how to do without. */
+export function readOnlyUri(path: string): string {
+  const how = existsSync(`${path}-wal`) ? 'mode=ro' : 'immutable=1';
+  return `${pathToFileURL(path).href}?${how}`;
+}
+
+/** Changes when the file is deleted, emptied or replaced. An open connection would go on writing to the old one. */
+export function identityOf(path: string): string | undefined {
+  const stats = statSync(path, { throwIfNoEntry: false, bigint: true });
+  const log = statSync(`${path}-wal`, { throwIfNoEntry: false, bigint: true });
+  return stats?.size ? `${stats.dev} ${stats.ino} ${log?.ino}` : undefined;
+}
+
+export function damaged(path: string, how: string): string {
+  return `${path} is damaged: ${how}. Restore a backup, or move it aside with its -wal file to go on without it.`;
+}
+
+export function readOnly(path: string): RouseError {
+  return new RouseError('unavailable', `${dirname(path)} is read-only, so nothing can be changed.`);
+}
+
+/** SQLite's own messages name no file. Any other error is returned as it is. */
+export function withFileNamed(error: unknown, path: (isDamage: boolean) => string): unknown {
+  const { code = '' } = Object(error) as { code?: string };
+  const named = (message: string): RouseError => new RouseError('unavailable', message, { cause: error });
+  if (/^SQLITE_(?:CORRUPT|NOTADB)/.test(code)) return named(damaged(path(true), messageOf(error)));
+  if (code.startsWith('SQLITE_READONLY')) return readOnly(path(false));
+  if (code === 'SQLITE_FULL')
+    return named(`The disk that holds ${path(false)} is full. 'rouse prune' gives back what old runs take.`);
+  if (/^SQLITE_(?:BUSY|LOCKED|NOMEM|IOERR|CANTOPEN|PROTOCOL|PERM)/.test(code))
+    return named(`Cannot use ${path(false)}: ${messageOf(error)}.`);
+  return error;
+}

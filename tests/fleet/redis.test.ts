@@ -1,0 +1,104 @@
+// Rouse works on a Redis, or says why it cannot.
+import { once } from 'node:events';
+import { connect, createServer, type AddressInfo } from 'node:net';
+import { join } from 'node:path';
+import getPort from 'get-port';
+import { Redis } from 'ioredis';
+import { expect, onTestFinished, test } from 'vitest';
+import { createProject, script, type Project } from '../support/project.ts';
+import { startRedis } from '../support/redis-server.ts';
+import { until } from '../support/wait.ts';
+
+/** The commands that Redis 6.2 added. */
+const NEWER_COMMANDS =
+  'blmove copy geosearch getdel getex hrandfield lmove reset smismember xautoclaim zdiff zinter zmscore zrandmember zrangestore zunion';
+
+async function serverWith(...args: string[]) {
+  const redis = await startRedis('', args);
+  onTestFinished(redis.stop);
+  return redis.url;
+}
+
+async function userWith(rules: string) {
+  const url = await serverWith();
+  const admin = new Redis(url);
+  await admin.call('ACL', 'SETUSER', 'fleet', 'on', '>dummy-password', 'resetchannels', ...rules.split(' '));
+  admin.disconnect();
+  return url.replace('//', '//fleet:dummy-password@');
+}
+
+/** The same server, but that its INFO gives another version. */
+async function reportingVersion(url: string, version: string) {
+  const relay = createServer((near) => {
+    const far = connect(Number(new URL(url).port), '127.0.0.1');
+    for (const socket of [near, far]) socket.on('error', () => [near.destroy(), far.destroy()]);
+    near.pipe(far).setEncoding('latin1');
+    far.on('data', (text: string) =>
+      near.write(
+        text.replace(/(?<=redis_version:)[\d.]+/, (real) => version.padEnd(real.length)),
+        'latin1',
+      ),
+    );
+  });
+  await once(relay.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void relay.close());
+  return `redis://127.0.0.1:${(relay.address() as AddressInfo).port}`;
+}
+
+/** Separate services, and a description that is too long to travel inside a message. */
+async function expectWorks(url: string) {
+  const project = createProject('embedded', {
+    dev: script('head -c 900000 /dev/zero | tr "\\0" x', { closeOnSuccess: true }),
+  });
+  project.fleetEnv.REDIS_URL = url;
+  const [id] = await project.seed([{ labels: ['dev'] }]);
+  const services = await Promise.all(
+    [['ledger'], ['watcher'], ['worker', '--role', 'dev']].map((args) => project.serve(args)),
+  );
+  await until(async () => (await project.json(['runs', '--outcome', 'done'])).length, 'the run', 60_000);
+  expect(await project.ok(['logs', id!])).toHaveLength(900_000);
+  expect(services.map(({ stderr }) => stderr).join()).not.toMatch(/NOPERM|unknown command/i);
+}
+
+async function expectRefused(project: Project, url: string, why: RegExp) {
+  const env = { ...project.fleetEnv, REDIS_URL: url };
+  const [doctor, ...starts] = await Promise.all(
+    [['doctor'], ['drain'], ['serve', 'watcher']].map((args) => project.run(args, { env })),
+  );
+  expect(doctor).toMatchObject({ status: 1, stdout: expect.stringMatching(`FAIL redis: .*${why.source}`) });
+  for (const start of starts) expect(start).toMatchObject({ status: 1, stderr: expect.stringMatching(why) });
+  expect(JSON.stringify([doctor, starts])).not.toContain('dummy-password');
+}
+
+test('a Redis without the commands that came after 6.0 works', async () => {
+  await expectWorks(
+    await serverWith(...NEWER_COMMANDS.split(' ').flatMap((name) => ['--rename-command', name, ''])),
+  );
+});
+
+test("a user that may touch only Rouse's keys and channels works", async () => {
+  await expectWorks(await userWith('~rouse:* &rouse:* +@all -@dangerous +info'));
+});
+
+test('a cluster, an old version, a replica and a narrow ACL are refused with the reason', async () => {
+  const project = createProject('embedded', { dev: { runner: 'sim' } });
+  await project.seed([{ labels: ['dev'] }]);
+  const unused = String(await getPort({ host: '127.0.0.1' }));
+  const cluster = [
+    '--cluster-enabled',
+    'yes',
+    '--cluster-port',
+    unused,
+    '--cluster-config-file',
+    join(project.base, 'nodes.conf'),
+  ];
+  await expectRefused(project, await serverWith(...cluster), /is a Redis Cluster/);
+  const url = await serverWith();
+  await expectRefused(project, await reportingVersion(url, '5.0.7'), /version 5\.0\.7, and Rouse needs 6/);
+  await expectRefused(
+    project,
+    await serverWith('--replicaof', '127.0.0.1', new URL(url).port, '--repl-diskless-load', 'swapdb'),
+    /read.?only/,
+  );
+  await expectRefused(project, await userWith('~rouse:* +@all'), /publish to a channel.*&rouse:\*/);
+});
