@@ -8,6 +8,7 @@ import { startRedis } from '../tests/support/redis-server.ts';
 import { benchApi } from './api.ts';
 import { commands } from './commands.ts';
 import { chains, growth, parallel, replicas, throughput } from './drains.ts';
+import { history } from './history.ts';
 import { landing } from './landing.ts';
 import type { Row } from './measure.ts';
 import { memory } from './memory.ts';
@@ -35,6 +36,7 @@ const PARTS = {
   idle,
   recovery,
   memory,
+  history,
   shapes,
   slowBd,
   workspaces,

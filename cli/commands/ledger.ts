@@ -2,15 +2,18 @@
 import { Option, type Command } from 'commander';
 import { BEAD_STATES } from '../../shared/domain/bead.ts';
 import type { NewBead } from '../../shared/domain/schemas/beads.ts';
-import type { Filter } from '../../shared/store/view/view.ts';
+import type { Filter, Standing } from '../../shared/store/view/view.ts';
+import { chunks } from '../../shared/support/lists.ts';
 import { headline } from '../../shared/support/text.ts';
 import type { CommandContext } from '../connect.ts';
 import { jsonOf, printBeads, printPages } from '../output/beads.ts';
 import { withPresentDistance } from '../output/landing.ts';
-import { printJson, printMessage, printResult } from '../output/print.ts';
+import { printJson, printJsonPages, printMessage, printResult } from '../output/print.ts';
 import { printStatus } from '../output/status.ts';
 import { printTable } from '../output/table.ts';
 import { clientAction, define, priority, several, wholeNumber, word, type Flags } from './define.ts';
+
+const BEADS_PER_PAGE = 500;
 
 type AddFlags = Flags & Omit<NewBead, 'title' | 'labels' | 'links'> & { label?: string[] };
 type ListFlags = Flags & Filter & { parked?: boolean };
@@ -32,10 +35,12 @@ async function list({ client }: CommandContext, flags: ListFlags): Promise<void>
   const { state, status, label, assignee, search, parent, limit } = flags;
   const filter = { state, status, label, assignee, search, parent };
   // One more than is shown tells whether any are left out.
-  const found = await client.list({ ...filter, limit: limit ? limit + 1 : undefined });
+  const found = await client.listIds({ ...filter, limit: limit ? limit + 1 : undefined });
   const shown = limit ? found.slice(0, limit) : found;
-  if (flags.json) printJson(shown.map(jsonOf));
-  else await printBeads(shown);
+  async function* pages(): AsyncGenerator<Standing[]> {
+    for (const ids of chunks(shown, BEADS_PER_PAGE)) yield await client.listPage({ ids });
+  }
+  await (flags.json ? printJsonPages(pages(), jsonOf) : printBeads(pages()));
   if (shown.length < found.length)
     printMessage(`These are the first ${shown.length}. '--limit 0' lists all.`);
 }

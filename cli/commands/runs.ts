@@ -41,11 +41,12 @@ function rowOf(run: Run): (string | undefined)[] {
 }
 
 async function* pagesOfRuns(client: Client, { limit, ...filter }: RunFilter): AsyncGenerator<Run[]> {
-  let from: number | undefined;
+  let before: number | undefined;
   for (let left = limit || Infinity; left > 0; left -= RUNS_PER_PAGE) {
-    const page = await client.pageOfRuns({ ...filter, from, limit: Math.min(left, RUNS_PER_PAGE) });
-    yield page.runs;
-    if ((from = page.next) === undefined) return;
+    const page = await client.pageOfRuns({ ...filter, before, limit: Math.min(left, RUNS_PER_PAGE) });
+    yield page.map(({ run }) => run);
+    if (page.length < RUNS_PER_PAGE) return;
+    before = page.at(-1)?.ordinal;
   }
 }
 

@@ -5,7 +5,7 @@ import type { Standing } from '../../shared/store/view/view.ts';
 import { plural } from '../../shared/support/text.ts';
 import { span } from '../../shared/support/time.ts';
 import { escapeControls, inline, printLines, type Style } from './print.ts';
-import { printTable } from './table.ts';
+import { printTablePages } from './table.ts';
 
 export const STATE_STYLES: Record<BeadState, Style> = {
   ready: 'green',
@@ -24,18 +24,15 @@ export function jsonOf({ bead, comments }: Standing): Bead {
   return { ...bead, parent: parentOf(bead), comment_count: comments };
 }
 
-export function printBeads(standings: Standing[]): Promise<void> {
-  return printTable(
-    ['ID', 'PRI', 'STATE', 'LABELS', 'ASSIGNEE', 'TITLE'],
-    standings.map(({ bead, state }) => [
-      { text: bead.id, style: 'cyan' },
-      `P${bead.priority}`,
-      { text: state, style: STATE_STYLES[state] },
-      bead.labels?.join(','),
-      bead.assignee,
-      typeof bead.summary === 'string' ? bead.summary : bead.title,
-    ]),
-  );
+export function printBeads(pages: AsyncIterable<Standing[]>): Promise<void> {
+  return printTablePages(['ID', 'PRI', 'STATE', 'LABELS', 'ASSIGNEE', 'TITLE'], pages, ({ bead, state }) => [
+    { text: bead.id, style: 'cyan' },
+    `P${bead.priority}`,
+    { text: state, style: STATE_STYLES[state] },
+    bead.labels?.join(','),
+    bead.assignee,
+    typeof bead.summary === 'string' ? bead.summary : bead.title,
+  ]);
 }
 
 function factsOf({ bead, state }: Standing, spend?: Spend): [string, string | undefined][] {

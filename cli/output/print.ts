@@ -51,12 +51,15 @@ export function printJson(value: unknown): void {
 }
 
 /** Prints what `printJson` would for one array of all the items, holding only a page at a time. */
-export async function printJsonPages(pages: AsyncIterable<unknown[]>): Promise<void> {
+export async function printJsonPages<Item>(
+  pages: AsyncIterable<Item[]>,
+  jsonOf: (item: Item) => unknown = (item) => item,
+): Promise<void> {
   const indent = process.stdout.isTTY ? 2 : 0;
   let isOpen = false;
   for await (const page of pages) {
     if (page.length === 0) continue;
-    const items = safeJson(JSON.stringify(page, undefined, indent)).slice(1, indent ? -2 : -1);
+    const items = safeJson(JSON.stringify(page.map(jsonOf), undefined, indent)).slice(1, indent ? -2 : -1);
     if (!(await write(`${isOpen ? ',' : '['}${items}`))) return;
     isOpen = true;
   }

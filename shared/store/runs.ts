@@ -49,11 +49,9 @@ export class RunStore {
     return this.#select<Run>('doc', filter);
   }
 
-  /** Like `list`, from where an earlier page's `next` says. Runs that begin meanwhile shift nothing. */
-  page({ from, ...filter }: RunPaging): RunPage {
-    const rows = this.#select<[number, Run]>('json_array(ordinal, json(doc))', filter, from);
-    const next = rows.length === filter.limit ? rows.at(-1)?.[0] : undefined;
-    return { runs: rows.map(([, run]) => run), next };
+  /** Like `list`, going on from an earlier page. Runs that begin meanwhile shift nothing. */
+  page({ before, ...filter }: RunPaging): RunPage {
+    return this.#select(`printf('{"ordinal":%d,"run":', ordinal) || doc || '}'`, filter, before);
   }
 
   #select<Row>(column: string, filter: RunFilter, before = Number.MAX_SAFE_INTEGER): Row[] {

@@ -8,8 +8,8 @@ import { createProject, script, type Project } from '../support/project.ts';
 import { until } from '../support/wait.ts';
 import { bridgeAddress, openStack, run } from './stack.ts';
 
-/** Without the one that waits for a review. */
-const DEMO_BEADS = 12;
+/** The plan's 11, the two parts of one that is split and a question, less the one that waits for a review. */
+const DEMO_BEADS = 13;
 const BASE = 'docker-compose.yml';
 
 test('the demo runs on three dev replicas and two HWLAB workers, and scaling and restarts lose nothing', async () => {
@@ -56,7 +56,8 @@ test('the demo runs on three dev replicas and two HWLAB workers, and scaling and
   await done(DEMO_BEADS + more);
   const runs: { outcome: string; beadId: string }[] = JSON.parse(await rouse('runs', '--json'));
   expect(runs.filter(({ outcome }) => outcome === 'failed')).toEqual([]);
-  expect(runs.filter(({ outcome }) => outcome === 'done')).toHaveLength(DEMO_BEADS + more);
+  // The bead that is split closes with its last part, and has no run that is done.
+  expect(runs.filter(({ outcome }) => outcome === 'done')).toHaveLength(DEMO_BEADS + more - 1);
   expect(await rouse('verify')).toContain('Intact');
 });
 

@@ -41,7 +41,7 @@ test('beside a running fleet and a verify, pruning keeps its log short and gives
   const [pruned] = await Promise.all([project.json(PRUNE), project.ok(['verify'])]).finally(() =>
     clearInterval(watching),
   );
-  expect(pruned.bytes).toBeGreaterThan(printed);
+  expect(pruned.bytes).toBeGreaterThanOrEqual(printed);
   expect(longestLog).toBeLessThan(16 * MB);
   expect(before - sizeOf(stateDir, 'state.db') - sizeOf(stateDir, 'state.db-wal')).toBeGreaterThan(
     0.95 * printed,

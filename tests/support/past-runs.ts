@@ -16,7 +16,7 @@ function outputOf(bytes: number): string {
   return names.replace(/.{12}/g, 'ok tests/unit/$&.test.ts: passed in 12 ms\n').slice(0, bytes);
 }
 
-/** Runs each of these ready beads of the role `dev` once, to its close. Returns the bytes that the runs printed. */
+/** Runs each of these ready beads of the role `dev` once, to its close. Returns the bytes of their output and prompts. */
 export async function addPastRuns(
   { stateDir, dir }: { stateDir: string; dir: string },
   beadIds: string[],
@@ -29,14 +29,14 @@ export async function addPastRuns(
     { create: true, agentMap: async () => agentMap },
   );
   const client = createClient(directTransport(store), SERVICE_CALLER);
-  let [printed, count] = [0, 0];
+  let [kept, count] = [0, 0];
   const run = async (beadId: string): Promise<void> => {
     const runId = newId('run');
     const grant = await client.startRun({ runId, beadId, role: 'dev', worker: 'dev@host', direct: true });
     if (isRefusal(grant)) throw new Error(grant.refused);
     const output = outputOf(bytesOf(count++));
-    printed += output.length;
     const prompt = Buffer.from(`Work on ${beadId}.\n${'Read the conventions first. '.repeat(100)}`);
+    kept += output.length + prompt.length;
     const uploads = [{ name: 'prompt.md', base64: prompt.toString('base64') }];
     await client.appendToRun({ runId, sequence: 1, events: [], output, uploads });
     const usage = { inputTokens: 9000, outputTokens: 1000, tokens: 10_000 };
@@ -51,5 +51,5 @@ export async function addPastRuns(
   };
   for (const some of chunks(beadIds, AT_ONCE)) await Promise.all(some.map(run));
   await store.close();
-  return printed;
+  return kept;
 }

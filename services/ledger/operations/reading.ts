@@ -12,10 +12,25 @@ import { prime as primeOf, type Primer } from '../memory/prime.ts';
 import type { WritableStore } from '../writable-store.ts';
 import { refreshView } from './locked-write.ts';
 
-export async function list(store: WritableStore, filter: Filter): Promise<Standing[]> {
+async function refreshForList(store: WritableStore, filter: Filter): Promise<void> {
   const unclosed = (filter.state ?? 'done') !== 'done' || (filter.status ?? 'closed') !== 'closed';
   await refreshView(store, { scope: unclosed ? 'unclosed' : 'all' });
-  return store.view.list(filter).map((standing) => ({ ...standing, bead: listed(standing.bead) }));
+}
+
+const asListed = (standing: Standing): Standing => ({ ...standing, bead: listed(standing.bead) });
+
+export async function list(store: WritableStore, filter: Filter): Promise<Standing[]> {
+  await refreshForList(store, filter);
+  return store.view.list(filter).map(asListed);
+}
+
+export async function listIds(store: WritableStore, filter: Filter): Promise<string[]> {
+  await refreshForList(store, filter);
+  return store.view.listIds(filter);
+}
+
+export function listPage({ view }: WritableStore, { ids }: { ids: string[] }): Standing[] {
+  return ids.flatMap((id) => view.standing(id) ?? []).map(asListed);
 }
 
 /** The beads in full, with their comments. */

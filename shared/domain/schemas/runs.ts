@@ -225,9 +225,9 @@ export type RunFilter = z.infer<typeof runFilter>;
 
 export const runPaging = runFilter
   .omit({ offset: true })
-  .extend({ limit: count.max(1000), from: count.optional() });
+  .extend({ limit: count.max(1000), before: count.optional() });
 export type RunPaging = z.infer<typeof runPaging>;
 
-/** `next` is the `from` of the next page, if there may be one. */
-export const runPage = z.object({ runs: z.array(run), next: count.optional() });
+/** The last `ordinal` of a page is the `before` of the next. */
+export const runPage = z.array(z.object({ ordinal: count, run }));
 export type RunPage = z.infer<typeof runPage>;

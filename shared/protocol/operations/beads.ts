@@ -34,6 +34,9 @@ export const BEAD_OPERATIONS = {
     input: beadFilter,
     output: z.array(standing),
   },
+  /** For a list of any length: its ids at one moment, and then its beads a page at a time. */
+  listIds: { ...read, input: beadFilter, output: z.array(name) },
+  listPage: { ...read, input: ids, output: z.array(standing) },
   show: {
     ...read,
     tool: tool('reads', 'Gives beads in full, with their comments and, once closed, their result.'),

@@ -43,6 +43,15 @@ export class View {
 
   /** With a state: in the order of work, or for `done` the latest first. Without: the newest first. */
   list(filter: Filter = {}): Standing[] {
+    return this.#list<Standing>(STANDING, filter);
+  }
+
+  /** The ids of what `list` would give. */
+  listIds(filter: Filter): string[] {
+    return this.#list<string>('json_quote(id)', filter);
+  }
+
+  #list<Item>(column: string, filter: Filter): Item[] {
     const { search = '', label, state } = filter;
     const hasLabel = (tally: Tally): boolean =>
       (state ?? tally.state) === tally.state &&
@@ -56,7 +65,7 @@ export class View {
               .map(({ labels }) => labels);
       if (sets?.length === 0) return [];
       const narrowings = [bySearch(search), sets && byLabelSets(sets)].filter((each) => each !== undefined);
-      return listBeads<Standing>(this.db, STANDING, filter, narrowings);
+      return listBeads<Item>(this.db, column, filter, narrowings);
     });
   }
 
