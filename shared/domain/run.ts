@@ -37,6 +37,11 @@ export function isLive(run: Run | undefined): run is Run & { state: 'created' | 
   return run?.state === 'created' || run?.state === 'running';
 }
 
+/** The prompt joins the evidence just before the agent starts, so a run without it ended in `setup` or earlier. */
+export function reachedAgent({ artifacts }: Partial<Pick<Run, 'artifacts'>>): boolean {
+  return artifacts?.some(({ name }) => name === 'prompt.md') ?? false;
+}
+
 export function traceEvent(type: TraceEvent['type'], message: string): TraceEvent {
   return { at: iso(), type, message };
 }

@@ -23,6 +23,9 @@ const MAKER_AT_WORK = `SELECT r.bead FROM runs r WHERE r.id = b.origin AND b.req
     AND (m.state IN ('ready', 'claimed') OR m.status = 'blocked' AND NOT m.held) AND q.hold IS NOT 'waiting') AND NOT EXISTS (
   SELECT 1 FROM runs later WHERE later.bead = r.bead AND later.ordinal > r.ordinal AND later.doc ->> 'outcome' = 'handed-off'))`;
 
+/** A revert holds no claim, so a person can reopen its bead while it is moving the branch. */
+const BEING_REVERTED = `EXISTS (SELECT 1 FROM runs WHERE bead = b.id AND doc ->> 'outcome' = 'submitted')`;
+
 /** The fleet keeps its claim on a bead whose agent has asked a question. */
 const KEPT_FOR_ANSWER = `p.hold IS 'waiting' AND b.status = 'in_progress' AND b.assignee IS p.doc ->> '$.claim.actor'
   AND b.doc ->> '$.metadata.${STAMP.claim}' IS p.doc ->> '$.claim.stamp'`;
@@ -35,7 +38,7 @@ const KEPT_FOR_ANSWER = `p.hold IS 'waiting' AND b.status = 'in_progress' AND b.
 const OBSTACLES = [
   ['closed', EVERYONE, `b.state = 'done'`],
   ['running', FLEET, 'EXISTS (SELECT 1 FROM runs WHERE bead = b.id AND open = 1)'],
-  ['landing', FLEET, `p.hold IS 'landing'`],
+  ['landing', FLEET, `p.hold IS 'landing' OR ${BEING_REVERTED}`],
 
   ['claimed', PEOPLE, `b.state = 'claimed'`],
   ['claimed', FLEET, `b.state = 'claimed' AND NOT (${KEPT_FOR_ANSWER})`],

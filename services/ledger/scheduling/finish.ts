@@ -1,4 +1,4 @@
-import { isLive, type Ending, type Run } from '../../../shared/domain/run.ts';
+import { isLive, reachedAgent, type Ending, type Run } from '../../../shared/domain/run.ts';
 import type { Output } from '../../../shared/protocol/catalog.ts';
 import { unique } from '../../../shared/support/lists.ts';
 import type { WritableStore } from '../writable-store.ts';
@@ -17,9 +17,12 @@ export interface FinishRequest {
 
 type Finished = Output<'finishRun'>;
 
-/** A worker that never reported never started its agent, so nothing was attempted. */
-function endingOfSilence({ ending, reports }: Run): Ending {
-  return ending ?? { kind: reports === 0 ? 'interrupted' : 'lost' };
+/** An ending that the worker recorded before it fell silent stands. If it never started its agent, nothing was attempted. */
+function endingOfSilence(run: Run): Ending {
+  // Safeguard: submission
+  if (run.ending) return run.ending;
+  const hasBegun = run.session ? run.reports > 0 : reachedAgent(run);
+  return { kind: hasBegun ? 'lost' : 'interrupted' };
 }
 
 /** Under one hold of the lock: judges each run, seals its evidence, and only then changes its bead. */

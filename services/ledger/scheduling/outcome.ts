@@ -1,6 +1,13 @@
 // What follows from a run. Pure: the caller gathers the facts, and applies the verdict.
 import type { Failure } from '../../../shared/domain/failure.ts';
-import type { BeadRun, Ending, Outcome, Run, Step } from '../../../shared/domain/run.ts';
+import {
+  reachedAgent,
+  type BeadRun,
+  type Ending,
+  type Outcome,
+  type Run,
+  type Step,
+} from '../../../shared/domain/run.ts';
 import { isModel } from '../../../shared/domain/runner-kinds.ts';
 import type { Progress } from '../../../shared/store/progress.ts';
 import { clip, plural } from '../../../shared/support/text.ts';
@@ -130,8 +137,7 @@ export function judge(
   const lost = ending.kind === 'lost';
   const { attempts, handoffs, questions, lastFailure, retriedAt, unfinished, secondTry, conflict } = past;
   // A lost run's files never arrived, and a run that ended before its agent has none. The next starts from those before.
-  const reachedAgent = run.artifacts?.some(({ name }) => name === 'prompt.md');
-  const handedOn = lost || !reachedAgent ? past.filesFrom : run.id;
+  const handedOn = lost || !reachedAgent(run) ? past.filesFrom : run.id;
   // A model goes on with its conversation, and so with its files. A script that has failed starts afresh.
   const filesFrom = outcome === 'failed' && !isModel(run) && !run.capped ? past.filesFrom : handedOn;
   const kept: Progress = {
@@ -205,7 +211,9 @@ export function judge(
     }
     case 'failed': {
       const reason = clip(failure?.message ?? '', MAX_REASON);
-      const next = { ...kept, attempts: attempts + Number(!run.onRedTip), lastFailure: reason };
+      // What sent the bead back still has to be mended, and a lost run has nothing to add to that.
+      const toMend = (lost ? lastFailure : undefined) ?? reason;
+      const next = { ...kept, attempts: attempts + Number(!run.onRedTip), lastFailure: toMend };
       if (run.capped) return park(run.capped, next);
       if (run.onRedTip) return release(next);
       if (next.attempts >= maxAttempts)

@@ -1,0 +1,116 @@
+// Orders of events that real processes meet only by chance, played against the ledger service's operations.
+import { pino } from 'pino';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { concludeSubmission } from '../../services/ledger/landing/change-queue.ts';
+import { finishBatch, settleSealedRuns } from '../../services/ledger/scheduling/finish.ts';
+import { localTransport } from '../../services/ledger/transports/local.ts';
+import { openWritableStore } from '../../services/ledger/writable-store.ts';
+import { loadAgentMap } from '../../shared/config/map-file.ts';
+import { createClient, SERVICE_CALLER } from '../../shared/protocol/client.ts';
+import { createProject, script } from '../support/project.ts';
+
+const commit = (digit: number) => String(digit).repeat(40);
+const [TIP, WORK, LANDED, REVERTED] = [commit(1), commit(2), commit(3), commit(4)];
+
+/** The test plays the worker, so there is no repository. */
+async function openQueue() {
+  const project = createProject();
+  const mapFile = project.setMap({ dev: script('true', { repo: '..', merge: 'rouse/integration' }) });
+  const agentMap = loadAgentMap(mapFile);
+  const paths = { stateDir: project.stateDir, mapFile };
+  const store = await openWritableStore(paths, { create: true, agentMap: async () => agentMap });
+  onTestFinished(() => store.close());
+  const transport = localTransport(store, pino({ level: 'silent' }));
+  const [person, worker] = [
+    createClient(transport, { actor: 'ann' }),
+    createClient(transport, SERVICE_CALLER),
+  ];
+  const claim = (runId: string, beadId: string) =>
+    worker.startRun({ runId, beadId, role: 'dev', worker: 'w' });
+
+  /** A new bead whose agent has asked to close. */
+  async function worked(runId: string) {
+    const { id } = await person.add({ title: runId, labels: ['dev'] });
+    await claim(runId, id);
+    await worker.recordAgentExit({ runId, closeReason: 'Done' });
+    await worker.recordWork({ runId, work: { commit: WORK, base: TIP, changed: true, files: ['a'] } });
+    return id;
+  }
+
+  /** Takes a submission as far as the order to move the branch. Returns what reports that it has moved. */
+  async function pass(runId: string, onto: string, top: string) {
+    const jobId = `job_${runId}`;
+    await worker.startLandingJob({ jobId, role: 'dev' });
+    const { land } = await worker.reportLandingJob({
+      jobId,
+      report: {
+        survey: { tip: onto },
+        onto,
+        placements: [[runId, { kind: 'stacked', commit: top }]],
+        check: { commit: top, passed: true, output: '' },
+      },
+    });
+    expect(land).toBe(true);
+    return () => worker.finishLanding({ jobId, landed: true, survey: { tip: top } });
+  }
+  return { store, agentMap, person, worker, claim, worked, pass };
+}
+
+test('work that leaves the queue while its submission is being settled still reopens its bead', async () => {
+  const { store, agentMap, worked } = await openQueue();
+  const [, id] = [await worked('run_other'), await worked('run_submitted')];
+  const update = store.ledger.update.bind(store.ledger);
+  vi.spyOn(store.ledger, 'update').mockImplementationOnce((...args) => {
+    concludeSubmission(store, agentMap, 'run_submitted', { kind: 'returned', reason: 'It conflicts.' });
+    return update(...args);
+  });
+  await store.writer.exclusive(() =>
+    finishBatch(store, [
+      { runId: 'run_other', ending: { kind: 'interrupted' } },
+      { runId: 'run_submitted', ending: { kind: 'finished' } },
+    ]),
+  );
+  await settleSealedRuns(store);
+  expect([store.runs.get('run_submitted')?.outcome, store.view.bead(id)?.status]).toEqual([
+    'returned',
+    'open',
+  ]);
+});
+
+test('a bead that is reopened while its revert moves the branch starts only after that', async () => {
+  const { person, worker, claim, worked, pass } = await openQueue();
+  const id = await worked('run_first');
+  await worker.finishRun({ runId: 'run_first', ending: { kind: 'finished' } });
+  await (
+    await pass('run_first', TIP, LANDED)
+  )();
+  const finishRevert = await pass((await person.revert({ id })).runId, LANDED, REVERTED);
+  await person.reopen({ id });
+  expect(await claim('run_early', id)).toHaveProperty('refused');
+  await finishRevert();
+  expect(await claim('run_later', id)).toMatchObject({ runId: 'run_later' });
+});
+
+test.each([
+  ['during setup spends no attempt', [], 'interrupted'],
+  ['once its agent has its prompt spends one', [{ name: 'prompt.md', base64: '' }], 'failed'],
+])('a worker that falls silent %s', async (_, uploads, outcome) => {
+  const { store, person, worker, claim } = await openQueue();
+  const { id } = await person.add({ title: 'Work', labels: ['dev'] });
+  await claim('run_lost', id);
+  await worker.appendToRun({ runId: 'run_lost', sequence: 1, events: [], output: 'Installing\n', uploads });
+  const [ended] = await store.writer.exclusive(() => finishBatch(store, [{ runId: 'run_lost' }]));
+  expect([ended?.outcome, store.progress.get(id).attempts]).toEqual([outcome, uploads.length]);
+});
+
+test('the reason for which work was sent back outlasts a run that is lost', async () => {
+  const { person, worker, claim, worked } = await openQueue();
+  const id = await worked('run_first');
+  await worker.finishRun({ runId: 'run_first', ending: { kind: 'finished' } });
+  await person.reject({ id, text: 'Keep the old flag' });
+  await claim('run_lost', id);
+  await worker.finishRun({ runId: 'run_lost', ending: { kind: 'lost' } });
+  expect(await claim('run_next', id)).toMatchObject({
+    task: { briefing: { lastFailure: expect.stringContaining('Keep the old flag') } },
+  });
+});
