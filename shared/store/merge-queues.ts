@@ -176,6 +176,14 @@ export class MergeQueues {
     return this.db.all<MergeQueue>('SELECT doc FROM merge_queues ORDER BY repo, branch');
   }
 
+  besides({ repo, branch }: MergeQueue): MergeQueue[] {
+    return this.db.all<MergeQueue>(
+      'SELECT doc FROM merge_queues WHERE (repo, branch) != (?, ?)',
+      repo,
+      branch,
+    );
+  }
+
   get(repo: string, branch: string): MergeQueue {
     const sql = 'SELECT doc FROM merge_queues WHERE repo = ? AND branch = ?';
     return this.db.one<MergeQueue>(sql, repo, branch) ?? emptyQueue(repo, branch);

@@ -49,7 +49,7 @@ function withdrawalOf(
 }
 
 /** Brings what the queue has copied from the map and from beads up to date. */
-function refresh(store: WritableStore, agentMap: AgentMap, queue: MergeQueue): void {
+function refreshSubmissions(store: WritableStore, agentMap: AgentMap, queue: MergeQueue): void {
   for (const each of queue.submissions) {
     const agent = agentOfClaim(agentMap, each);
     const terms = agent && checkTermsOf(agent);
@@ -63,11 +63,16 @@ function refresh(store: WritableStore, agentMap: AgentMap, queue: MergeQueue): v
     )
       each.awaitsSalvageUntil = 0;
   }
+}
+
+/** Works out again what waits for what. `queue` need not have been saved. */
+function refreshWaits(store: WritableStore, agentMap: AgentMap, queue: MergeQueue): void {
   renewWatches(agentMap, queue);
-  holdBehindResolvers(store, queue, (beadId) => {
+  const queues = [...store.mergeQueues.besides(queue), queue];
+  holdBehindResolvers(store, queue, queues, (beadId) => {
     const bead = store.view.bead(beadId);
     if (bead?.status !== 'open') return false;
-    const [pauses, gates] = [store.roles.pauses(agentMap), tipGates(store, agentMap)];
+    const [pauses, gates] = [store.roles.pauses(agentMap), tipGates(store, agentMap, queues)];
     return agentMap
       .route(bead)
       .every((agent) => pauses.has(agent.role) || !passesGates(gates, agent, beadId));
@@ -146,13 +151,12 @@ export function changeQueue<T>(
     const decide = (decisions: Decisions): void => decisions.forEach((each) => decideOne(...each));
 
     withdraw(store, agentMap, queue, leave);
-    refresh(store, agentMap, queue);
+    refreshSubmissions(store, agentMap, queue);
     const answer = change(queue, decide, leave);
     decide(conclude(queue));
     withdraw(store, agentMap, queue, leave);
     askForReviews(store, agentMap, queue);
-    store.mergeQueues.save(queue);
-    refresh(store, agentMap, queue);
+    refreshWaits(store, agentMap, queue);
 
     for (const beadId of beadsForSecondTry(store, agentMap, queue)) {
       const submission = queue.submissions.find((each) => each.beadId === beadId) as Submission;
@@ -190,7 +194,8 @@ export function concludeSubmission(
 export function reconcileQueues(store: WritableStore, agentMap: AgentMap): void {
   for (const queue of store.mergeQueues.all()) {
     const before = JSON.stringify(queue);
-    refresh(store, agentMap, queue);
+    refreshSubmissions(store, agentMap, queue);
+    refreshWaits(store, agentMap, queue);
     const followUps = [withdrawals, beadsForSecondTry, pausesToChange].some(
       (find) => find(store, agentMap, queue).length > 0,
     );

@@ -15,11 +15,9 @@ function overlaps({ conflict }: Progress, files: readonly string[] = []): boolea
 }
 
 /** The beads whose turn it is. A submission that waits for a red tip or a reviewer would hold the others up for nothing. */
-function resolving({ db, mergeQueues }: Store): Progress[] {
-  return db.all<Progress>(RESOLVING).filter(({ beadId }) => {
-    const found = mergeQueues.submissionOf(beadId);
-    return !found || !waitsOnOthers(found.submission);
-  });
+function resolving({ db }: Store, queues: MergeQueue[]): Progress[] {
+  const idle = queues.flatMap(({ submissions }) => submissions.filter(waitsOnOthers));
+  return db.all<Progress>(RESOLVING).filter(({ beadId }) => !idle.some((each) => each.beadId === beadId));
 }
 
 /** The waiting beads that no resolving bead stands before, the earliest conflict first. */
@@ -27,7 +25,7 @@ export function dueTurns(store: Store): Progress[] {
   const waiting = store.progress
     .held('conflict', `b.state = 'ready'`)
     .sort((a, b) => (a.conflict?.at ?? 0) - (b.conflict?.at ?? 0));
-  const holders = waiting.length > 0 ? resolving(store) : [];
+  const holders = waiting.length > 0 ? resolving(store, store.mergeQueues.all()) : [];
   return waiting.filter(
     (each) => !holders.some((holder) => overlaps(holder, each.conflict?.files)) && holders.push(each),
   );
@@ -47,10 +45,11 @@ export function startDueTurns(store: Store): void {
 export function holdBehindResolvers(
   store: Store,
   queue: MergeQueue,
+  queues: MergeQueue[],
   cannotStart: (beadId: string) => boolean,
 ): void {
   if (queue.submissions.length === 0) return;
-  const holders = resolving(store).filter(({ beadId }) => !cannotStart(beadId));
+  const holders = resolving(store, queues).filter(({ beadId }) => !cannotStart(beadId));
   for (const each of queue.submissions) {
     const isExempt =
       each.maybeLanded ||

@@ -63,10 +63,8 @@ function gatesOf(store: Store, agentMap: AgentMap, queue: MergeQueue, watch: Tip
 }
 
 /** The entries that may start no bead, or only one, until more is known of their merge branch. */
-export function tipGates(store: Store, agentMap: AgentMap): Gate[] {
-  return store.mergeQueues
-    .all()
-    .flatMap((queue) => queue.watches.flatMap((watch) => gatesOf(store, agentMap, queue, watch)));
+export function tipGates(store: Store, agentMap: AgentMap, queues = store.mergeQueues.all()): Gate[] {
+  return queues.flatMap((queue) => queue.watches.flatMap((watch) => gatesOf(store, agentMap, queue, watch)));
 }
 
 function watchOf(queue: MergeQueue, agent: Agent): TipWatch | undefined {
