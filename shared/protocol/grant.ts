@@ -4,7 +4,7 @@ import { policySchema } from '../config/map-entry.ts';
 import { bead, comment } from '../domain/schemas/beads.ts';
 import { count } from '../domain/schemas/common.ts';
 import { savedConversation } from '../domain/schemas/conversation.ts';
-import { following, work } from '../domain/schemas/landing.ts';
+import { work } from '../domain/schemas/landing.ts';
 import { pullBranch } from '../domain/schemas/pull-requests.ts';
 import { artifact, run } from '../domain/schemas/runs.ts';
 
@@ -54,7 +54,7 @@ export const grant = z.object({
   runId: z.string(),
   beadId: z.string(),
   /** Left out for a runner that starts no process. */
-  task: z.object({ policy: policySchema, briefing, following }).optional(),
+  task: z.object({ policy: policySchema, briefing }).optional(),
 });
 export type Grant = z.infer<typeof grant>;
 

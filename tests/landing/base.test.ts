@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { until } from '../support/wait.ts';
 import { MERGE, OWN_FILE, shop } from './shop.ts';
 
 const commit = (file: string, text = file) =>
@@ -157,3 +158,34 @@ test.each(['runs', 'waits'])(
     ]);
   },
 );
+
+test('a commit that is amended while the check that followed it runs is replaced all the same', async () => {
+  const { project, add, user, inCheck, gate, exists, closed, files } = shop(
+    `${OWN_FILE}; [ $name = two ] || { cd "$HOME/project"; ${commit('draft.txt')}; }`,
+  );
+  const { wait, open } = gate();
+  inCheck(`touch "$HOME/checking"; ${wait}`);
+  await add('one');
+  project.start(['up']);
+  await exists('checking');
+  user('git mv draft.txt final.txt; git commit -q --amend --no-edit');
+  await add('two');
+  await until(() => files().includes('final.txt'), 'the branch to follow');
+  open();
+  await Promise.all([closed('one'), closed('two')]);
+  expect(files()).toEqual(['final.txt', 'one.txt', 'shared.txt', 'two.txt']);
+});
+
+test('a commit that is removed from the base and brought back returns to the merge branch, and can go again', async () => {
+  const { add, drain, user, files } = shop();
+  const mine = user(`${commit('mine.txt')}; git rev-parse HEAD`);
+  await add('one');
+  await drain();
+  const holds = [];
+  for (const target of [`${mine}^`, mine, `${mine}^`]) {
+    user(`git reset -q --hard ${target}`);
+    await drain();
+    holds.push(files().join());
+  }
+  expect(holds).toEqual(['one.txt,shared.txt', 'mine.txt,one.txt,shared.txt', 'one.txt,shared.txt']);
+});

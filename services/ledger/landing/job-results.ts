@@ -151,11 +151,13 @@ export function applyReport(
   // An empty change that fails may fail for reasons of its bead, so only a `tip` job condemns the tip.
   if (check.passed || job.kind === 'tip' || check.commit !== onto) recordVerdict(queue, job, check);
   if (job.kind === 'stack' && !check.passed) noteStackFailed(queue, job, stacked, onto, size);
+  // Safeguard: check
   if (!check.passed) return { land: false, decisions };
 
   for (const each of stacked) each.stage = { kind: 'passed' };
   if (!check.reused) noteCheckWorks(queue, job, check.commit);
   if (job.group) splitOtherHalf(queue, job.group);
+  // Safeguard: approval
   if (stacked.some(stopsAfterCheck))
     return { land: false, decisions: [...decisions, ...stopAfterPass(stacked, size, check.commit, onto)] };
   const isWhole = stacked.length > 0 && stacked.length === size;
@@ -176,7 +178,9 @@ export function applyLanding(queue: MergeQueue, job: Job, landed: boolean): Deci
   endJob(queue, job);
   const members = membersOf(queue, job);
   for (const each of members) each.maybeLanded = undefined;
-  return landed ? members.map((each) => [each, { kind: 'landed', commit: each.pushed.at(-1) ?? '' }]) : [];
+  // Safeguard: landing
+  if (!landed) return [];
+  return members.map((each) => [each, { kind: 'landed', commit: each.pushed.at(-1) ?? '' }]);
 }
 
 /** Draws the conclusions that need no further check. Call it after every change of the queue. */

@@ -1,8 +1,9 @@
 // The handlers of the merge queue's operations. The catalog says what each is for.
+import { isDeepStrictEqual } from 'node:util';
 import type { AgentMap } from '../../../shared/config/agent-map.ts';
 import { lands, type LandingAgent } from '../../../shared/config/check-terms.ts';
 import { agentOfClaim, policyOf } from '../../../shared/config/policy.ts';
-import type { Survey } from '../../../shared/domain/schemas/landing.ts';
+import type { Following, Survey } from '../../../shared/domain/schemas/landing.ts';
 import type { Input, Output } from '../../../shared/protocol/catalog.ts';
 import type { Job, MergeQueue, Submission } from '../../../shared/store/merge-queues.ts';
 import { RouseError } from '../../../shared/support/errors.ts';
@@ -22,13 +23,20 @@ import { requireMap } from './require-map.ts';
 
 const FIRST_RETRY_MS = SECOND / 2;
 const RETRY_WHILE_PAUSED_MS = 30 * SECOND;
+const BASES_KEPT = 20;
+
+function withBaseSeen(following: Following, { name, commit }: Input<'recordBase'>['base']): Following {
+  const others = following.seen?.filter((each) => each.name === name && each.commit !== commit) ?? [];
+  return { ...following, seen: [...others, { name, commit }].slice(-BASES_KEPT) };
+}
 
 function takeSurvey({ roles }: WritableStore, agentMap: AgentMap, queue: MergeQueue, survey: Survey): void {
   const { base } = survey;
   const mended = [base?.problem ? undefined : queue.survey?.base?.problem?.message];
   for (const role of agentMap.roles.keys()) roles.recover(role, ({ reason }) => mended.includes(reason));
   Object.assign(queue, { survey, surveyedAt: Date.now() });
-  if (base && !base.problem) queue.following = { last: { name: base.name, commit: base.commit } };
+  if (base && !base.problem)
+    queue.following = { ...withBaseSeen(queue.following, base), accepted: base.name };
 }
 
 /** Only a job that has come to its end shows that git works. */
@@ -78,6 +86,20 @@ export function recordWork({ db, runs }: WritableStore, { runId, work }: Input<'
   db[isNew ? 'durably' : 'transaction'](() => runs.amend(runId, { work }));
 }
 
+export async function recordBase(
+  store: WritableStore,
+  { base, ...entry }: Input<'recordBase'>,
+): Promise<Output<'recordBase'>> {
+  const agent = agentOfClaim(await requireMap(store), entry);
+  if (!lands(agent)) return {};
+  return store.db.transaction(() => {
+    const queue = store.mergeQueues.get(agent.repo, agent.merge);
+    const following = withBaseSeen(queue.following, base);
+    if (!isDeepStrictEqual(following, queue.following)) store.mergeQueues.save({ ...queue, following });
+    return following;
+  });
+}
+
 export async function recordSurvey(
   store: WritableStore,
   { runId, survey }: Input<'recordSurvey'>,
@@ -121,7 +143,6 @@ export async function startLandingJob(
     return {
       kind: planned.kind,
       policy: policyOf(agent),
-      following: queue.following,
       onto: planned.onto,
       changes,
       green: queue.verdicts.flatMap(({ result, settings, commit }) =>

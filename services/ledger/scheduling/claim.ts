@@ -188,8 +188,7 @@ class ClaimBatch {
     const agent = agentOfClaim(this.agentMap, claim);
     if (!agent) return { refused: `the map no longer has '${claim.label}'` };
     const briefing = briefingFor(this.store, run, standing.bead);
-    const { following = {} } = lands(agent) ? this.store.mergeQueues.get(agent.repo, agent.merge) : {};
-    return { runId, beadId, task: { policy: policyOf(agent), briefing, following } };
+    return { runId, beadId, task: { policy: policyOf(agent), briefing } };
   }
 }
 

@@ -16,6 +16,8 @@ export interface Divergence {
   theirs: Commit[];
   /** Those of `own` whose change `base` lacks. */
   pending: Commit[];
+  /** Commits that the merge branch has dropped after `base` did, and that `base` has again. Parents come first. */
+  restored: string[];
 }
 
 /**
@@ -25,7 +27,9 @@ export interface Divergence {
 export const takenTrailer = (commit: string, by: string): string => `Taken: ${commit} by ${by}`;
 /** A commit that was followed, and that its author has since amended or removed. */
 export const droppedTrailer = (commit: string): string => `Dropped: ${commit}`;
-const TRAILER = /^(?:Taken|Dropped): (\w+)(?: by (\w+))?$/gm;
+/** A dropped commit that its author has brought back, as by undoing a rebase. */
+export const restoredTrailer = (commit: string): string => `Restored: ${commit}`;
+const TRAILER = /^(Taken|Dropped|Restored): (\w+)(?: by (\w+))?$/gm;
 
 /** Every run and check asks, and mostly about the same two commits. */
 const known = new LRUCache<string, Divergence>({ max: 8 });
@@ -55,13 +59,16 @@ async function compare(git: Git, base: string, tip: string): Promise<Divergence>
   const marks = own.flatMap(({ isRouses, parents, message }) =>
     isRouses && parents.length > 1 ? [...message.matchAll(TRAILER)] : [],
   );
-  const settled = new Set(marks.flatMap(([, commit = '', by = '']) => (ownIds.has(by) ? [] : commit)));
+  const dropped = new Set<string>();
+  for (const [, kind, commit = ''] of marks)
+    if (kind !== 'Taken') dropped[kind === 'Dropped' ? 'add' : 'delete'](commit);
+  const taken = new Set(marks.flatMap(([, , commit = '', by]) => (by && !ownIds.has(by) ? commit : [])));
   // These are former commits of `base` that had brought work over from the merge branch, so they add nothing to it.
-  const takers = new Set(marks.flatMap(([, , by]) => by ?? []));
+  const takers = new Set(marks.flatMap(([, , , by]) => by ?? []));
   const pending = own.filter(
-    ({ id, parents }) => parents.length === 1 && !settled.has(id) && !takers.has(id),
+    ({ id, parents }) => parents.length === 1 && !dropped.has(id) && !taken.has(id) && !takers.has(id),
   );
-  return { own, theirs, pending };
+  return { own, theirs, pending, restored: [...dropped].filter((id) => !ownIds.has(id)) };
 }
 
 const BEAD_TRAILERS = /\n(Bead|Reverts): (.+)\nRun: \w+\s*$/;

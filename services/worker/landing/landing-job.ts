@@ -92,7 +92,7 @@ async function doJob(
     job.beadId === undefined ? undefined : { ROUSE_BEAD_ID: job.beadId, ROUSE_RUN_ID: first?.runId ?? jobId };
   const workspace = new CheckWorkspace(repository, agent, lease, { env });
   try {
-    const survey = await findTip(workspace, job.following);
+    const survey = await findTip(workspace, client);
     const onto = job.onto && (await isAncestor(workspace.git, job.onto, survey.tip)) ? job.onto : survey.tip;
     const report = { survey, onto, ...(await examine(workspace, job, survey, onto)) };
     const { land } = await client.reportLandingJob({ jobId, report });

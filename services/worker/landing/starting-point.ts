@@ -1,4 +1,5 @@
-import type { Following, Survey } from '../../../shared/domain/schemas/landing.ts';
+import type { Survey } from '../../../shared/domain/schemas/landing.ts';
+import type { Client } from '../../../shared/protocol/client.ts';
 import type { Briefing } from '../../../shared/protocol/grant.ts';
 import { takeInHead } from '../forge/head-branch.ts';
 import { findForgeBase } from '../forge/remote.ts';
@@ -9,10 +10,10 @@ import type { CheckWorkspace } from './check-workspace.ts';
 import { followBase } from './follow-base.ts';
 
 /** The commit that a run starts from: the merge branch once it has followed `base`, or else `base` itself. */
-export async function findTip(workspace: CheckWorkspace, following: Following): Promise<Survey> {
+export async function findTip(workspace: CheckWorkspace, client: Client): Promise<Survey> {
   const { repository, agent } = workspace;
   if (agent.deliver === 'pr') return { tip: (await findForgeBase(repository, agent.base)).commit };
-  if (agent.merge !== undefined) return followBase(workspace, agent.merge, following);
+  if (agent.merge !== undefined) return followBase(workspace, agent.merge, client);
   return { tip: (await findBase(repository, agent.base)).base?.commit ?? (await repository.emptyRoot()) };
 }
 

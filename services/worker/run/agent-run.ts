@@ -1,7 +1,6 @@
 import type { Agent } from '../../../shared/config/map-entry.ts';
 import type { Failure } from '../../../shared/domain/failure.ts';
 import type { Ending } from '../../../shared/domain/run.ts';
-import type { Following } from '../../../shared/domain/schemas/landing.ts';
 import type { Briefing } from '../../../shared/protocol/grant.ts';
 import type { Lease, LeaseKeeper } from '../../../shared/protocol/lease-keeper.ts';
 import { messageOf, RouseError } from '../../../shared/support/errors.ts';
@@ -39,7 +38,6 @@ export class AgentRun {
     private readonly lease: Lease,
     private readonly spec: RunSpec<Agent>,
     private readonly briefing: Briefing,
-    private readonly following: Following,
     private readonly workspace: Workspace,
   ) {
     const { client, transport } = leases;
@@ -178,7 +176,7 @@ export class AgentRun {
       }));
       const survey = briefing.reviewing
         ? await findReviewedWork(checks, briefing.reviewing)
-        : await findTip(checks, this.following).finally(() => checks.release());
+        : await findTip(checks, this.leases.client).finally(() => checks.release());
       if (agent.merge) await this.leases.client.recordSurvey({ runId: spec.runId, survey });
       if (survey.base?.problem) throw new RouseError('conflict', survey.base.problem.message);
       const earlierBase = await findEarlierBase(checks, briefing);

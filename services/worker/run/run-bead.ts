@@ -53,14 +53,7 @@ async function work({ leases, agentMap, workDir }: RunContext, grant: Grant, lea
     const failure = paused(`Cannot make a workspace in ${workDir}: ${messageOf(error)}`);
     return { ending: { kind: 'failed', failure } };
   }
-  const run = new AgentRun(
-    leases,
-    lease,
-    specFor(agent, grant, workspace),
-    task.briefing,
-    task.following,
-    workspace,
-  );
+  const run = new AgentRun(leases, lease, specFor(agent, grant, workspace), task.briefing, workspace);
   return { ending: await run.run(), reply: run.process.reply, workspace };
 }
 

@@ -36,12 +36,12 @@ export const survey = z.strictObject({
 });
 export type Survey = z.infer<typeof survey>;
 
-/** What a worker needs of the last survey in order to make the next. */
+/** What git itself cannot tell a worker about how the merge branch has followed `base`. */
 export const following = z.object({
-  /** The name of `base` at the last survey that found no problem, and its commit then. */
-  last: z.object({ name: z.string(), commit }).optional(),
-  /** A person has decided to use the branch although it was not cut from the `base` of this name. */
+  /** The name of the `base` that the branch was cut from, or that a person has decided to use it with. */
   accepted: z.string().optional(),
+  /** The last commits at which workers have seen `base`, each under its name. The newest come last. */
+  seen: z.array(z.object({ name: z.string(), commit })).optional(),
 });
 export type Following = z.infer<typeof following>;
 

@@ -27,7 +27,6 @@ export type Change = z.infer<typeof change>;
 const job = z.object({
   kind: z.enum(['stack', 'tip', 'own', 'follow']),
   policy: policySchema,
-  following,
   onto: commit.optional(),
   changes: z.array(change),
   /** Commits that have passed this check. */
@@ -48,6 +47,12 @@ export const LANDING_OPERATIONS = {
   recordWork: { ...repeatable, input: byRun.extend({ work }), output: z.void() },
   /** Says how a run found the merge branch when it started. */
   recordSurvey: { ...repeatable, input: byRun.extend({ survey }), output: z.void() },
+  /** Says where `base` is. It comes before the branch moves there, so that no crash can hide what was followed. */
+  recordBase: {
+    ...repeatable,
+    input: z.strictObject({ label: name, repoFrom: name.optional(), base: z.strictObject({ name, commit }) }),
+    output: following,
+  },
   /** Null if the role's queues have nothing for a check slot. The worker chooses `jobId`, and renews its lease. */
   startLandingJob: { ...once, input: byJob.extend({ role: name }), output: job.nullable() },
   /** Ends the job, unless the answer is to move the branch to the commit that passed. */
