@@ -7,6 +7,8 @@ import { openLink, type Link } from '../support/link.ts';
 
 export interface Member {
   name: string;
+  /** `ledger`, `watcher` or `worker`. */
+  kind: string;
   process: Started;
   /** Only workers reach Redis through one. */
   link?: Link;
@@ -19,7 +21,7 @@ export async function startCluster(project: Project, program: string, services: 
     const link = args[0] === 'worker' ? await openLink(project.fleetEnv.REDIS_URL) : undefined;
     const env = { ...project.fleetEnv, ...(link && { REDIS_URL: link.url }) };
     const start = () => project.start(['serve', ...args], { env, program });
-    const member = { name: `${args.at(-1)}-${index}`, process: start(), link };
+    const member = { name: `${args.at(-1)}-${index}`, kind: args[0]!, process: start(), link };
     members.push(member);
     void (async () => {
       for (;;) {

@@ -6,14 +6,23 @@ import { startBdFixture } from '../support/bd-fixture.ts';
 import { ROOT } from '../support/folder.ts';
 import { runChaos } from './harness.ts';
 import { SAFEGUARDS } from './mutants.ts';
+import { LAYOUTS } from './repository.ts';
 
-const SIZES = { embedded: { beads: 10_000, faults: 200 }, bd: { beads: 1000, faults: 50 } };
+const SIZES = { embedded: { beads: 2000, faults: 500 }, bd: { beads: 200, faults: 62 } };
 
-const flags = new Command('npm run chaos --')
+const { seed: seeds, ...flags } = new Command('npm run chaos --')
   .addOption(new Option('--ledger <kind>', 'only this ledger').choices(Object.keys(SIZES)))
-  .option('--seed <number>', 'fixes the graph and the faults, but not their races', Number, 1)
-  .option('--beads <count>', 'default: 10000 embedded, 1000 on bd', Number)
-  .option('--faults <count>', 'default: 200 embedded, 50 on bd', Number)
+  .option('--seed <numbers...>', 'a run for each; it fixes the graph and the faults, but not their races', [
+    '1',
+  ])
+  .addOption(
+    new Option('--layout <kind>', `the map's repo; default: local for an odd seed, and else url`).choices(
+      LAYOUTS,
+    ),
+  )
+  .option('--beads <count>', 'default: 2000 embedded, 200 on bd', Number)
+  .option('--faults <count>', 'default: 500 embedded, 62 on bd', Number)
+  .option('--only <pattern>', 'only the faults whose names match', (text) => new RegExp(text))
   .addOption(
     new Option('--without <safeguard>', 'take one out, to see the checker fail').choices(
       Object.keys(SAFEGUARDS),
@@ -22,24 +31,27 @@ const flags = new Command('npm run chaos --')
   .parse()
   .opts();
 
-for (const [kind, size] of Object.entries(SIZES).filter(([name]) => name === (flags.ledger ?? name))) {
-  const fixture = kind === 'bd' ? await startBdFixture() : undefined;
-  const keepIn = join(ROOT, '.cache', `failed-chaos-${kind}-${Date.now()}`);
-  const options = { ...size, seed: 1, ...flags, workers: 3, fillDisk: true, keepIn, say: console.error };
+async function runOnce(ledger: string, size: typeof SIZES.bd, seed: number) {
+  const fixture = ledger === 'bd' ? await startBdFixture() : undefined;
+  const keepIn = join(ROOT, '.cache', `failed-chaos-${ledger}-${Date.now()}`);
+  const run = { ...size, seed, layout: LAYOUTS[seed % 2 === 1 ? 0 : 1], ...flags };
   const { violations, ...figures } = await runChaos({
-    ...options,
+    ...run,
+    workers: 2,
+    fillDisk: true,
+    keepIn,
+    say: console.error,
     createLedger: fixture?.createLedger,
   }).finally(() => fixture?.stop());
   const broken = [...groupBy(violations, (text) => text.split(':')[0]).values()].map(
-    (same) => `${same[0]} (${same.length} such)`,
+    (same) => `${same.slice(0, 3).join('; ')} (${same.length} such)`,
   );
-  console.log(
-    JSON.stringify(
-      { ledger: kind, ok: broken.length === 0, seed: options.seed, beads: options.beads, ...figures, broken },
-      undefined,
-      2,
-    ),
-  );
-  if (broken.length > 0) console.error(`The logs are in ${keepIn}`);
-  if (broken.length > 0) process.exitCode = 1;
+  const report = { ledger, ok: broken.length === 0, seed, layout: run.layout, beads: run.beads };
+  console.log(JSON.stringify({ ...report, ...figures, broken }, undefined, 2));
+  if (broken.length === 0) return;
+  console.error(`The logs are in ${keepIn}`);
+  process.exitCode = 1;
 }
+
+for (const [ledger, size] of Object.entries(SIZES).filter(([name]) => name === (flags.ledger ?? name)))
+  for (const seed of seeds) await runOnce(ledger, size, Number(seed));

@@ -17,6 +17,11 @@ export const SAFEGUARDS = {
   fencing: 'false',
   // The first repair stays, or no WAKE would ever be sent.
   repair: FIRST_TIME_EVER,
+  landing: 'false',
+  check: 'false',
+  approval: 'false',
+  dropped: 'false',
+  submission: 'false',
 };
 export type Safeguard = keyof typeof SAFEGUARDS;
 
