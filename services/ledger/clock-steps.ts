@@ -23,7 +23,6 @@ export function moveWaitsBack({ db, progress, roles, mergeQueues }: Store, ms: n
   for (const queue of mergeQueues.all()) {
     queue.surveyedAt = earlier(queue.surveyedAt);
     if (queue.fault) queue.fault.retryAt -= ms;
-    for (const each of queue.submissions) each.awaitsSalvageUntil = earlier(each.awaitsSalvageUntil);
     mergeQueues.save(queue);
   }
   const pulls = new PullRequests(db);

@@ -44,8 +44,8 @@ export interface Submission extends CheckTerms {
   laneOnly?: boolean;
   /** It waits for this bead, which is resolving a conflict in the same files. */
   behind?: string;
-  /** Its commit had not reached the repository, and its workspace may be salvaged until this time. Zero once that is over. */
-  awaitsSalvageUntil?: number;
+  /** When its commit was found missing, on the lease clock. Zero once the wait for its workspace to be salvaged is over. */
+  awaitsSalvageSince?: number;
   /** The protected files that it changes, once a worker has found some. */
   protectedFiles?: string[];
   approved?: boolean;

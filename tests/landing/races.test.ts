@@ -29,11 +29,14 @@ async function openQueue() {
     worker.startRun({ runId, beadId, role: 'dev', worker: 'w' });
 
   /** A new bead whose agent has asked to close. */
-  async function worked(runId: string) {
+  async function worked(runId: string, isPushed = true) {
     const { id } = await person.add({ title: runId, labels: ['dev'] });
     await claim(runId, id);
     await worker.recordAgentExit({ runId, closeReason: 'Done' });
-    await worker.recordWork({ runId, work: { commit: WORK, base: TIP, changed: true, files: ['a'] } });
+    await worker.recordWork({
+      runId,
+      work: { commit: WORK, base: TIP, changed: true, files: isPushed ? ['a'] : undefined },
+    });
     return id;
   }
 
@@ -112,5 +115,21 @@ test('the reason for which work was sent back outlasts a run that is lost', asyn
   await worker.finishRun({ runId: 'run_lost', ending: { kind: 'lost' } });
   expect(await claim('run_next', id)).toMatchObject({
     task: { briefing: { lastFailure: expect.stringContaining('Keep the old flag') } },
+  });
+});
+
+test('work that is salvaged just after a job has missed it is looked for again', async () => {
+  const { worker, worked } = await openQueue();
+  const runId = 'run_unpushed';
+  await worked(runId, false);
+  await worker.finishRun({ runId, ending: { kind: 'finished' } });
+  await worker.startLandingJob({ jobId: 'job_early', role: 'dev' });
+  await worker.cleanRun({ runId });
+  await worker.reportLandingJob({
+    jobId: 'job_early',
+    report: { survey: { tip: TIP }, onto: TIP, placements: [[runId, { kind: 'missing' }]] },
+  });
+  expect(await worker.startLandingJob({ jobId: 'job_next', role: 'dev' })).toMatchObject({
+    changes: [{ runId }],
   });
 });

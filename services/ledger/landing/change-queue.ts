@@ -4,6 +4,7 @@ import { checkTermsOf, landsOn } from '../../../shared/config/check-terms.ts';
 import { agentOfClaim } from '../../../shared/config/policy.ts';
 import type { BeadRun } from '../../../shared/domain/run.ts';
 import type { JobReport } from '../../../shared/domain/schemas/landing.ts';
+import { ageOf, leaseClock } from '../../../shared/store/lease-clock.ts';
 import {
   awaitsReviewOrForge,
   needsApproval,
@@ -58,10 +59,10 @@ function refreshSubmissions(store: WritableStore, agentMap: AgentMap, queue: Mer
     Object.assign(each, terms, { priority: store.view.bead(each.beadId)?.priority ?? each.priority });
     if (each.stage.kind === 'review' && !needsApproval(each)) each.stage = stageAfterPass(each, each.stage);
     if (
-      each.awaitsSalvageUntil &&
-      (each.awaitsSalvageUntil < Date.now() || runOf(store, each).state === 'cleaned')
+      each.awaitsSalvageSince &&
+      (ageOf(each.awaitsSalvageSince) > SALVAGE_WAIT_MS || runOf(store, each).state === 'cleaned')
     )
-      each.awaitsSalvageUntil = 0;
+      each.awaitsSalvageSince = 0;
   }
 }
 
@@ -133,10 +134,10 @@ export function changeQueue<T>(
     const decideOne = (submission: Submission, decision: Decision): void => {
       const { runId, beadId, settings } = submission;
       const run = runOf(store, submission);
-      const mayBeSalvaged =
-        !run.work?.files && run.state !== 'cleaned' && submission.awaitsSalvageUntil === undefined;
+      // Even if the workspace has been salvaged by now, the job may have looked before that.
+      const mayBeSalvaged = !run.work?.files && submission.awaitsSalvageSince === undefined;
       if (decision.kind === 'missing' && mayBeSalvaged)
-        return void (submission.awaitsSalvageUntil = Date.now() + SALVAGE_WAIT_MS);
+        return void (submission.awaitsSalvageSince = leaseClock());
       if (decision.kind === 'landed') {
         const { commit } = decision;
         if (!run.reverts) queue.lastLanded[settings] = beadId;

@@ -45,7 +45,7 @@ export function rolesWithJobs(
 export function isLanding({ mergeQueues }: Store, agentMap: AgentMap): boolean {
   return mergeQueues.all().some((queue) => {
     const { jobs, submissions, fault, surveyedAt } = queue;
-    if (jobs.length > 0 || submissions.some(({ awaitsSalvageUntil }) => awaitsSalvageUntil)) return true;
+    if (jobs.length > 0 || submissions.some(({ awaitsSalvageSince }) => awaitsSalvageSince)) return true;
     if (fault && fault.strikes >= STRIKES_TO_PAUSE && fault.retryAt > Date.now()) return false;
     const due = agentMap.workerRoles.flatMap((role) => dueJob(agentMap, queue, role, Infinity) ?? []);
     return due.some(({ kind }) => kind !== 'follow' || surveyedAt === undefined);

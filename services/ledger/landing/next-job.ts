@@ -84,7 +84,7 @@ export function nextJob(queue: MergeQueue, role: string): JobPlan | undefined {
 
   const available = submissions
     .filter(
-      (each) => !busy.has(each.runId) && !waitsOnOthers(each) && !each.behind && !each.awaitsSalvageUntil,
+      (each) => !busy.has(each.runId) && !waitsOnOthers(each) && !each.behind && !each.awaitsSalvageSince,
     )
     .filter((each) =>
       kindFor(each) === 'tip' ? !isCheckingTip(each.settings, ontoOf(each)) : laneIsFree || !needsLane(each),
