@@ -13,13 +13,13 @@ import { openFolder, ROOT, script } from '../tests/support/folder.ts';
 import { until } from '../tests/support/wait.ts';
 import { median, type Row } from './measure.ts';
 
-type Site = Awaited<ReturnType<typeof startUp>> & { names: Record<string, string>; agent: Agent };
+export type ApiSite = Awaited<ReturnType<typeof startUp>> & { names: Record<string, string>; agent: Agent };
 type Call = [method: 'GET' | 'POST', path: string, body?: object];
 
 const SIZES = [100, 100_000];
 const LOAD_ROUNDS = 3;
 /** Longer than the API keeps a status. */
-const UNCACHED_GAP_MS = 110;
+export const UNCACHED_GAP_MS = 110;
 
 const gets = (...paths: string[]): Call[][] => paths.map((path) => [['GET', path]]);
 
@@ -59,7 +59,7 @@ const EMPTY_SERVER = `
 const whole = (value: number): string => Math.round(value).toLocaleString('en');
 
 /** Four beads in five are closed. The rest wait, in chains of two, for a role that is paused. */
-async function openSite(stack: ServiceStack, redisUrl: string, size: number): Promise<Site> {
+async function openSite(stack: ServiceStack, redisUrl: string, size: number): Promise<ApiSite> {
   const project = openFolder({
     redisUrl,
     map: { dev: script('echo done', { closeOnSuccess: true }), held: { runner: 'sim' } },
@@ -88,7 +88,7 @@ async function openSite(stack: ServiceStack, redisUrl: string, size: number): Pr
 }
 
 /** Ends with the answer or, for a stream, with its first event. */
-function call({ url, headers, agent, names }: Site, [method, path, body = {}]: Call): Promise<void> {
+export function call({ url, headers, agent, names }: ApiSite, [method, path, body = {}]: Call): Promise<void> {
   const options = { method, agent, headers: { ...headers, 'content-type': 'application/json' } };
   return new Promise((resolve, reject) => {
     request(url + path.replace(/:\w+/, (name) => names[name] ?? name), options, (response) => {
@@ -102,7 +102,7 @@ function call({ url, headers, agent, names }: Site, [method, path, body = {}]: C
   });
 }
 
-async function timeCalls(sites: Site[], calls: Call[], gapMs = 0): Promise<Row> {
+export async function timeCalls(sites: ApiSite[], calls: Call[], { gapMs = 0, mustScale = false } = {}): Promise<Row> {
   const name = `${calls[0]?.[0] ?? ''} ${calls.map(([, path]) => path).join(' then ')}`;
   // Writes are few, so that the small ledger stays small.
   const most = name.startsWith('POST') ? 9 : 301;
@@ -120,7 +120,7 @@ async function timeCalls(sites: Site[], calls: Call[], gapMs = 0): Promise<Row> 
   return {
     work: `${name}${gapMs > 0 ? ' (not cached)' : ''}, at ${SIZES.map(whole).join(' and ')} beads`,
     result: `${small.toFixed(2)} ms and ${large.toFixed(2)} ms`,
-    ...(MUST_SCALE.includes(name) && { target: 'at most 2× slower', met: large <= 2 * small }),
+    ...((mustScale || MUST_SCALE.includes(name)) && { target: 'at most 2× slower', met: large <= 2 * small }),
   };
 }
 
@@ -129,7 +129,7 @@ async function rateOf(url: string, headers: Record<string, string>): Promise<num
   return result['2xx'] / result.duration;
 }
 
-async function compareWithEmptyRoute(stack: ServiceStack, { url, headers }: Site): Promise<Row> {
+async function compareWithEmptyRoute(stack: ServiceStack, { url, headers }: ApiSite): Promise<Row> {
   const server = spawn(process.execPath, ['--input-type=commonjs', '-e', EMPTY_SERVER], { cwd: ROOT });
   stack.defer(() => server.kill());
   const [address] = (await once(server.stdout, 'data', { signal: AbortSignal.timeout(30_000) })) as [Buffer];
@@ -147,7 +147,7 @@ async function compareWithEmptyRoute(stack: ServiceStack, { url, headers }: Site
   };
 }
 
-async function timeFirstPaint(stack: ServiceStack, { link, url }: Site): Promise<Row> {
+async function timeFirstPaint(stack: ServiceStack, { link, url }: ApiSite): Promise<Row> {
   const work = `The dashboard at ${whole(SIZES.at(-1) ?? 0)} beads, with an empty cache`;
   if (!browserPath) return { work, result: 'not measured: there is no Chromium' };
   const browser = await launchBrowser();
@@ -177,9 +177,9 @@ export async function benchApi(redisUrl: string): Promise<Row[]> {
   try {
     const sites = [];
     for (const size of SIZES) sites.push(await openSite(stack, redisUrl, size));
-    const large = sites.at(-1) as Site;
+    const large = sites.at(-1) as ApiSite;
     const rows = [await timeFirstPaint(stack, large)];
-    rows.push(await timeCalls(sites, [['GET', '/api/status']], UNCACHED_GAP_MS));
+    rows.push(await timeCalls(sites, [['GET', '/api/status']], { gapMs: UNCACHED_GAP_MS }));
     for (const calls of CALLS) rows.push(await timeCalls(sites, calls));
     return [await compareWithEmptyRoute(stack, large), ...rows];
   } finally {

@@ -12,6 +12,7 @@ import { history } from './history.ts';
 import { landing } from './landing.ts';
 import type { Row } from './measure.ts';
 import { memory } from './memory.ts';
+import { search, stalls } from './reads.ts';
 import { checked, peer } from './real-path.ts';
 import { sandbox } from './sandbox.ts';
 import { shapes } from './shapes.ts';
@@ -44,6 +45,8 @@ const PARTS = {
   sandbox,
   commands,
   api,
+  search,
+  stalls,
 };
 
 const command = new Command('npm run bench --')

@@ -116,6 +116,7 @@ test('a real conflict with the base is shown before any agent runs, and merging 
     ok: false,
     landing: [{ problem: expect.stringContaining('conflicts with main, in: shared.txt') }],
   });
+  expect((await project.json(['inbox'])).items[0]).toMatchObject({ kind: 'base-conflict', base: 'main', problem: 'conflict', roles: ['dev'] });
   expect(agents.ids()).toEqual(['beads-one']);
   user(`git merge -q -X ours ${MERGE} -m Resolve`);
   await project.ok(['resume']);

@@ -23,6 +23,7 @@ test.each(RELEASES)('the state directory of %s opens whole, and work goes on fro
   expect(await project.json(['verify'])).toMatchObject({ ok: true, records: 4 });
   expect(await project.evidence('rs-done', 'files/result')).toBe('result\n');
   expect(await project.json(['list', '--parked'])).toMatchObject([{ beadId: 'rs-fails', attempts: 1 }]);
+  expect(await project.json(['list', '--search', 'FAILS '])).toMatchObject([{ id: 'rs-fails' }]);
   expect((await project.json(['status'])).roles[1].pause).toMatchObject({ kind: 'manual' });
 
   for (const command of [['answer', 'rs-asks', '8080'], ['resume']]) await project.ok(command);

@@ -74,6 +74,17 @@ test('an approval does not survive another run of the agent', async () => {
   expect(files()).toEqual(['shared.txt']);
 });
 
+test('work in review is in the Inbox, and never lands once its bead is dropped', async () => {
+  const { project, add, drain, files, runs } = shop(OWN_FILE, { review: 'person' });
+  await add('a');
+  await drain();
+  expect((await project.json(['inbox'])).items).toMatchObject([{ kind: 'review', beadId: 'beads-a' }]);
+  await project.ok(['drop', 'beads-a']);
+  expect((await project.json(['inbox'])).total).toBe(0);
+  await drain();
+  expect([files(), (await runs('a'))[0].outcome]).toEqual([['shared.txt'], 'cancelled']);
+});
+
 test('a revert takes one bead out of the middle of ten, or names the later bead that needs it', async () => {
   const work = `${OWN_FILE}; case $name in n7x) echo n2x.txt > needs;; n8x) echo more >> n3x.txt;; esac`;
   const { project, add, files, inCheck, user, closed } = shop(work, { concurrency: 1, batch: 1 });
