@@ -28,6 +28,7 @@ const RECORD_LABELS = new Map([
   ['gt:sling-context', "a scheduler's record"],
   ['gt:standing-orders', 'standing orders'],
   ['gt:wisp', 'a wisp'],
+  ['type:plugin-run', "a plugin's receipt"],
 ]);
 
 /** The fields that bd sets only on what is not work. */

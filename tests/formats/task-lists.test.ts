@@ -149,6 +149,18 @@ test('a heading may be the task, and checkboxes without numbers are steps or che
   expect(notes).toEqual([expect.stringMatching(/^Line 10: .*make no beads/)]);
 });
 
+test('a heading with the number of a checkbox gives its details, and another repeat is reported', () => {
+  const { order, items, notes } = read('- [ ] T1 a\n- [ ] T2 b\n- [ ] T2 c\n## Details\n### T1: a\nUse the old parser.');
+  expect(order).toBe('T1 T2<T1 T2<T2');
+  expect(items[0]?.description).toContain('Use the old parser.');
+  expect(notes).toEqual(['Line 3: line 2 has the same task number; each makes a bead.']);
+});
+
+test('stories of one number differ by their prefix', () => {
+  const phases = ['AUTH-US1', 'CART-US1', 'CART-US2'].map((story, n) => `## Phase ${n}: ${story}\n- [ ] T${n} x\n`);
+  expect(read(`${phases.join('')}## Dependencies\n- CART-US2: Depends on AUTH-US1`)).toMatchObject({ order: 'T0 T1<T0 T2<T0', notes: [] });
+});
+
 test('the path or an Order line decides for a list without numbers, and against one with them', () => {
   const bare = '- [ ] a\n- [ ] b\n- [ ] a';
   expect(read(bare, 'openspec/changes/x/tasks.md').order).toBe('a b<a a<b');
@@ -206,7 +218,7 @@ onBothLedgers('rouse plan on a task list', (kind) => {
 
   test('an import names the dependencies that hold nothing', async () => {
     const project = createProject(kind);
-    const bead = { id: 'beads-a', title: 'A', dependencies: [{ depends_on_id: 'beads-gone' }] };
+    const bead = { id: 'beads-a', title: 'A', comments: [{ id: 7, text: 'Numbered, as by br' }], dependencies: [{ depends_on_id: 'beads-gone' }] };
     const { stderr } = await project.run(['import', '-'], { input: JSON.stringify([bead]) });
     expect(stderr).toContain('beads-a depends on beads-gone (blocks), which is not in the ledger');
   });

@@ -26,6 +26,13 @@ function tidyEdge(edge: unknown): unknown {
   return own;
 }
 
+/** br and older versions of bd number their comments, and bd 0.62 refuses a whole file for that. */
+function tidyComment(comment: unknown): unknown {
+  return isObject(comment) && typeof comment.id === 'number' ? { ...comment, id: String(comment.id) } : comment;
+}
+
+const each = (mend: (value: unknown) => unknown) => (value: unknown): unknown => (Array.isArray(value) ? value.map(mend) : value);
+
 const trimmed = (value: unknown): unknown => (typeof value === 'string' ? value.trim() : value);
 
 /** By field. What is still wrong afterwards is refused when the bead is checked. */
@@ -33,8 +40,9 @@ const TIDY = new Map<string, (value: unknown) => unknown>([
   ['status', (value) => respelt(value, STATUS, '_')],
   ['issue_type', (value) => respelt(value, /^[a-z-]+$/, '-')],
   ['assignee', trimmed],
-  ['labels', (value) => (Array.isArray(value) ? value.map(trimmed) : value)],
-  ['dependencies', (value) => (Array.isArray(value) ? value.map(tidyEdge) : value)],
+  ['labels', each(trimmed)],
+  ['dependencies', each(tidyEdge)],
+  ['comments', each(tidyComment)],
   // br writes it as JSON inside a string.
   [
     'metadata',

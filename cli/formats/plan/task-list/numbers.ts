@@ -1,6 +1,6 @@
 // How spec-kit (T012), OpenSpec (1.2) and Kiro (1. and 1.2) number their tasks.
 const NUMBER =
-  /^(?:[*_`~\s]|\[[A-Z]\w{0,3}\](?= \[?T\d)|\[(?=T))*(?:(?:task[ -]?|t-?)(\d+(?:\.\d+)*[a-z]?)(?![\w-])|(\d+(?:\.\d+)+[a-z]?)[.:*]*\s|(\d+[a-z]?)\.\**\s)/i;
+  /^(?:[*_`~\s]|\[[A-Z]\w{0,3}\](?= \[?T\d)|\[(?=T))*(?:(?:task[ -]?|t-?)(\d+(?:\.\d+)*[a-z]?)(?!\w|-T?\d)|(\d+(?:\.\d+)+[a-z]?)[.:*]*\s|(\d+[a-z]?)\.\**\s)/i;
 const SPEC_FILE = /(?:^|[\\/])(?:openspec|specs)[\\/].*tasks\.md$/i;
 const ORDER_LINE = /^[*_]{0,2}order[*_]{0,2}:[*_]{0,2} *(listed|any) *$/i;
 

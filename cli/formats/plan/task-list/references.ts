@@ -6,7 +6,7 @@ import { numberOf, usualNumber } from './numbers.ts';
 type Kind = 'task' | 'phase' | 'story';
 
 const MENTION =
-  /(?<![\w.])(?:(?:(phases?|fases?|sections?|groups?)|(user stor(?:y|ies)|stor(?:y|ies)|US)|(tasks?|T))[ -]?)?(\d+(?:\.\d+)*[a-z]?)(?![\w%]|\.\w)/gi;
+  /(?<![\w.])(?:(?:(phases?|fases?|sections?|groups?)|(user stor(?:y|ies)|stor(?:y|ies)|(?:[a-z]+-)?US)|(tasks?|T))[ -]?)?(\d+(?:\.\d+)*[a-z]?)(?![\w%]|\.\w)/gi;
 const RANGE = /^\s?(?:[-–]|\.\.\.?|…|~|to|through)\s?$/i;
 const LIST = /^\s?(?:,? (?:and|or)|[,+&/、])\s?$/i;
 const ALL_STORIES = /\b(?:all|any|every)(?: \w+){0,2} stor(?:y|ies)\b|^\s*user stories\s*$/i;
@@ -34,7 +34,8 @@ function mentionsIn(text: string, bare: boolean): Mention[] {
   let end = 0;
   for (const match of text.matchAll(MENTION)) {
     const [written, phase, story, task, digits = ''] = match;
-    const number = usualNumber(digits);
+    // AUTH-US1 and CART-US1 are two stories.
+    const number = (/^[A-Z]+-/.exec(story ?? '')?.[0] ?? '') + usualNumber(digits);
     const gap = text.slice(end, match.index);
     const last = mentions.at(-1);
     const own = phase ? 'phase' : story ? 'story' : task ? 'task' : undefined;

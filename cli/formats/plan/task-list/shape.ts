@@ -38,6 +38,24 @@ function foldSteps(entry: Entry, outline: Outline): void {
   fold(entry, outline);
 }
 
+/** A task may have a checkbox, and further down a heading with its details. Any other repeat of a number is reported. */
+function uniteRepeats({ root, note }: Outline, headings: ReadonlySet<Entry>): void {
+  const firsts = new Map<string | undefined, Entry>();
+  for (const task of entriesIn(root).filter(isNumberedItem)) {
+    const first = firsts.get(numberOf(task.title));
+    if (!first) {
+      firsts.set(numberOf(task.title), task);
+    } else if (headings.has(task) !== headings.has(first)) {
+      const [box, details] = headings.has(task) ? [first, task] : [task, first];
+      box.body = box.body.concat(details.body);
+      box.after.push(...details.after);
+      details.parent?.children.splice(details.parent.children.indexOf(details), 1);
+    } else if (!task.done) {
+      note(task.line, `line ${first.line} has the same task number; each makes a bead`);
+    }
+  }
+}
+
 /** Beside numbered tasks, a section of bare checkboxes is a checklist for the reader, such as "Definition of done". */
 function dropChecklists({ root, note }: Outline): void {
   const entries = entriesIn(root);
@@ -86,7 +104,9 @@ function nestByNumber(section: Entry): void {
 }
 
 export function shapeTasks(outline: Outline): void {
+  const headings = new Set(entriesIn(outline.root).filter(({ kind }) => kind === 'heading'));
   foldSteps(outline.root, outline);
+  uniteRepeats(outline, headings);
   dropChecklists(outline);
   nestByNumber(outline.root);
   for (const item of entriesIn(outline.root)) {
