@@ -1,18 +1,20 @@
-// Each folder here holds a state directory as a release wrote it, and what that release read from it. They never change.
+// The folders here hold what a release wrote, and what that release read from it. They never change.
 import { cpSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { parse } from 'jsonc-parser';
 import { expect, test } from 'vitest';
+import { loadAgentMap } from '../../shared/config/map-file.ts';
 import { createProject } from '../support/project.ts';
 import { tamper } from '../support/state.ts';
 
-const RELEASES = readdirSync(import.meta.dirname).filter((name) => /^\d/.test(name));
 const recordsOf = (text: string) =>
   text
     .trim()
     .split('\n')
     .map((line) => JSON.parse(line));
 
-test.each(RELEASES)('the state directory of %s opens whole, and work goes on from it', async (release) => {
+test('the state directory of 0.1.0 opens whole, and work goes on from it', async () => {
+  const release = '0.1.0';
   const read = (name: string) => readFileSync(join(import.meta.dirname, release, name), 'utf8');
   const project = createProject();
   cpSync(join(import.meta.dirname, release, 'state'), project.stateDir, { recursive: true });
@@ -39,4 +41,13 @@ test('a state directory from a newer release is refused', async () => {
     status: 1,
     stderr: expect.stringContaining('written by a newer Rouse'),
   });
+});
+
+const MAPS = join(import.meta.dirname, '0.1.0/maps');
+
+test.each(readdirSync(MAPS))('the map %s of 0.1.0 means what it says', (name) => {
+  const file = join(MAPS, name);
+  const entries = Object.entries<object>(parse(readFileSync(file, 'utf8'), [], { allowTrailingComma: true }));
+  const agents = loadAgentMap(file).agents.map((agent) => ({ ...agent, ...agent.written }));
+  expect(agents).toMatchObject(entries.map(([label, entry]) => ({ label, ...entry })));
 });
