@@ -75,6 +75,11 @@ services:
   ledger:
     <<: *rouse
     command: [serve, ledger]
+    # The secrets of the receivers in $notify. No worker gets them.
+    env_file: ['${ROUSE_NOTIFY_FILE:-/dev/null}']
+    environment:
+      <<: *environment
+      ROUSE_PUBLIC_URL: ${ROUSE_PUBLIC_URL:-http://127.0.0.1:${ROUSE_PORT:-7420}}
     volumes: [project:/project, state:/state]
 
   watcher:

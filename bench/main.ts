@@ -18,6 +18,7 @@ import { sandbox } from './sandbox.ts';
 import { shapes } from './shapes.ts';
 import type { Site } from './site.ts';
 import { slowBd } from './slow-bd.ts';
+import { unattended } from './unattended.ts';
 import { idle, recovery, wake } from './waking.ts';
 import { workspaces } from './workspaces.ts';
 
@@ -43,6 +44,7 @@ const PARTS = {
   workspaces,
   landing,
   sandbox,
+  unattended,
   commands,
   api,
   search,

@@ -49,6 +49,13 @@ const SANDBOX = (
   brew: name,
 }));
 const IPROUTE = { name: 'iproute2', isInstalled: () => has('ip'), apt: 'iproute2', brew: 'iproute2' };
+/** Without its recommended packages this makes systemd nobody's init, and `--no-remove` lets it displace nothing. */
+const SYSTEMD = {
+  name: 'systemd-analyze',
+  isInstalled: () => has('systemd-analyze'),
+  apt: '--no-remove systemd',
+  brew: 'systemd',
+};
 
 const say = (message) => console.error(`setup: ${message}`);
 const readJson = (path) => JSON.parse(readFileSync(join(root, path), 'utf8'));
@@ -112,7 +119,7 @@ function provideForTest() {
   if (![REDIS, GIT, ...SANDBOX].every(provide)) return false;
   if ((has('bd') || has('micromamba')) && !has('dolt')) provide(MARIADB);
   GIT_FILTERS.forEach(provide);
-  if (process.platform === 'linux') provide(IPROUTE);
+  if (process.platform === 'linux') [IPROUTE, SYSTEMD].forEach(provide);
   if (!process.env.CHROMIUM_PATH) provide(CHROMIUM);
   return true;
 }
