@@ -10,6 +10,8 @@ import { assertLanded, descriptionOf, installStandIn, type Task } from './stand-
 
 export const RALPH_VERSION = '0.11.0';
 const BUN_VERSION = '1.5.0';
+// With an older `configVersion`, or none, it would first rewrite this file and download skills.
+const CONFIG = 'configVersion = "2.1"\nagent = "claude"\nautoCommit = true\n';
 
 /** Installs it once into the user's cache, and returns the folder of its programs. */
 function installRalph(): string {
@@ -33,7 +35,7 @@ export async function timeRalph(tasks: Task[], files: number, slots: number): Pr
     const env = { HOME: home, PATH: [installRalph(), installStandIn(home)].join(delimiter) };
     makeRepository(dir, files);
     mkdirSync(join(dir, '.ralph-tui'));
-    writeFileSync(join(dir, '.ralph-tui/config.toml'), 'agent = "claude"\nautoCommit = true\n');
+    writeFileSync(join(dir, '.ralph-tui/config.toml'), CONFIG);
     shell(dir, 'git add .ralph-tui; git commit -qm Configure');
     const userStories = tasks.map((task) => ({
       id: task.name,
