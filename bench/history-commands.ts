@@ -21,21 +21,7 @@ const call = (...args: string[]): Call => ({ args });
 const refused = (...args: string[]): Call => ({ args, isRefused: true });
 const reading = (...args: string[]): Call[] => [call(...args), call(...args, '--json')];
 
-const MCP_SESSION = [
-  {
-    id: 1,
-    method: 'initialize',
-    params: { protocolVersion: '2025-06-18', capabilities: {}, clientInfo: { name: 'bench', version: '1' } },
-  },
-  { method: 'notifications/initialized' },
-  ...['list', 'list_runs', 'report'].map((name, index) => ({
-    id: 2 + index,
-    method: 'tools/call',
-    params: { name, arguments: {} },
-  })),
-];
-
-/** In the order in which they are run. `up`, `open`, `stop`, `serve` and `prune` are run apart, and `demo` has a ledger of its own. */
+/** In the order in which they are run. `up`, `open`, `stop`, `serve`, `mcp` and `prune` are run apart, and `demo` has a ledger of its own. */
 export function callsOn({ closed, open, ready, dir }: Subjects): Call[] {
   const [largest = '', other = ''] = closed;
   const [mine = '', dropped = ''] = open;
@@ -45,17 +31,13 @@ export function callsOn({ closed, open, ready, dir }: Subjects): Call[] {
       (name) => reading(name),
     ),
     call('report', '--markdown'),
-    call('list', '--search', 'bead'),
+    ...reading('list', '--search', 'bead'),
     ...['show', 'why', 'logs', 'runs', 'evidence'].flatMap((name) => reading(name, largest)),
     call('evidence', largest, '--out', `${dir}/proof`),
     ...['export', 'verify', 'doctor', 'service', 'watch', 'help'].map((name) => call(name)),
     call('backup', `${dir}/backup`),
     call('verify', '--state-dir', `${dir}/backup`),
     call('bd', 'list', '--all', '--limit', '0', '--json'),
-    {
-      args: ['mcp'],
-      input: MCP_SESSION.map((each) => `${JSON.stringify({ jsonrpc: '2.0', ...each })}\n`).join(''),
-    },
 
     call('add', 'One more', '-l', 'human'),
     { args: ['plan', '-'], input: '- [ ] Planned (labels: human)\n' },
@@ -81,3 +63,26 @@ export function callsOn({ closed, open, ready, dir }: Subjects): Call[] {
     call('drain'),
   ];
 }
+
+/** Every MCP tool that reads, but `diff`, with its longest list. */
+export const toolCallsOn = (largest: string): [string, Record<string, unknown>][] => [
+  ['status', {}],
+  ['inbox', {}],
+  ['report', { limit: 200 }],
+  ['list', { limit: 200 }],
+  ['list', { search: 'bead', limit: 200 }],
+  ['listRuns', { limit: 200 }],
+  ['show', { ids: [largest] }],
+  ['why', { id: largest }],
+  ['transcript', { id: largest }],
+];
+
+/** Requests whose query makes them read more than the route does by default. */
+export const queriesOn = (largest: string): string[] => [
+  '/api/beads?search=bead',
+  '/api/beads?search=b',
+  '/api/beads?search=nowhere',
+  '/api/beads?state=done&label=dev',
+  `/api/graph?around=${largest}`,
+  '/api/next-run?labels=dev',
+];

@@ -1,18 +1,20 @@
 // After 50,000 runs: the memory of every command and every GET route, and what pruning gives back.
 import { readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { Client } from '@modelcontextprotocol/client';
+import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { sleep } from '../shared/support/time.ts';
 import { clientOf } from '../tests/api/client.ts';
-import { openFolder, type Project, type RunOptions } from '../tests/support/folder.ts';
+import { openFolder, ROOT, type Project, type RunOptions } from '../tests/support/folder.ts';
 import { addPastRuns } from '../tests/support/past-runs.ts';
 import { until } from '../tests/support/wait.ts';
-import { callsOn, type Call } from './history-commands.ts';
+import { callsOn, queriesOn, toolCallsOn, type Call } from './history-commands.ts';
 import { figure, memoryMb, timed, type Row } from './measure.ts';
 import { beads, commandMap, startFleet, type Site } from './site.ts';
 
 const RUNS = 50_000;
 const MOST_MB = 250;
-const RUN_APART = ['up', 'open', 'stop', 'serve', 'demo', 'prune'];
+const RUN_APART = ['up', 'open', 'stop', 'serve', 'mcp', 'demo', 'prune'];
 /** Routes that the OpenAPI document leaves out. */
 const UNLISTED_ROUTES = ['/', '/jobs', '/docs', '/metrics', '/healthz', '/readyz', '/api/events'];
 
@@ -66,6 +68,27 @@ async function requireAllCommands(project: Project, calls: Call[]): Promise<void
   if (missing.length > 0) throw new Error(`bench/history-commands.ts lacks ${missing.join(', ')}.`);
 }
 
+async function mcp({ dir, env }: Project, beadId: string): Promise<Row> {
+  const client = new Client({ name: 'bench', version: '1' });
+  const transport = new StdioClientTransport({
+    command: process.execPath,
+    args: [join(ROOT, 'dist/rouse.cjs'), 'mcp'],
+    cwd: dir,
+    env: env as Record<string, string>,
+  });
+  await client.connect(transport);
+  try {
+    const calls = toolCallsOn(beadId);
+    for (const [name, input] of calls) {
+      const { isError, content } = await client.callTool({ name, arguments: input });
+      if (isError) throw new Error(`The tool ${name} failed: ${JSON.stringify(content)}`);
+    }
+    return memoryRow(`rouse mcp, after ${calls.length} calls`, memoryMb(transport.pid ?? 0, 'VmHWM'));
+  } finally {
+    await client.close();
+  }
+}
+
 /** Asks for every GET route, with its largest page where it has pages, and gives the peak of the process that answers. */
 async function routes(project: Project, beadId: string, pid: number, server: string): Promise<Row> {
   const api = await clientOf(project);
@@ -81,7 +104,7 @@ async function routes(project: Project, beadId: string, pid: number, server: str
     const most = get?.parameters?.find(({ name }) => name === 'limit')?.schema.maximum;
     return get ? [path, ...(most ? [`${path}?limit=${most}`] : [])] : [];
   });
-  const all = [...new Set([...paths, ...UNLISTED_ROUTES])];
+  const all = [...new Set([...paths, ...queriesOn(beadId), ...UNLISTED_ROUTES])];
   const refusals: string[] = [];
   let slowest = { path: '', ms: 0 };
   for (const path of all) {
@@ -142,10 +165,11 @@ async function* measureAll(project: Project): AsyncGenerator<Row> {
   const ready = await project.seed([1, 2].map((n) => ({ id: `rs-ready${n}`, labels: ['dev'] })));
   const calls = callsOn({ closed, open, ready, dir: project.base });
   await requireAllCommands(project, calls);
+  const [largest = ''] = closed;
+  yield await mcp(project, largest);
   for (const call of calls) yield await measure(project, call);
   rmSync(join(project.base, 'backup'), { recursive: true });
 
-  const [largest = ''] = closed;
   const services = await startFleet(project, 'separate services', { api: true });
   const pids = [...services.processes].map(
     ([name, { child }]) => [name.replace(/ \d+$/, ''), child.pid ?? 0] as const,
