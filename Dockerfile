@@ -1,4 +1,4 @@
-ARG NODE_IMAGE=node:24-bookworm
+ARG NODE_IMAGE=node:26-bookworm
 
 FROM ${NODE_IMAGE} AS build
 WORKDIR /opt/rouse

@@ -1,6 +1,5 @@
 // Copies a state directory that may be in use. It changes nothing there, so it also suits one that awaits an upgrade.
-import { copyFileSync, existsSync, readdirSync, renameSync, rmSync } from 'node:fs';
-import { writeFile } from 'node:fs/promises';
+import { copyFileSync, existsSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { isWritable, makeHiddenDir } from '../shared/config/paths.ts';
 import { damaged } from '../shared/store/database-file.ts';
@@ -10,7 +9,6 @@ import { RouseError } from '../shared/support/errors.ts';
 
 /** The name that services and workspaces go by, and the API's token. All else is made again at the next start. */
 const SMALL_FILES = ['project', 'token'];
-const PAGES_PER_WRITE = 256;
 
 export interface Backup {
   dir: string;
@@ -20,16 +18,6 @@ export interface Backup {
 
 function pragma(db: Database, name: string): number {
   return db.value<number>(`PRAGMA ${name}`) ?? 0;
-}
-
-function* pagesOf(db: Database): Generator<Buffer> {
-  const count = pragma(db, 'page_count');
-  for (let next = 1; next <= count;) {
-    const pages = Array.from({ length: Math.min(PAGES_PER_WRITE, count - next + 1) }, () =>
-      db.value<Buffer>('SELECT data FROM sqlite_dbpage WHERE pgno = ?', next++),
-    );
-    yield Buffer.concat(pages as Buffer[]);
-  }
 }
 
 /** Holds every file's write lock for an instant, so that all the snapshots show the same moment. */
@@ -61,7 +49,9 @@ export async function backUp(stateDir: string, dir: string): Promise<Backup> {
   let bytes = 0;
   try {
     for (const [index, db] of sources.entries()) {
-      await writeFile(draftOf(names[index] as string), pagesOf(db), { mode: 0o600, flush: true });
+      const draft = draftOf(names[index] as string);
+      writeFileSync(draft, '', { mode: 0o600 });
+      await db.copyTo(draft);
       bytes += pragma(db, 'page_count') * pragma(db, 'page_size');
     }
   } catch (error) {

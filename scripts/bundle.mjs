@@ -9,7 +9,7 @@ const { dependencies } = JSON.parse(readFileSync(join(root, 'package.json'), 'ut
 
 const ENTRIES = ['rouse', 'long', 'agent-bd', 'hwlab-agent-mgr', 'hwlab-agent-worker'];
 /** Every command needs these, and each is many small files. */
-const INLINED = ['commander', 'fs-native-extensions', 'libsql'];
+const INLINED = ['commander', 'fs-native-extensions'];
 
 /** An esbuild plugin that fails the build unless its `setup` has had `applied` called by the end. */
 export function patch(name, setup) {
@@ -45,14 +45,6 @@ const PATCHES = [
     '__filename',
     installed('fs-native-extensions'),
   ),
-  replaceIn(
-    'libsql addon',
-    /libsql\/index\.js$/,
-    'require(`@libsql',
-    `require('node:module').createRequire(${installed('libsql')})(\`@libsql`,
-  ),
-  // The loader writes a whole diagnostic report to tell glibc from musl, which libsql then does again more cheaply.
-  replaceIn('libc report', /@neon-rs\/load\/dist\/index\.js$/, 'process.report?.getReport()', 'undefined'),
 
   // The long-running commands stay in a file of their own, which the short ones need not parse.
   patch('long.ts', ({ onResolve }, applied) =>
@@ -88,7 +80,7 @@ export async function bundle(plugins = []) {
     plugins: [...plugins, ...PATCHES],
     format: 'cjs',
     platform: 'node',
-    target: 'node20',
+    target: 'node26',
     define: { 'import.meta.url': '__filename' },
     supported: { 'dynamic-import': false },
     minifyWhitespace: true,

@@ -6,7 +6,6 @@ import { connectToForge } from '../../services/worker/forge/connect.ts';
 import { Repository } from '../../services/worker/git/repository.ts';
 import { removeTree } from '../../services/worker/workspace/files.ts';
 import type { Agent } from '../../shared/config/map-entry.ts';
-import { groupBy } from '../../shared/support/lists.ts';
 import { isVersionAtLeast } from '../../shared/support/text.ts';
 import type { Check } from './finding.ts';
 
@@ -27,7 +26,7 @@ async function inspect(repository: Repository, agent: Agent): Promise<string> {
 
 export async function checkForges(check: Check, agents: readonly Agent[]): Promise<void> {
   const delivering = agents.filter(({ deliver }) => deliver === 'pr');
-  for (const [agent] of groupBy(delivering, ({ repo, base, forge }) =>
+  for (const [agent] of Map.groupBy(delivering, ({ repo, base, forge }) =>
     JSON.stringify([repo, base, forge]),
   ).values()) {
     if (!agent?.repo) continue;

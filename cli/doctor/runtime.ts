@@ -8,7 +8,7 @@ import { ServiceStack } from '../../shared/support/loop.ts';
 import { isVersionAtLeast } from '../../shared/support/text.ts';
 import { requireRedisServer, startPrivateRedis } from '../launch/private-redis.ts';
 
-const OLDEST_NODE = '20.20.0';
+const OLDEST_NODE = '26.0.0';
 
 export function node(): string {
   const { node: version } = process.versions;

@@ -11,7 +11,6 @@ import { grantsOf } from '../../shared/config/grants.ts';
 import type { Agent } from '../../shared/config/map-entry.ts';
 import { isModel, startsProcess } from '../../shared/domain/runner-kinds.ts';
 import { gapsOf } from '../../shared/reports/confinement.ts';
-import { groupBy } from '../../shared/support/lists.ts';
 import type { Check } from './finding.ts';
 
 async function inspect(agent: Agent, workDir: string): Promise<string> {
@@ -31,7 +30,7 @@ async function inspect(agent: Agent, workDir: string): Promise<string> {
 /** Entries with the same settings share one line. */
 export async function checkSandboxes(check: Check, agents: readonly Agent[]): Promise<void> {
   const concerned = agents.filter((agent) => isModel(agent) || (startsProcess(agent) && grantsOf(agent)));
-  for (const alike of groupBy(concerned, (agent) =>
+  for (const alike of Map.groupBy(concerned, (agent) =>
     JSON.stringify([grantsOf(agent), agent.gateway]),
   ).values()) {
     const [first] = alike;

@@ -15,7 +15,6 @@ import { describeVerdict, execFor, type Verdict } from '../../services/worker/wo
 import { removeTree } from '../../services/worker/workspace/files.ts';
 import { requireHook } from '../../services/worker/workspace/hook.ts';
 import type { Agent } from '../../shared/config/map-entry.ts';
-import { groupBy } from '../../shared/support/lists.ts';
 import { oneLine, plural, withoutCredentials } from '../../shared/support/text.ts';
 import { span } from '../../shared/support/time.ts';
 import type { Check } from './finding.ts';
@@ -24,7 +23,7 @@ type InRepository = Agent & { repo: string };
 
 /** One entry for each distinct way of preparing and checking a workspace. */
 function distinctEntries(agents: readonly Agent[]): InRepository[] {
-  const ways = groupBy(
+  const ways = Map.groupBy(
     agents.filter((agent): agent is InRepository => agent.repo !== undefined),
     ({ repo, merge, cwd, setup, copy, hooks, verify, env, vars }) =>
       JSON.stringify([repo, merge, cwd, setup, copy, hooks, verify, env, vars]),

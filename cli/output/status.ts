@@ -4,7 +4,6 @@ import type { Output } from '../../shared/protocol/catalog.ts';
 import { describePullRequest } from '../../shared/reports/pull-requests.ts';
 import type { Counts, RoleStatus, Status } from '../../shared/reports/schemas.ts';
 import type { Standing } from '../../shared/store/view/view.ts';
-import { groupBy } from '../../shared/support/lists.ts';
 import { oneLine, plural } from '../../shared/support/text.ts';
 import { ago, STATE_STYLES } from './beads.ts';
 import { printKeptWorkspaces } from './kept-workspaces.ts';
@@ -51,7 +50,7 @@ async function printRoles({ roles }: Status): Promise<void> {
 /** Each once, after the roles that it concerns. */
 function sandboxGaps(roles: RoleStatus[]): string[] {
   const gaps = roles.flatMap(({ role, sandbox }) => sandbox?.gaps.map((gap) => ({ role, gap })) ?? []);
-  return [...groupBy(gaps, ({ gap }) => gap)].map(
+  return [...Map.groupBy(gaps, ({ gap }) => gap)].map(
     ([gap, all]) => `${all.map(({ role }) => role).join(', ')}: ${gap}`,
   );
 }

@@ -2,7 +2,6 @@
 import type { NotifiedType } from '../../shared/config/notify-fields.ts';
 import type { FleetEvent } from '../../shared/domain/schemas/events.ts';
 import { newId, sha256 } from '../../shared/support/ids.ts';
-import { groupBy } from '../../shared/support/lists.ts';
 import { clip, headline, oneLine, plural, shellWord } from '../../shared/support/text.ts';
 import { iso } from '../../shared/support/time.ts';
 
@@ -142,7 +141,7 @@ export function notificationOf(
   if (events.length === 1) return one(events[0], MAX_DETAIL);
 
   const all = events.map((event) => one(event, MAX_DETAIL_IN_DIGEST));
-  const counts = [...groupBy(all, ({ type }) => type)].map(([type, some]) => `${type} ${some.length}`);
+  const counts = [...Map.groupBy(all, ({ type }) => type)].map(([type, some]) => `${type} ${some.length}`);
   const id = `dig_${sha256(all.map((each) => each.id).join()).slice(0, 24)}`;
   const summary = `${all.length} events: ${counts.join(', ')}`;
   const header = { id, type: 'digest', at: (events.at(-1) ?? events[0]).at } as const;

@@ -2,7 +2,7 @@ import type { AgentMap } from '../../shared/config/agent-map.ts';
 import type { Candidate, Changes, Gate } from '../../shared/domain/schemas/fleet.ts';
 import { landingQueueOf, type Queues } from '../../shared/redis/queues.ts';
 import { agentsToWake, passesGates } from '../../shared/store/startable.ts';
-import { chunks, groupBy } from '../../shared/support/lists.ts';
+import { chunks } from '../../shared/support/lists.ts';
 import type { Log } from '../../shared/support/log.ts';
 
 /** BullMQ's priorities end near 2.1 million: five bands, within which older beads come first. */
@@ -85,7 +85,7 @@ export class WakePoster {
       ...chunks(candidates.slice(FIRST_JOBS), JOBS_PER_CALL),
     ]) {
       const missing = some.flatMap((bead) => this.#route(agentMap, bead)).filter((job) => !isThere(job));
-      for (const [role, jobs] of groupBy(missing, (job) => job.role)) {
+      for (const [role, jobs] of Map.groupBy(missing, (job) => job.role)) {
         await this.queues.role(role).addBulk(
           jobs.map(({ jobId, label, bead }) => ({
             name: 'WAKE',

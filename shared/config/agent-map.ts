@@ -1,5 +1,5 @@
 import { sameLabel, TRIAGE_LABEL } from '../domain/labels.ts';
-import { groupBy, unique } from '../support/lists.ts';
+import { unique } from '../support/lists.ts';
 import type { Agent } from './map-entry.ts';
 import type { Receiver } from './notify-fields.ts';
 import type { Schedule } from './schedule-fields.ts';
@@ -37,7 +37,7 @@ export class AgentMap {
     readonly receivers: readonly Receiver[] = [],
     readonly schedules: readonly Schedule[] = [],
   ) {
-    this.roles = groupBy(agents, ({ role }) => role);
+    this.roles = Map.groupBy(agents, ({ role }) => role);
     this.#byLabel = new Map(agents.map((agent) => [agent.label.toLowerCase(), agent]));
   }
 

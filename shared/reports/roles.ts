@@ -3,7 +3,6 @@ import { dailyAllowance } from '../config/budget.ts';
 import { NO_SPEND } from '../domain/spend.ts';
 import type { Store } from '../store/store.ts';
 import type { Tally } from '../store/view/view.ts';
-import { groupBy } from '../support/lists.ts';
 import { confinementOf } from './confinement.ts';
 import { onResumeOf } from './money.ts';
 import type { RoleStatus } from './schemas.ts';
@@ -23,7 +22,7 @@ export function roleStatuses(store: Store, agentMap: AgentMap | undefined, talli
   const running = store.runs.liveByRole();
   const [spent, countedOf] = [store.roles.spentToday(), store.roles.countedToday()];
   const jobs = store.mergeQueues.all().flatMap((queue) => queue.jobs);
-  const workers = groupBy(store.workers.alive(), ({ role }) => role);
+  const workers = Map.groupBy(store.workers.alive(), ({ role }) => role);
   return [...agentMap.roles].map(([role, agents]) => {
     const [pause, budget, counted] = [pauses.get(role), dailyAllowance(agents), countedOf(role)];
     return {

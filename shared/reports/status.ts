@@ -7,7 +7,7 @@ import { ageOf } from '../store/lease-clock.ts';
 import { Outboxes } from '../store/outboxes.ts';
 import type { Store } from '../store/store.ts';
 import type { Tally } from '../store/view/view.ts';
-import { groupBy, unique } from '../support/lists.ts';
+import { unique } from '../support/lists.ts';
 import { DAY, iso } from '../support/time.ts';
 import { countAsking, countInbox, countParked, unroutedTallies } from './inbox.ts';
 import { landingStatus } from './landing.ts';
@@ -48,9 +48,9 @@ function countsOf(tallies: Tally[]): Counts {
 /** A filter takes a label in any letter case, so its spellings are counted together. */
 function countsByLabel(tallies: Tally[]): Status['labels'] {
   const uses = tallies.flatMap((tally) => tally.labels.map((label) => ({ label, tally })));
-  const labels = [...groupBy(uses, ({ label }) => labelKey(label)).values()].map(
+  const labels = [...Map.groupBy(uses, ({ label }) => labelKey(label)).values()].map(
     (alike): [string, Counts] => {
-      const spellings = [...groupBy(alike, ({ label }) => label)].map(([label, some]) => ({
+      const spellings = [...Map.groupBy(alike, ({ label }) => label)].map(([label, some]) => ({
         label,
         beads: countsOf(some.map(({ tally }) => tally)).total,
       }));

@@ -6,6 +6,21 @@ import { messageOf, RouseError } from '../support/errors.ts';
 
 export const IN_MEMORY = ':memory:';
 
+/** From https://sqlite.org/rescode.html. */
+const RESULT_CODES = {
+  PERM: 3,
+  BUSY: 5,
+  LOCKED: 6,
+  NOMEM: 7,
+  READONLY: 8,
+  IOERR: 10,
+  CORRUPT: 11,
+  FULL: 13,
+  CANTOPEN: 14,
+  PROTOCOL: 15,
+  NOTADB: 26,
+};
+
 /** SQLite makes two more files beside a database even to read it, unless it is told how to do without. */
 export function readOnlyUri(path: string): string {
   const how = existsSync(`${path}-wal`) ? 'mode=ro' : 'immutable=1';
@@ -29,13 +44,16 @@ export function readOnly(path: string): RouseError {
 
 /** SQLite's own messages name no file. Any other error is returned as it is. */
 export function withFileNamed(error: unknown, path: (isDamage: boolean) => string): unknown {
-  const { code = '' } = Object(error) as { code?: string };
+  const { errcode = 0 } = Object(error) as { errcode?: number };
+  // The higher bits only refine the code.
+  const is = (...names: (keyof typeof RESULT_CODES)[]): boolean =>
+    names.some((name) => RESULT_CODES[name] === (errcode & 0xff));
   const named = (message: string): RouseError => new RouseError('unavailable', message, { cause: error });
-  if (/^SQLITE_(?:CORRUPT|NOTADB)/.test(code)) return named(damaged(path(true), messageOf(error)));
-  if (code.startsWith('SQLITE_READONLY')) return readOnly(path(false));
-  if (code === 'SQLITE_FULL')
+  if (is('CORRUPT', 'NOTADB')) return named(damaged(path(true), messageOf(error)));
+  if (is('READONLY')) return readOnly(path(false));
+  if (is('FULL'))
     return named(`The disk that holds ${path(false)} is full. 'rouse prune' gives back what old runs take.`);
-  if (/^SQLITE_(?:BUSY|LOCKED|NOMEM|IOERR|CANTOPEN|PROTOCOL|PERM)/.test(code))
+  if (is('BUSY', 'LOCKED', 'NOMEM', 'IOERR', 'CANTOPEN', 'PROTOCOL', 'PERM'))
     return named(`Cannot use ${path(false)}: ${messageOf(error)}.`);
   return error;
 }

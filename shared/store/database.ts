@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { dirname } from 'node:path';
-import Sqlite from 'libsql';
+import { backup, DatabaseSync, type StatementSync } from 'node:sqlite';
 import { isWritable } from '../config/paths.ts';
 import { codeOf, messageOf, RouseError } from '../support/errors.ts';
 import { damaged, identityOf, IN_MEMORY, readOnlyUri, withFileNamed } from './database-file.ts';
@@ -21,13 +21,10 @@ export interface Table {
   name: string;
 }
 
-/**
- * SQLite with cached statements. Rows come back as JSON in a single value: the driver cuts text at
- * a NUL and holds native memory for each row cursor, and one JSON.parse is faster than either.
- */
+/** SQLite with cached statements. Rows come back as JSON in a single value, which one JSON.parse reads. */
 export class Database {
-  readonly #sqlite: Sqlite.Database;
-  readonly #statements = new Map<string, Sqlite.Statement>();
+  readonly #sqlite: DatabaseSync;
+  readonly #statements = new Map<string, StatementSync>();
   readonly #files = new Map<Schema, { path: string; identity?: string }>();
   #inTransaction = false;
 
@@ -36,11 +33,13 @@ export class Database {
     readonly isReadOnly = false,
   ) {
     try {
-      this.#sqlite = new Sqlite(isReadOnly ? readOnlyUri(path) : path);
+      this.#sqlite = new DatabaseSync(isReadOnly ? readOnlyUri(path) : path, {
+        timeout: BUSY_MS,
+        returnArrays: true,
+      });
     } catch (cause) {
       throw new RouseError('unavailable', `Cannot open ${path}.`, { cause });
     }
-    this.exec(`PRAGMA busy_timeout = ${BUSY_MS}`);
   }
 
   get inTransaction(): boolean {
@@ -53,12 +52,15 @@ export class Database {
 
   /** Returns the number of rows changed. */
   run(sql: string, ...params: Param[]): number {
-    return this.#naming(() => this.#statement(sql).run(params.map(bindable)).changes);
+    return this.#naming(() => this.#statement(sql).run(...params.map(bindable)).changes as number);
   }
 
   /** The first column of the first row. */
   value<T extends Param>(sql: string, ...params: Param[]): T | undefined {
-    return (this.#row(sql, params)?.[0] as T | null | undefined) ?? undefined;
+    const value = this.#row(sql, params)?.[0] ?? undefined;
+    return (
+      value instanceof Uint8Array ? Buffer.from(value.buffer, value.byteOffset, value.length) : value
+    ) as T | undefined;
   }
 
   /** The first row of a query whose one column is JSON. */
@@ -119,8 +121,15 @@ export class Database {
     this.#inTransaction = true;
     return () => {
       this.#inTransaction = false;
-      if (this.#sqlite.inTransaction) this.exec('ROLLBACK');
+      if (this.#sqlite.isTransaction) this.exec('ROLLBACK');
     };
+  }
+
+  /** Copies the main file, as a held snapshot sees it. */
+  async copyTo(path: string): Promise<void> {
+    await backup(this.#sqlite, path).catch((error: unknown) => {
+      throw withFileNamed(error, (isDamage) => (isDamage ? this.path : path));
+    });
   }
 
   /** Opens a second file as the schema `ledger`. */
@@ -128,7 +137,7 @@ export class Database {
     const name =
       path === IN_MEMORY || (!this.isReadOnly && isWritable(dirname(path))) ? path : readOnlyUri(path);
     try {
-      this.#sqlite.prepare('ATTACH ? AS ledger').run([name]);
+      this.#sqlite.prepare('ATTACH ? AS ledger').run(name);
     } catch (error) {
       throw withFileNamed(error, () => path);
     }
@@ -222,7 +231,7 @@ export class Database {
       return result;
     } catch (error) {
       // SQLite has already rolled back after some errors, such as a full disk.
-      if (this.#sqlite.inTransaction) this.exec('ROLLBACK');
+      if (this.#sqlite.isTransaction) this.exec('ROLLBACK');
       throw error;
     } finally {
       this.#inTransaction = false;
@@ -230,7 +239,7 @@ export class Database {
   }
 
   #row(sql: string, params: Param[]): unknown[] | undefined {
-    return this.#naming(() => this.#statement(sql, true).get(params.map(bindable)) as unknown[] | undefined);
+    return this.#naming(() => this.#statement(sql).get(...params.map(bindable)) as unknown[] | undefined);
   }
 
   #naming<T>(call: () => T): T {
@@ -248,26 +257,16 @@ export class Database {
   /** `scope` is a table's name in quotes, or the most faults to look for in the whole file. */
   #quickCheck(schema: Schema, scope: string): string | undefined {
     try {
-      const [said] = this.#sqlite.prepare(`PRAGMA ${schema}.quick_check(${scope})`).raw().get() as [string];
+      const [said] = this.#statement(`PRAGMA ${schema}.quick_check(${scope})`).get() as unknown as [string];
       return said === 'ok' ? undefined : said.split('\n').find((line) => !line.startsWith('***'));
     } catch (error) {
       return messageOf(error);
     }
   }
 
-  #statement(sql: string, reads = false): Sqlite.Statement {
-    let statement = this.#statements.get(sql);
-    if (!statement) {
-      statement = this.#sqlite.prepare(sql);
-      this.#statements.set(sql, reads ? statement.raw() : statement);
-    }
-    return statement;
+  #statement(sql: string): StatementSync {
+    return this.#statements.getOrInsertComputed(sql, () => this.#sqlite.prepare(sql));
   }
 }
 
-/** The driver aborts the whole process on a value of any other type, such as a boolean. */
-function bindable(param: Param): Param {
-  if (param == null) return null;
-  if (typeof param === 'string' || typeof param === 'number' || Buffer.isBuffer(param)) return param;
-  throw new TypeError(`SQLite cannot take a value of type ${typeof param}`);
-}
+const bindable = (param: Param): Exclude<Param, undefined> => param ?? null;

@@ -6,11 +6,7 @@ import { bundle } from '../../scripts/bundle.mjs';
 vi.mock('node:fs', { spy: true });
 const real = await vi.importActual<typeof import('node:fs')>('node:fs');
 
-test.each([
-  ['fs-native-extensions addon', 'fs-native-extensions/binding.js', '__filename'],
-  ['libsql addon', 'libsql/index.js', 'require(`@libsql'],
-  ['libc report', '@neon-rs/load/dist/index.js', 'getReport()'],
-])(
+test.each([['fs-native-extensions addon', 'fs-native-extensions/binding.js', '__filename']])(
   "the build fails when a new version of a package lacks the code that '%s' replaces",
   async (name, file, code) => {
     vi.mocked(readFileSync).mockImplementation((path) => {

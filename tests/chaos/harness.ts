@@ -1,7 +1,6 @@
 // Drains a graph of beads through separate processes and a git repository while things break.
 import { execFileSync } from 'node:child_process';
 import { cpSync, mkdirSync, rmSync } from 'node:fs';
-import { groupBy } from '../../shared/support/lists.ts';
 import { ServiceStack } from '../../shared/support/loop.ts';
 import { wrapBd } from '../support/bd-wrapper.ts';
 import { openFolder, type FolderOptions } from '../support/folder.ts';
@@ -38,7 +37,9 @@ export interface ChaosOptions extends StormOptions, Pick<FolderOptions, 'createL
 }
 
 const tally = (names: string[]) =>
-  Object.fromEntries([...groupBy(names.sort(), (name) => name)].map(([name, { length }]) => [name, length]));
+  Object.fromEntries(
+    [...Map.groupBy(names.sort(), (name) => name)].map(([name, { length }]) => [name, length]),
+  );
 
 function mountSmallDisk(stack: ServiceStack, dir: string, beads: number) {
   execFileSync('mount', ['-t', 'tmpfs', '-o', `size=${64 + Math.ceil(beads / 20)}m`, 'tmpfs', dir]);

@@ -1,7 +1,6 @@
 // `npm run chaos`, which runs this in a mount namespace of its own so that it can fill a disk.
 import { join } from 'node:path';
 import { Command, Option } from 'commander';
-import { groupBy } from '../../shared/support/lists.ts';
 import { startBdFixture } from '../support/bd-fixture.ts';
 import { ROOT } from '../support/folder.ts';
 import { runChaos } from './harness.ts';
@@ -43,7 +42,7 @@ async function runOnce(ledger: string, size: typeof SIZES.bd, seed: number) {
     say: console.error,
     createLedger: fixture?.createLedger,
   }).finally(() => fixture?.stop());
-  const broken = [...groupBy(violations, (text) => text.split(':')[0]).values()].map(
+  const broken = [...Map.groupBy(violations, (text) => text.split(':')[0]).values()].map(
     (same) => `${same.slice(0, 3).join('; ')} (${same.length} such)`,
   );
   const report = { ledger, ok: broken.length === 0, seed, layout: run.layout, beads: run.beads };

@@ -1,6 +1,5 @@
 // Deals out the faults, and paces the beads so that each fault strikes while there is work in flight.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { groupBy } from '../../shared/support/lists.ts';
 import { dealer, type Dice } from './dice.ts';
 import { LEASE_MS, type Fault, type Targets } from './faults.ts';
 import { PERSONAL } from './graph.ts';
@@ -31,7 +30,7 @@ export interface StormOptions {
 
 /** Returns the names of the faults that struck. One that misses is made up for, up to as many tries again. */
 export async function storm(all: Fault[], { stage, person }: Targets, options: StormOptions, roll: Dice) {
-  const deal = dealer([...groupBy(all, ({ name }) => name).values()], roll);
+  const deal = dealer([...Map.groupBy(all, ({ name }) => name).values()], roll);
   const active = new Map<string, Promise<unknown>>();
   const struck: string[] = [];
   const errors: unknown[] = [];

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import Sqlite from 'libsql';
+import { DatabaseSync } from 'node:sqlite';
 import { expect, test, vi } from 'vitest';
 import { startRun } from '../../services/ledger/scheduling/claim.ts';
 import { loadAgentMap } from '../../shared/config/map-file.ts';
@@ -110,10 +110,12 @@ test("the watcher's queries scan no table, and a page needs no sorting", async (
   const all = vi.spyOn(store.db, 'all');
   changesSince(store, 0);
   Array.from(allCandidates(store));
-  const db = new Sqlite(store.db.path);
+  const db = new DatabaseSync(store.db.path);
   db.exec(`ATTACH '${store.stateDir}/${store.source.file}' AS ledger`);
   const plans = all.mock.calls.map(([sql, ...params]) =>
-    (db.prepare(`EXPLAIN QUERY PLAN ${sql}`).all(params) as { detail: string }[]).map(({ detail }) => detail),
+    (db.prepare(`EXPLAIN QUERY PLAN ${sql}`).all(...params) as { detail: string }[]).map(
+      ({ detail }) => detail,
+    ),
   );
   db.close();
   expect(plans.map(([first]) => /USING INDEX (\w+)/.exec(first!)?.[1])).toEqual([

@@ -1,7 +1,7 @@
 // A browser sends a host's cookies to all its ports, such as that of a server which an agent has started.
 // So the dashboard holds a bearer ticket, which only its own origin can read, and the cookie opens
 // nothing but the read-only pages that a browser reaches by a plain link.
-import { parse, serialize } from 'cookie';
+import { parseCookie, stringifySetCookie } from 'cookie';
 import type { FastifyRequest, onRequestHookHandler } from 'fastify';
 import { sha256 } from '../../../shared/support/ids.ts';
 import { DAY, SECOND } from '../../../shared/support/time.ts';
@@ -87,7 +87,7 @@ export class Guard {
 
   #cookies(pass: string, lifeMs: number): string[] {
     const terms = { httpOnly: true, sameSite: 'strict', maxAge: lifeMs / SECOND } as const;
-    return PAGES.map((path) => serialize(this.#cookieName, pass, { ...terms, path }));
+    return PAGES.map((path) => stringifySetCookie({ name: this.#cookieName, value: pass, ...terms, path }));
   }
 
   #isValid(purpose: Purpose, ticket: string): boolean {
@@ -99,7 +99,8 @@ export class Guard {
     if (isSame(bearer, this.#tokenBytes) || this.#isValid('browser', bearer)) return true;
     if (access === 'login') return this.#redeem(bearer);
     return (
-      isPage(request) && this.#isValid('pages', parse(request.headers.cookie ?? '')[this.#cookieName] ?? '')
+      isPage(request) &&
+      this.#isValid('pages', parseCookie(request.headers.cookie ?? '')[this.#cookieName] ?? '')
     );
   }
 

@@ -2,7 +2,6 @@ import type { Bead } from '../../../shared/domain/bead.ts';
 import { bodyOf } from '../../../shared/domain/thread.ts';
 import type { Output } from '../../../shared/protocol/catalog.ts';
 import type { Store } from '../../../shared/store/store.ts';
-import { groupBy } from '../../../shared/support/lists.ts';
 import { clip, oneLine } from '../../../shared/support/text.ts';
 import { hasDecayed, summaryOf } from './decay.ts';
 
@@ -24,7 +23,7 @@ function entries({ view }: Store, { actor, except }: PrimeOptions): string[] {
   const ranked = view.memories().map(({ key, value }) => ({ rank: 1, text: `Memory ${key}: ${value}` }));
   const rankOf = (bead: Bead): number =>
     bead.status === 'closed' ? (hasDecayed(bead) ? 4 : 3) : bead.assignee === actor ? 0 : 2;
-  for (const [id, notes] of groupBy(view.notes(NOTES_READ), (note) => note.issue_id)) {
+  for (const [id, notes] of Map.groupBy(view.notes(NOTES_READ), (note) => note.issue_id)) {
     const bead = view.bead(id);
     if (!bead || id === except) continue;
     const standing = bead.status === 'in_progress' ? `claimed by ${bead.assignee ?? 'someone'}` : bead.status;

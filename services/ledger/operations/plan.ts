@@ -7,7 +7,6 @@ import { planVersion } from '../../../shared/reports/versions.ts';
 import { messageOf } from '../../../shared/support/errors.ts';
 import { newBeadId, sha256 } from '../../../shared/support/ids.ts';
 import { lineError } from '../../../shared/support/line-error.ts';
-import { groupBy } from '../../../shared/support/lists.ts';
 import { iso } from '../../../shared/support/time.ts';
 import type { WritableStore } from '../writable-store.ts';
 import { requireVersion } from './expected.ts';
@@ -75,7 +74,7 @@ function nearCycles({ view }: WritableStore, intended: Map<string, string[]>): S
       edges.push({ id, target });
     }
   }
-  const byTarget = groupBy(edges, ({ target }) => target);
+  const byTarget = Map.groupBy(edges, ({ target }) => target);
   const free = [...ids].filter((id) => waitingFor.get(id) === 0);
   for (const done of free) {
     ids.delete(done);

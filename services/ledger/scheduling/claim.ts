@@ -22,7 +22,7 @@ import { afterRetry, type Progress } from '../../../shared/store/progress.ts';
 import { agentsToWake, candidate } from '../../../shared/store/startable.ts';
 import { requireStanding, type Standing } from '../../../shared/store/view/view.ts';
 import { newId } from '../../../shared/support/ids.ts';
-import { groupBy, unique } from '../../../shared/support/lists.ts';
+import { unique } from '../../../shared/support/lists.ts';
 import { ViewEditor } from '../backends/view-editor.ts';
 import { admitRun } from '../landing/red-tip.ts';
 import { startRefusal } from '../operations/rules.ts';
@@ -62,7 +62,7 @@ class ClaimBatch {
     const decisions = db.durably(() => requests.map((request) => this.#decide(request)));
     const intended = decisions.filter((decision): decision is BeadRun => !isRefusal(decision));
     const unclaimed = intended.filter((run) => !isOurs(view.bead(run.beadId), run.claim));
-    for (const some of groupBy(unclaimed, ({ claim }) => `${claim.stamp} ${claim.actor}`).values()) {
+    for (const some of Map.groupBy(unclaimed, ({ claim }) => `${claim.stamp} ${claim.actor}`).values()) {
       const [{ claim }] = some as [BeadRun];
       await ledger.claim(
         some.map(({ beadId }) => beadId),

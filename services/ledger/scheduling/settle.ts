@@ -2,7 +2,6 @@
 import type { Bead } from '../../../shared/domain/bead.ts';
 import { FLEET_ACTOR, isOurs } from '../../../shared/domain/claim.ts';
 import { hasBead, type BeadRun, type Run } from '../../../shared/domain/run.ts';
-import { groupBy } from '../../../shared/support/lists.ts';
 import { ViewEditor } from '../backends/view-editor.ts';
 import { commentOnce } from '../request-log.ts';
 import type { WritableStore } from '../writable-store.ts';
@@ -47,7 +46,7 @@ export async function settle(store: WritableStore, sealed: Run[]): Promise<Set<s
   const pending = sealed
     .filter(hasBead)
     .filter((run) => run.step?.action !== 'none' && isStillDue(view.bead(run.beadId), run));
-  for (const some of groupBy(
+  for (const some of Map.groupBy(
     pending,
     ({ step, claim }) => `${step?.action}\0${step?.assignee}\0${claim.actor}`,
   ).values()) {

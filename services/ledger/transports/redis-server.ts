@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { replyOf } from '../../../shared/protocol/client.ts';
 import type { RedisConnection } from '../../../shared/redis/connection.ts';
-import { groupBy } from '../../../shared/support/lists.ts';
 import type { Service } from '../../../shared/support/loop.ts';
 import { outbox, REQUESTS, type Answers } from './redis-messages.ts';
 
@@ -16,7 +15,7 @@ export function answerRequests(
 ): Promise<Service> {
   const inHand = new Set<string>();
   const send = outbox<{ to: string; answer: Answers[number] }>((all) => {
-    for (const [to, some] of groupBy(all, (item) => item.to)) {
+    for (const [to, some] of Map.groupBy(all, (item) => item.to)) {
       const answers = some.map((item) => item.answer);
       connection.publish(to, answers).catch(() => undefined);
     }

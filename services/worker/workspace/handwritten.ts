@@ -2,7 +2,6 @@
 import { isUtf8 } from 'node:buffer';
 import { readdirSync } from 'node:fs';
 import { posix } from 'node:path';
-import { groupBy } from '../../../shared/support/lists.ts';
 import { fromRaw, isWithin, statsOf, under } from '../git/raw-path.ts';
 import { readRegularFile, REBUILDABLE } from './files.ts';
 
@@ -57,7 +56,7 @@ export async function handwrittenFiles(dir: string, leftOut: string[], known: Kn
   };
 
   const kindOf = (path: string): string => (path.endsWith('/') ? path : posix.extname(path));
-  for (const alike of groupBy(leftOut, kindOf).values()) {
+  for (const alike of Map.groupBy(leftOut, kindOf).values()) {
     for (const root of alike.map((path) => path.replace(/\/$/, ''))) {
       const inBuildFolder = root.split('/').some((name) => BUILD_FOLDERS.has(name));
       const files = alike.length > MAX_ALIKE || inBuildFolder ? undefined : filesAt(dir, root, known);

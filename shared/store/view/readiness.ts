@@ -1,7 +1,6 @@
 // bd's rules for what is ready, written once for both ledgers.
 import type { Bead, BeadState } from '../../domain/bead.ts';
 import { isTemplate, isWork } from '../../domain/work.ts';
-import { groupBy } from '../../support/lists.ts';
 import type { Database } from '../database.ts';
 
 /** Whether a bead has children that are work, and whether any of those is still open. */
@@ -93,7 +92,7 @@ export function heldAncestor(db: Database, id: string): string | undefined {
 function underHold(db: Database, ids: readonly string[]): Set<string> {
   if (ids.length === 0) return new Set();
   const links = db.all<{ child: string; parent: string; held: number }>(LINKS_UPWARDS, JSON.stringify(ids));
-  const byParent = groupBy(links, ({ parent }) => parent);
+  const byParent = Map.groupBy(links, ({ parent }) => parent);
   const under = new Set(links.filter(({ held }) => held).map(({ child }) => child));
   for (const id of under) for (const { child } of byParent.get(id) ?? []) under.add(child);
   return under;

@@ -1,10 +1,9 @@
 // The promises to agents: finished work is not done again, only their own faults cost an attempt, and workspaces are clean.
 import type { Run } from '../../../shared/domain/run.ts';
-import { groupBy } from '../../../shared/support/lists.ts';
 import type { Expect, Observed } from '../observe.ts';
 
 export function checkAgents({ log, seeds, runs, submitted, history }: Observed, expect: Expect) {
-  const [byBead, byRun] = [groupBy(log, ({ id }) => id), groupBy(log, ({ run }) => run)];
+  const [byBead, byRun] = [Map.groupBy(log, ({ id }) => id), Map.groupBy(log, ({ run }) => run)];
   const entryOf = (run: string, kind: string) => byRun.get(run)?.find((entry) => entry.kind === kind);
   const isBad = (run: string) => entryOf(run, 'end')?.detail === 'bad';
   /** Work on its bead's branch was finished, unless Rouse had stopped its agent first. */

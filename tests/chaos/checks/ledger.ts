@@ -1,5 +1,4 @@
 // The promises about beads and claims, judged from the agents' own log, the log of bd's calls and the final ledger.
-import { groupBy } from '../../../shared/support/lists.ts';
 import { LEASE_MS } from '../faults.ts';
 import { PERSONAL } from '../graph.ts';
 import type { Expect, Observed } from '../observe.ts';
@@ -8,10 +7,10 @@ import type { Expect, Observed } from '../observe.ts';
 const ROUNDING_MS = 1000;
 
 export function checkLedger(seen: Observed, expect: Expect) {
-  const byBead = groupBy(seen.log, ({ id }) => id);
+  const byBead = Map.groupBy(seen.log, ({ id }) => id);
   const entriesOf = (id: string, kind: string) =>
     byBead.get(id)?.filter((entry) => entry.kind === kind) ?? [];
-  const closes = groupBy(seen.closes, (id) => id);
+  const closes = Map.groupBy(seen.closes, (id) => id);
   const reverted = new Set([...seen.history.commits.values()].map(({ reverts }) => reverts));
 
   const personal = seen.beads.get(PERSONAL.id);

@@ -1,5 +1,4 @@
 // Finds the tasks and phases that a piece of prose names: T012, 2.1–2.4, Phases 3-5, US2, Setup, "all user stories".
-import { groupBy } from '../../../../shared/support/lists.ts';
 import { entriesIn, holdsItems, lineageOf, type Entry } from '../entry.ts';
 import { numberOf, usualNumber } from './numbers.ts';
 
@@ -57,7 +56,7 @@ function storiesOf(phase: Entry): string[] {
   if (named.length > 0) return named.flatMap(({ from, to }) => (from === to ? from : [from, to]));
   if (STANDARD_PHASES.some((name) => name.test(phase.title))) return [];
   const items = entriesIn(phase).filter(({ kind }) => kind === 'item');
-  const tagged = groupBy(items, ({ title }) => /\[US(\d+)\]/.exec(title)?.[1]);
+  const tagged = Map.groupBy(items, ({ title }) => /\[US(\d+)\]/.exec(title)?.[1]);
   return [...tagged].flatMap(([story, some]) => (story && some.length * 2 > items.length ? story : []));
 }
 

@@ -1,5 +1,4 @@
 // Kiro ends a list with a JSON fence: { "waves": [{ "tasks": ["1.1", "2.1"] }, …] }. Each wave follows the one before.
-import { groupBy } from '../../../../shared/support/lists.ts';
 import { tryJson } from '../../../../shared/support/text.ts';
 import type { Entry, Line } from '../entry.ts';
 import type { References } from './references.ts';
@@ -16,7 +15,7 @@ function wavesIn(fence: Line[]): unknown[][] | undefined {
 /** Returns the first lines of the fences that hold waves. */
 export function readWaves(body: Line[], references: References, waits: Waits): Set<number> {
   const read = new Set<number>();
-  for (const [line, fence] of groupBy(body, (each) => each.fence)) {
+  for (const [line, fence] of Map.groupBy(body, (each) => each.fence)) {
     const waves = line === undefined ? undefined : wavesIn(fence);
     if (line === undefined || !waves) continue;
     read.add(line);

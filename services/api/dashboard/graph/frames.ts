@@ -1,5 +1,4 @@
 // Gathers items into frames, so that one arrow can stand for many and a long chain can wrap like a line of text.
-import { groupBy } from '../../../../shared/support/lists.ts';
 import { orderOfSets, reversed, type Order } from './order.ts';
 
 /** A shorter chain that stands by itself is clearer with its arrows. */
@@ -39,7 +38,7 @@ export function framesOf(order: Order): Frame[] {
   ];
   const isAlone = (chain: string[]): boolean => ends(chain).flat().length === 0;
   const isLoose = (chain: string[]): boolean => chain.length === 1 && isAlone(chain);
-  const alike = groupBy(
+  const alike = Map.groupBy(
     chainsOf(order, after).sort((a, b) => Number(isLoose(a)) - Number(isLoose(b))),
     (chain) => JSON.stringify(isAlone(chain) && !isLoose(chain) ? chain[0] : ends(chain)),
   );

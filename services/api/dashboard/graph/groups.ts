@@ -1,5 +1,4 @@
 // A graph with too many beads to take in is shown as groups, each of which opens as a graph of its own.
-import { groupBy } from '../../../../shared/support/lists.ts';
 import { parentsOf, reversed, stepsOf, type Edge, type Order } from './order.ts';
 
 export const MAX_UNGROUPED = 60;
@@ -16,7 +15,7 @@ export interface Group {
 
 function bySteps(ids: string[], order: Order): Group[] {
   const steps = stepsOf(order);
-  const atStep = [...groupBy(ids, (id) => steps.get(id) ?? 0)].sort(([a], [b]) => a - b);
+  const atStep = [...Map.groupBy(ids, (id) => steps.get(id) ?? 0)].sort(([a], [b]) => a - b);
   const groups: (Group & { firstStep: number })[] = [];
   for (const [step, members] of atStep) {
     const last = groups.at(-1);
@@ -33,7 +32,7 @@ export function groupsOf(order: Order, edges: Edge[]): Group[] {
   const parents = parentsOf(edges);
   const isParent = new Set(parents.values());
   const after = reversed(order);
-  const families = groupBy(order.keys(), (id) => (isParent.has(id) ? id : parents.get(id)));
+  const families = Map.groupBy(order.keys(), (id) => (isParent.has(id) ? id : parents.get(id)));
   const others = families.get(undefined) ?? [];
   const isLinked = (id: string): boolean => Boolean(order.get(id)?.length || after.get(id)?.length);
   const linked = others.filter(isLinked);

@@ -1,6 +1,5 @@
 // Work flows down the page, in rows that are never wider than it, so that nothing has to be shrunk.
 // Nothing here knows a bead's state, so a bead that closes moves nothing.
-import { groupBy } from '../../../../shared/support/lists.ts';
 import type { Frame } from './frames.ts';
 
 const MIN_COLUMN = 180;
@@ -68,7 +67,7 @@ export function layoutOf(frames: Frame[], width: number, tileHeight: number): La
   const columns = Math.max(2, Math.floor(width / MIN_COLUMN));
   const pitch = (width - 2 * MARGIN) / columns;
   const seats = seatsOf(frames, columns);
-  const rows = groupBy(seats.values(), ({ row }) => row);
+  const rows = Map.groupBy(seats.values(), ({ row }) => row);
   const heightOf = ({ down }: Seat): number => down * (tileHeight + GAP.y) - GAP.y + 2 * PADDING;
   const tops = [0];
   const topOf = (row: number): number => tops[row] ?? 0;

@@ -1,5 +1,4 @@
 // The order in which work can be done, as few arrows as say it.
-import { groupBy } from '../../../../shared/support/lists.ts';
 import type { Graph } from '../../schemas/graph.ts';
 
 export type Edge = Graph['edges'][number];
@@ -53,8 +52,8 @@ export function parentsOf(edges: Edge[]): Map<string, string> {
 /** A bead comes after its children, its own blockers and its ancestors'. With no such link, after what it follows from. */
 export function orderOfBeads(ids: string[], edges: Edge[]): Order {
   const parents = parentsOf(edges);
-  const edgesFrom = groupBy(edges, ({ id }) => id);
-  const children = groupBy(parents.keys(), (id) => parents.get(id));
+  const edgesFrom = Map.groupBy(edges, ({ id }) => id);
+  const children = Map.groupBy(parents.keys(), (id) => parents.get(id));
   const targets = (id: string, types: string[]): string[] =>
     edgesFrom.get(id)?.flatMap(({ dependsOn, type }) => (types.includes(type) ? [dependsOn] : [])) ?? [];
   return orderOf(ids, (id) => {

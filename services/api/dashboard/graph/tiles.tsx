@@ -1,7 +1,6 @@
 import { ColorSwatch, Group, Progress, Text, UnstyledButton } from '@mantine/core';
 import type { CSSProperties, ReactNode } from 'react';
 import { Link } from 'wouter';
-import { groupBy } from '../../../../shared/support/lists.ts';
 import type { Card } from '../../schemas/beads.ts';
 import { path } from '../client/http.ts';
 import { BEAD_LOOKS, lookOf, type Look } from '../parts/badges.tsx';
@@ -29,7 +28,7 @@ const tinted = (color: string): CSSProperties =>
   ({ '--state': `var(--mantine-color-${color}-${color === 'gray' ? 5 : 6})` }) as CSSProperties;
 
 function tally(tiles: Tile[]): [Look, number][] {
-  return [...groupBy(tiles, ({ look }) => look)]
+  return [...Map.groupBy(tiles, ({ look }) => look)]
     .map(([look, { length }]): [Look, number] => [look, length])
     .sort(([a], [b]) => BEAD_LOOKS.indexOf(a) - BEAD_LOOKS.indexOf(b));
 }

@@ -1,6 +1,5 @@
 import { Alert, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
-import { groupBy } from '../../../../shared/support/lists.ts';
 import type { Plan } from '../../schemas/plans.ts';
 import { GraphView } from '../graph/GraphView.tsx';
 import { tileOf, type Tile } from '../graph/tiles.tsx';
@@ -34,7 +33,7 @@ function remarksOn({ beads }: Plan): string[] {
 export function Preview({ plan }: { plan: Plan }): ReactNode {
   const remarks = remarksOn(plan);
   const fresh = plan.beads.filter(({ fate }) => fate === 'new');
-  const costs = [...groupBy(fresh, ({ nextRun }) => costOfNext(nextRun))];
+  const costs = [...Map.groupBy(fresh, ({ nextRun }) => costOfNext(nextRun))];
   return (
     <>
       {remarks.length > 0 && (

@@ -1,6 +1,5 @@
 import { STAMP, stampOf, type Bead } from '../../../../shared/domain/bead.ts';
 import { StoredValue } from '../../../../shared/store/stored-value.ts';
-import { groupBy } from '../../../../shared/support/lists.ts';
 import { SECOND } from '../../../../shared/support/time.ts';
 import type { BdWrites, Settled } from './writes.ts';
 
@@ -34,7 +33,7 @@ export class BdClaims {
     // takes a lease that would need a call of `bd heartbeat` for each bead every few minutes.
     const setsFields = (id: string): boolean =>
       (stamp !== undefined && bd.supports('guardedUpdate')) || view.bead(id)?.assignee === actor;
-    const groups = groupBy(ids, setsFields);
+    const groups = Map.groupBy(ids, setsFields);
     const fields = ['--status=in_progress', `--assignee=${actor}`, ...stamping(stamp)];
     await this.writes.update(groups.get(true) ?? [], fields, actor, settled);
     for (const some of bd.pace.split(groups.get(false) ?? [], 'write'))

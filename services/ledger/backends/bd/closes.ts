@@ -1,6 +1,5 @@
 import { parentOf, type Bead } from '../../../../shared/domain/bead.ts';
 import { RouseError } from '../../../../shared/support/errors.ts';
-import { groupBy } from '../../../../shared/support/lists.ts';
 import type { Closing } from '../ledger.ts';
 import type { BdResult } from '../upstream.ts';
 import { bdFailure } from './program.ts';
@@ -37,10 +36,13 @@ export class BdCloses {
     const { bd } = this.writes;
     const ancestors = this.#openAncestors(idsOf(closings));
     for (const some of bd.pace.split(closings, 'write')) {
-      const groups = groupBy(this.#worded(some), (closing) => some.length > 1 && this.#fitsBatch(closing));
+      const groups = Map.groupBy(
+        this.#worded(some),
+        (closing) => some.length > 1 && this.#fitsBatch(closing),
+      );
       await this.#closeInBatch(groups.get(true) ?? [], actor);
       const together = bd.supports('reasonPerId');
-      for (const alike of groupBy(groups.get(false) ?? [], ({ reason }) => together || reason).values())
+      for (const alike of Map.groupBy(groups.get(false) ?? [], ({ reason }) => together || reason).values())
         await this.#closeByCommand(alike, actor);
     }
     await this.#checkAncestors(ancestors, actor);
@@ -125,7 +127,7 @@ export class BdCloses {
     const closed = ancestors.filter(
       (parent) => !closesItself(parent) && view.bead(parent.id)?.close_reason === 'all steps complete',
     );
-    for (const [status, some] of groupBy(closed, (bead) => bead.status))
+    for (const [status, some] of Map.groupBy(closed, (bead) => bead.status))
       await this.writes.update(
         some.map(({ id }) => id),
         [`--status=${status}`],

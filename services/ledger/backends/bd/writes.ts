@@ -1,6 +1,5 @@
 import type { Bead } from '../../../../shared/domain/bead.ts';
 import type { View } from '../../../../shared/store/view/view.ts';
-import { groupBy } from '../../../../shared/support/lists.ts';
 import type { BdCall, BdResult } from '../upstream.ts';
 import type { Mirror } from './mirror.ts';
 import { bdFailure } from './program.ts';
@@ -20,7 +19,7 @@ export class BdWrites {
 
   /** Runs `bd update` on these beads. Where bd can, it skips a bead that has changed since the view read it. */
   async update(ids: readonly string[], flags: string[], actor: string, settled: Settled): Promise<void> {
-    for (const group of groupBy(ids, (id) => this.#guards(id).join('\0')).values()) {
+    for (const group of Map.groupBy(ids, (id) => this.#guards(id).join('\0')).values()) {
       const args = ['update', ...flags, ...this.#guards(group[0] as string)];
       for (const some of this.bd.pace.split(group, 'write'))
         await this.confirm(some, 'update', await this.call(some, { args, actor }), settled);
