@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 
 /** A whole number below the bound, from a sequence that the seed fixes. */
 export type Dice = (bound: number) => number;

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { framesOf } from '../../services/api/dashboard/graph/frames.ts';
 import { groupsOf } from '../../services/api/dashboard/graph/groups.ts';

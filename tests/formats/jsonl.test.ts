@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseImport } from '../../services/ledger/jsonl/import-file.ts';
 import { formatJsonl, parseJsonl } from '../../services/ledger/jsonl/jsonl.ts';

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parsePlan } from '../../cli/formats/plan.ts';
 import { RouseError } from '../../shared/support/errors.ts';

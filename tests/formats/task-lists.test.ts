@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parsePlan } from '../../cli/formats/plan.ts';
 import { createProject, onBothLedgers } from '../support/project.ts';

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { formatWakes, parseWake } from '../../cli/formats/wake.ts';
 import type { Bead } from '../../shared/domain/bead.ts';

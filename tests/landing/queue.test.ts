@@ -1,5 +1,5 @@
 // The queue's pure core against a model of git, in which a commit is the list of the changes that it holds.
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import {
   applyLanding,

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { codeOf } from '../../shared/support/errors.ts';
 import { hasBd } from '../support/bd.ts';

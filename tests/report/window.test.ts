@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { afterEach, expect, test, vi } from 'vitest';
 import type { Run } from '../../shared/domain/run.ts';
 import { NO_SPEND, sumOf } from '../../shared/domain/spend.ts';

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { call, INLINE_INPUT_BYTES, NOT_FOUND, type Call } from '../../shared/support/spare-shells.ts';
 

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { ViewEditor } from '../../services/ledger/backends/view-editor.ts';
 import type { Bead } from '../../shared/domain/bead.ts';

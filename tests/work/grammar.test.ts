@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parse, recognise } from '../../services/ledger/agent-bd/grammar.ts';
 import { RouseError } from '../../shared/support/errors.ts';

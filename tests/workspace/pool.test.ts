@@ -1,7 +1,7 @@
 // Warm workspaces: what is reused, and what never is.
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { secretsIn } from '../../services/worker/workspace/file-secrets.ts';
 import { emptyIdleSlots } from '../../services/worker/workspace/pool.ts';

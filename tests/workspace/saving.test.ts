@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { beadBranch } from '../../services/worker/git/branch-names.ts';
 import { BeadFault } from '../../services/worker/workspace/start-work.ts';
