@@ -88,7 +88,10 @@ async function openSite(stack: ServiceStack, redisUrl: string, size: number): Pr
 }
 
 /** Ends with the answer or, for a stream, with its first event. */
-export function call({ url, headers, agent, names }: ApiSite, [method, path, body = {}]: Call): Promise<void> {
+export function call(
+  { url, headers, agent, names }: ApiSite,
+  [method, path, body = {}]: Call,
+): Promise<void> {
   const options = { method, agent, headers: { ...headers, 'content-type': 'application/json' } };
   return new Promise((resolve, reject) => {
     request(url + path.replace(/:\w+/, (name) => names[name] ?? name), options, (response) => {
@@ -102,7 +105,11 @@ export function call({ url, headers, agent, names }: ApiSite, [method, path, bod
   });
 }
 
-export async function timeCalls(sites: ApiSite[], calls: Call[], { gapMs = 0, mustScale = false } = {}): Promise<Row> {
+export async function timeCalls(
+  sites: ApiSite[],
+  calls: Call[],
+  { gapMs = 0, mustScale = false } = {},
+): Promise<Row> {
   const name = `${calls[0]?.[0] ?? ''} ${calls.map(([, path]) => path).join(' then ')}`;
   // Writes are few, so that the small ledger stays small.
   const most = name.startsWith('POST') ? 9 : 301;

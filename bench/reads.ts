@@ -22,7 +22,12 @@ const PLACES = 'checkout settings dashboard importer scheduler mailer gateway ar
 function beadAt(n: number): SeedBead {
   const pick = (words: string[]): string => words[n % words.length] ?? '';
   const id = `b-${((n + 1) * 2_654_435_761).toString(36)}`;
-  const question = { issue_id: id, author: 'held-agent', text: 'QUESTION: Which?', created_at: '2026-01-01T00:00:00Z' };
+  const question = {
+    issue_id: id,
+    author: 'held-agent',
+    text: 'QUESTION: Which?',
+    created_at: '2026-01-01T00:00:00Z',
+  };
   return {
     id: n < 2 ? `b-${n}` : id,
     title: `${pick(VERBS)} the ${pick(THINGS)} in the ${pick(PLACES)}${n === 1 ? ' für Überweisungen' : ''}`,
@@ -34,12 +39,22 @@ function beadAt(n: number): SeedBead {
 }
 
 /** With `worked`, the fleet has run and closed `dev`'s beads. Without, they are imported closed. */
-async function openSite(stack: ServiceStack, { redisUrl }: Site, size: number, worked: boolean): Promise<ApiSite> {
-  const project = openFolder({ redisUrl, map: { dev: { runner: 'sim', concurrency: 128 }, held: { runner: 'sim' } } });
+async function openSite(
+  stack: ServiceStack,
+  { redisUrl }: Site,
+  size: number,
+  worked: boolean,
+): Promise<ApiSite> {
+  const project = openFolder({
+    redisUrl,
+    map: { dev: { runner: 'sim', concurrency: 128 }, held: { runner: 'sim' } },
+  });
   stack.defer(project.dispose);
   const beads = Array.from({ length: size }, (_, n) => beadAt(n));
   const closed = { status: 'closed', closed_at: '2026-01-01T00:00:00Z' };
-  await project.seed(beads.map((bead) => (worked || bead.labels?.[0] !== 'dev' ? bead : { ...bead, ...closed })));
+  await project.seed(
+    beads.map((bead) => (worked || bead.labels?.[0] !== 'dev' ? bead : { ...bead, ...closed })),
+  );
   await project.ok(['pause', 'held']);
   Object.assign(project.env, project.fleetEnv);
   if (worked) await project.run(['drain']);
@@ -67,7 +82,8 @@ export async function* search(site: Site): AsyncGenerator<Row> {
   const stack = new ServiceStack();
   try {
     const sites = [await openSite(stack, site, 100, false), await openSite(stack, site, LARGE, false)];
-    for (const query of SEARCHES) yield await timeCalls(sites, [['GET', `/api/beads?${query}`]], { mustScale: true });
+    for (const query of SEARCHES)
+      yield await timeCalls(sites, [['GET', `/api/beads?${query}`]], { mustScale: true });
     // Too short for the index.
     yield await timeCalls(sites, [['GET', '/api/beads?search=%C3%9F']]);
   } finally {
@@ -77,16 +93,36 @@ export async function* search(site: Site): AsyncGenerator<Row> {
 
 /** The plain form of each read, and the filters that leave it the most to look through. */
 const READS = [
-  ...['/api/status', '/api/inbox', '/api/questions', '/api/parked', '/api/reviews', '/api/landing', '/api/report'],
+  ...[
+    '/api/status',
+    '/api/inbox',
+    '/api/questions',
+    '/api/parked',
+    '/api/reviews',
+    '/api/landing',
+    '/api/report',
+  ],
   ...['/api/beads', '/api/beads?limit=500', '/api/beads?offset=99000', '/api/beads?state=done&offset=79000'],
   ...['/api/beads?status=deferred', '/api/beads?assignee=nobody', '/api/beads?parent=:bead'],
   ...['/api/beads?search=%C3%9F&state=done', '/api/beads?search=login+cache&state=done'],
   ...['/api/beads?label=nobody&state=ready', '/api/beads?label=held&search=zebra'],
   ...['/api/beads/:bead', '/api/beads/:bead/why', '/api/beads/:bead/drop'],
   ...['/api/graph', '/api/graph?limit=1000', '/api/graph?around=:bead'],
-  ...['/api/runs', '/api/runs?role=held', '/api/runs?outcome=failed', '/api/runs?live=true', '/api/runs?offset=79000'],
+  ...[
+    '/api/runs',
+    '/api/runs?role=held',
+    '/api/runs?outcome=failed',
+    '/api/runs?live=true',
+    '/api/runs?offset=79000',
+  ],
   ...['/api/runs/:run', '/api/runs/:run/output', '/api/runs/:run/transcript', '/api/runs/:run/evidence'],
-  ...['/api/activity?minutes=525600', '/api/log?limit=500', '/api/queues', '/api/queues/held/jobs', '/api/workers'],
+  ...[
+    '/api/activity?minutes=525600',
+    '/api/log?limit=500',
+    '/api/queues',
+    '/api/queues/held/jobs',
+    '/api/workers',
+  ],
   ...['/api/events', '/metrics', '/readyz', '/jobs/api/queues'],
 ];
 
@@ -108,7 +144,12 @@ export async function* stalls(site: Site): AsyncGenerator<Row> {
     for (const path of READS) {
       const ms = median(await sample(7, () => stallOf(large, path)));
       const work = `The longest stall from GET ${path}, at ${figure(LARGE)} beads and 80,000 runs`;
-      yield { work, result: `${figure(ms)} ms`, target: `at most ${LONGEST_STALL_MS} ms`, met: ms <= LONGEST_STALL_MS };
+      yield {
+        work,
+        result: `${figure(ms)} ms`,
+        target: `at most ${LONGEST_STALL_MS} ms`,
+        met: ms <= LONGEST_STALL_MS,
+      };
     }
   } finally {
     await stack.stop();

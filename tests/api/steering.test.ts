@@ -10,7 +10,9 @@ import { clientOf, startUp } from './client.ts';
 
 const key = (name: string) => ({ 'idempotency-key': name });
 
-async function startPaused(map: Record<string, object> = { dev: script('true', { budget: { perRun: { dollars: 2 } } }) }) {
+async function startPaused(
+  map: Record<string, object> = { dev: script('true', { budget: { perRun: { dollars: 2 } } }) },
+) {
   const project = createProject('embedded', map);
   await project.seed([{ id: 'beads-old', title: 'Old', status: 'closed' }]);
   await project.ok(['pause']);
@@ -40,13 +42,18 @@ test('every action takes the version that was shown, and one key does it once', 
     const body = { ...fields, expected: (await api.get(bead)).version };
     const send = () => api.post(path, body, key('same for all'));
     const answers = [...(await Promise.all([send(), send()])), await send()];
-    expect(answers.map((each) => [each.status, each.body]), action).toEqual(Array(3).fill([200, answers[0]!.body]));
+    expect(
+      answers.map((each) => [each.status, each.body]),
+      action,
+    ).toEqual(Array(3).fill([200, answers[0]!.body]));
   }
   expect(await api.get(bead)).toMatchObject({ title: 'Better', status: 'open', comments: { length: 3 } });
 
   const { roles, rolesVersion } = await api.get('/api/status');
   const resume = () => api.post('/api/roles/dev/resume', { expected: roles[0].version }, key('resume'));
-  expect((await Promise.all([resume(), resume()])).map(({ body }) => body)).toEqual(Array(2).fill({ roles: ['dev'] }));
+  expect((await Promise.all([resume(), resume()])).map(({ body }) => body)).toEqual(
+    Array(2).fill({ roles: ['dev'] }),
+  );
   expect((await api.post('/api/pause', { expected: rolesVersion })).status).toBe(409);
 
   const first = await api.post('/api/beads', { title: 'Draft' }, key('form'));
@@ -70,7 +77,10 @@ test('a pasted plan is previewed, names the line of a fault, and is applied once
     outside: [{ id: 'beads-old', state: 'done' }],
   });
   for (const bad of ['- [ ] Twice\n- [ ] Twice', '\n- [ ] Build (after: beads-none)'])
-    expect((await api.post('/api/plan/preview', { text: bad })).body.error).toMatchObject({ code: 'invalid', line: 2 });
+    expect((await api.post('/api/plan/preview', { text: bad })).body.error).toMatchObject({
+      code: 'invalid',
+      line: 2,
+    });
   expect((await api.get('/api/status')).counts.total).toBe(1);
 
   const apply = (more = {}) => api.post('/api/plan', { text, expected: preview.version }, more);
@@ -114,8 +124,14 @@ test('a frozen watcher is named in the status, and the API is not ready until it
   const api = await clientOf(project);
   await api.ready();
   watcher!.child.kill('SIGSTOP');
-  await until(async () => (await api.get('/api/status')).quiet.includes('watcher'), 'the watcher to be missed');
-  expect(await api.send('/readyz')).toMatchObject({ status: 503, body: { problems: [expect.stringContaining('watcher')] } });
+  await until(
+    async () => (await api.get('/api/status')).quiet.includes('watcher'),
+    'the watcher to be missed',
+  );
+  expect(await api.send('/readyz')).toMatchObject({
+    status: 503,
+    body: { problems: [expect.stringContaining('watcher')] },
+  });
   watcher!.child.kill('SIGCONT');
   await api.ready();
 });
@@ -131,7 +147,10 @@ test('`rouse open` finds a running demo from another folder', async () => {
     stderr: expect.stringContaining('This is the demo'),
   });
   await project.seed([{}]);
-  expect(await project.run(['open'])).toMatchObject({ status: 1, stderr: expect.stringContaining('--state-dir') });
+  expect(await project.run(['open'])).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining('--state-dir'),
+  });
   await demo.stop();
 });
 
@@ -156,9 +175,12 @@ describe.skipIf(!browserPath)('in a browser', () => {
     await page.getByRole('link', { name: 'night shift' }).first().click();
     await page.getByText('WAKE').first().waitFor();
 
-    const cookie = (await context.cookies(`${api.url}/jobs`)).map(({ name, value }) => `${name}=${value}`).join();
+    const cookie = (await context.cookies(`${api.url}/jobs`))
+      .map(({ name, value }) => `${name}=${value}`)
+      .join();
     const asBrowser = { authorization: `Bearer ${ticket}` };
-    const open = (path: string) => fetch(api.url + path, { redirect: 'manual', headers: { cookie, accept: 'text/html' } });
+    const open = (path: string) =>
+      fetch(api.url + path, { redirect: 'manual', headers: { cookie, accept: 'text/html' } });
     expect((await open('/jobs')).status).toBe(200);
     expect((await api.post('/api/logout', {}, asBrowser)).headers.get('set-cookie')).toContain('Max-Age=0');
     expect((await api.send('/api/status', { headers: asBrowser })).status).toBe(401);

@@ -55,12 +55,9 @@ test('a bug is logged and answered as internal, and a worker does not try again,
   const leases = new LeaseKeeper(transports.redis, WORKER, createLog('silent'));
   const list = vi
     .spyOn(store.runs, 'list')
-    .mockImplementationOnce(() => store.db.all('SELECT ?', true as never));
+    .mockImplementationOnce(() => store.db.all('SELECT doc FROM mistyped'));
   await expect(leases.client.listRuns({})).rejects.toMatchObject({ code: 'internal' });
-  expect([list.mock.calls.length, logged]).toEqual([
-    1,
-    [expect.stringContaining('cannot take a value of type boolean')],
-  ]);
+  expect([list.mock.calls.length, logged]).toEqual([1, [expect.stringContaining('no such table: mistyped')]]);
 
   list.mockImplementationOnce(() => {
     store.db.exec('PRAGMA max_page_count = 1');

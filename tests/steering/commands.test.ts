@@ -35,7 +35,9 @@ test('a person corrects, drops and reopens by command; the pipes and agents must
   expect(await project.ok(['drop', 'ty'])).toBe('Dropped: beads-typo.');
   expect(await project.ok(['reopen', 'ty'])).toBe('Reopened beads-typo.');
   await project.ok(['dispatch'], { input: 'WAKE dev beads-typo\n' });
-  expect(await project.json(['show', 'ty'])).toMatchObject([{ title: 'Mended', priority: 1, status: 'closed' }]);
+  expect(await project.json(['show', 'ty'])).toMatchObject([
+    { title: 'Mended', priority: 1, status: 'closed' },
+  ]);
   const [{ id: runId }] = await project.json(['runs', 'ty']);
   expect(await project.json(['evidence', runId.slice(0, -3)])).toMatchObject([{ run: { id: runId } }]);
 });

@@ -9,7 +9,9 @@ onBothLedgers('steering', (kind) => {
     const { person, project, add, version } = await openSteering(kind);
     const id = await add('Old', { labels: ['dve', 'keep'], description: 'Before' });
     const expected = version(id);
-    expect((await person.inbox({})).items).toMatchObject([{ kind: 'unrouted', beadId: id, version: expected }]);
+    expect((await person.inbox({})).items).toMatchObject([
+      { kind: 'unrouted', beadId: id, version: expected },
+    ]);
 
     const fields = { title: '--New "one" ☃', description: '- a\n\nb', priority: 0 };
     await person.edit({ id, ...fields, labels: [' dev ', 'keep', 'a, "b"'], expected });
@@ -64,7 +66,11 @@ onBothLedgers('steering', (kind) => {
     expect(await run.end()).toBe('cancelled');
     const beads = await project.beads();
     expect([epic, running].map((id) => beads.get(id).close_reason)).toEqual(['Dropped', 'Dropped']);
-    expect([taken, after, step].map((id) => beads.get(id).status)).toEqual(['in_progress', 'blocked', 'blocked']);
+    expect([taken, after, step].map((id) => beads.get(id).status)).toEqual([
+      'in_progress',
+      'blocked',
+      'blocked',
+    ]);
 
     expect(await person.reopen({ id: epic })).toEqual({ beadId: epic, children: [running] });
     expect(await statuses(epic, running)).toEqual(['open', 'open']);
@@ -160,7 +166,9 @@ test(`an agent's progress gets in the way of a stale cancel, but not of an edit`
 });
 
 test('the Inbox has one item for a bead, however many questions it has, and even if they parked it', async () => {
-  const { person, add, ask } = await openSteering('embedded', { dev: script('true', { limits: { questions: 1 } }) });
+  const { person, add, ask } = await openSteering('embedded', {
+    dev: script('true', { limits: { questions: 1 } }),
+  });
   const id = await add('Work');
   await ask(id, 'One?', 'Two?');
   for (const title of ['a', 'b', 'c']) await add(title, { labels: ['nobody'] });
@@ -171,7 +179,11 @@ test('the Inbox has one item for a bead, however many questions it has, and even
   expect(counts).toMatchObject({ paused: 1, question: 1, parked: 0, unrouted: 3 });
   expect(items).toMatchObject([
     { kind: 'paused', role: 'dev', pause: { kind: 'manual' } },
-    { kind: 'question', questions: [{ text: 'One?' }, { text: 'Two?' }], parked: expect.stringContaining('asked') },
+    {
+      kind: 'question',
+      questions: [{ text: 'One?' }, { text: 'Two?' }],
+      parked: expect.stringContaining('asked'),
+    },
     { kind: 'unrouted', title: 'a' },
     { kind: 'unrouted', title: 'b' },
   ]);
@@ -188,7 +200,7 @@ test('resuming says what it grants, and one look at a spent budget grants only o
     const id = await add('Dear');
     const { agent, end } = await start(id);
     await agent.close({ id });
-    await end({ tokens: 1, dollars: 6 });
+    await end({ inputTokens: 1, outputTokens: 0, tokens: 1, dollars: 6 });
     return (await person.status({})).roles[0]!;
   }
 

@@ -9,7 +9,13 @@ import type { Filter } from '../../shared/store/view/view.ts';
 function openView() {
   const store = openStore(undefined, { kind: 'embedded', dir: '', file: 'ledger.db' });
   const whole = (bead: Partial<Bead>) =>
-    ({ status: 'open', priority: 2, issue_type: 'task', created_at: '2026-01-01T00:00:00Z', ...bead }) as Bead;
+    ({
+      status: 'open',
+      priority: 2,
+      issue_type: 'task',
+      created_at: '2026-01-01T00:00:00Z',
+      ...bead,
+    }) as Bead;
   return {
     store,
     put: (...beads: Partial<Bead>[]) =>
@@ -53,12 +59,15 @@ test('after any edits and removals, the index finds what reading every bead woul
       ViewEditor.edit(store.view, (editor) => {
         for (const { title, ...bead } of changes)
           if (title === null) editor.remove(bead.id);
-          else editor.put({ ...bead, title, status: 'open', priority: 2, issue_type: 'task', created_at: '' });
+          else
+            editor.put({ ...bead, title, status: 'open', priority: 2, issue_type: 'task', created_at: '' });
       });
     put({ id: 'x-4', title: search });
     const beads = store.view.list().map(({ bead }) => bead);
     const words = search.toLowerCase().split(' ');
-    const holding = beads.filter((bead) => words.every((word) => `${bead.id} ${bead.title}`.toLowerCase().includes(word)));
+    const holding = beads.filter((bead) =>
+      words.every((word) => `${bead.id} ${bead.title}`.toLowerCase().includes(word)),
+    );
     expect(find({ search })).toEqual(holding.map((bead) => bead.id));
     const labelled = beads.filter(({ labels = [] }) => labels.some((label) => /dev/i.test(label)));
     expect(find({ label: 'Dev' })).toEqual(labelled.map((bead) => bead.id));
