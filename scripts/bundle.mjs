@@ -5,9 +5,12 @@ import { join, resolve } from 'node:path';
 import { build } from 'esbuild';
 
 const root = join(import.meta.dirname, '..');
-const { dependencies } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
+const { bin, dependencies } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
 
-const ENTRIES = ['rouse', 'long', 'agent-bd', 'hwlab-agent-mgr', 'hwlab-agent-worker'];
+/** What a user starts. */
+const COMMANDS = Object.keys(bin);
+/** What only Rouse itself starts or loads. */
+const PARTS = ['long', 'agent-bd'];
 /** Every command needs these, and each is many small files. */
 const INLINED = ['commander', 'fs-native-extensions'];
 
@@ -68,11 +71,21 @@ const PATCHES = [
   }),
 ];
 
+/** A file of its own checks Node's version, since an old Node would fail to parse the bundle before any check in it ran. */
+function launcherOf(name) {
+  const check = readFileSync(join(root, 'scripts/require-node.cjs'), 'utf8');
+  const text = `#!/usr/bin/env node\n${check}require('./${name}.main.cjs');\n`;
+  return { path: join(root, bin[name]), text, contents: Buffer.from(text) };
+}
+
 /** Returns the files for dist/, unwritten. `plugins` run before the build's own patches. */
 export async function bundle(plugins = []) {
   const { outputFiles } = await build({
     absWorkingDir: root,
-    entryPoints: ENTRIES.map((name) => `cli/${name}.ts`),
+    entryPoints: [
+      ...COMMANDS.map((name) => ({ in: `cli/${name}.ts`, out: `${name}.main` })),
+      ...PARTS.map((name) => ({ in: `cli/${name}.ts`, out: name })),
+    ],
     outdir: 'dist',
     outExtension: { '.js': '.cjs' },
     bundle: true,
@@ -89,5 +102,5 @@ export async function bundle(plugins = []) {
     },
     write: false,
   });
-  return outputFiles;
+  return [...outputFiles, ...COMMANDS.map(launcherOf)];
 }

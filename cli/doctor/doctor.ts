@@ -14,7 +14,7 @@ import { checkContract } from './contract/throwaway.ts';
 import type { Check, Finding } from './finding.ts';
 import { checkForges } from './forge.ts';
 import { checkLedger } from './ledger.ts';
-import { node, redis } from './runtime.ts';
+import { redis } from './runtime.ts';
 import { checkSandboxes } from './sandbox.ts';
 import { checkReceivers, checkSchedules } from './unattended.ts';
 import { checkWorkspaces } from './workspaces.ts';
@@ -46,7 +46,7 @@ async function checkProject(check: Check, flags: DoctorFlags): Promise<void> {
   hideFromSandboxes(paths);
   const stack = new ServiceStack();
   let agentMap: AgentMap | undefined;
-  await check('node', node);
+  await check('node', () => process.versions.node);
   await check('redis', redis);
   await checkLedger(check, paths, stack).finally(() => stack.stop());
   await check(

@@ -5,16 +5,7 @@ import { loadSettings } from '../../shared/config/settings.ts';
 import { RedisConnection } from '../../shared/redis/connection.ts';
 import { createLog } from '../../shared/support/log.ts';
 import { ServiceStack } from '../../shared/support/loop.ts';
-import { isVersionAtLeast } from '../../shared/support/text.ts';
 import { requireRedisServer, startPrivateRedis } from '../launch/private-redis.ts';
-
-const OLDEST_NODE = '26.0.0';
-
-export function node(): string {
-  const { node: version } = process.versions;
-  if (isVersionAtLeast(version, OLDEST_NODE)) return version;
-  throw new Error(`${version} is too old. Rouse needs ${OLDEST_NODE} or later.`);
-}
 
 export async function redis(): Promise<string> {
   const { redisUrl, project } = loadSettings();
