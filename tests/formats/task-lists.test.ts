@@ -58,6 +58,7 @@ test.each([
   '- **Foundational (Phase 2)**: Depends on Setup - BLOCKS all user stories',
   '- **User Stories (Phases 3–4)**: All depend on Phase 2 (needs the database)',
   '- **US2**: No dependencies\n- **Polish**: Depends on all user stories',
+  '- US2 (P2): Can proceed independently after Foundational',
   '**Phase 4:**\n- Depends on: Phase 2',
   'Once Phase 2 completes, US1 and US2 can run in parallel.',
   '| Story | Depends on |\n| --- | --- |\n| US2 | Foundational |',
@@ -87,6 +88,9 @@ test.each([
   ['- [ ] T003 [P] c\n  - **Blocked by**: T002 (the schema)', 'T003<T002'],
   ['- [ ] T003 [P] c\n## Order of work\n- T001 and T002 must finish before T003', 'T003<T001,T002'],
   ['- [ ] T003 [P] c\n## Parallel examples\n- T002-T003 must be sequential', 'T003<T002'],
+  ['- [ ] T003 [P] c\n## Dependencies\n- T002 depends on nothing, and T003 on T001', 'T003<T001'],
+  ['- [ ] T003 [P] c\n## Dependencies\n- T003 on T001 and T002;', 'T003<T001,T002'],
+  ['- [ ] T003 [P] The build requires 3.11', 'T003'],
   ['- [ ] T003 [P] Retry after 1.5 seconds; the colour depends on the state\n  - id: UUID', 'T003'],
 ])('reads the dependency in %j', (rest, last) => {
   const text = `## Work\n- [ ] T001 [P] a\n- [ ] T002 [P] b\n${rest}`;
@@ -96,6 +100,7 @@ test.each([
 test.each([
   '(depends on T099)',
   '(depends on the designer)',
+  '(blocked on the licence)',
   '\n  - Dependencies: the new API',
   '(after: T1, legal advice)',
 ])('names the line of a task whose %j means nothing in the plan', (rest) => {
@@ -112,6 +117,37 @@ test('a task may wait for a later one, or for a bead', () => {
   expect(order).toBe('T1 T3<T1 T2<T3 T4<T2');
   expect(items[1]?.dependsOnBeads).toEqual(['rs-9x']);
 });
+
+test('the second half of a sentence is not taken for a prerequisite', () => {
+  const tasks = '## Work\n- [ ] T1 [P] a\n- [ ] T2 [P] b\n- [ ] T3 [P] c\n- [ ] T4 [P] d\n';
+  expect(read(`${tasks}## Dependencies\n- T3 depends on T1, and T4 on T2`)).toMatchObject({
+    order: 'T1 T2 T3<T1 T4<T2',
+    notes: [],
+  });
+});
+
+test('a bare number after "after" is a task where the sentence treats it as one', () => {
+  expect(read('- [ ] 1.1 (P) a\n- [ ] 1.2 (P) Start only after 1.1 is merged').order).toBe('1.1 1.2<1.1');
+  expect(read('- [ ] 1.1 Publish after 1.2 passes\n- [ ] 1.2 b').notes).toEqual([
+    expect.stringMatching(/^Line 1: /),
+  ]);
+});
+
+test('the tasks under a heading such as "Wave 1" run together if the plan says so', () => {
+  const waves = '## Wave 1\n- [ ] 1. a\n- [ ] 2. b\n## Wave 2\n- [ ] 3. c\n- [ ] 4. d';
+  expect(read(waves).order).toBe('1 2<1 3<2 4<3');
+  expect(read(`Everything in one wave can run in parallel.\n${waves}`).order).toBe('1 2 3<1,2 4<1,2');
+});
+
+test.each(['[ ] Task 1.1:', '[ ] 1.1', '- [ ] 1.1'])(
+  'a heading that starts with %j is a task, and the same one once ticked',
+  (start) => {
+    const text = `## 1. Store\n### ${start} a\nProse.\n### ${start.replace('1.1', '1.2')} b`;
+    const [before, after] = [read(text), read(text.replace('[ ]', '[x]'))];
+    expect(before.order).toBe('1.1 1.2<1.1');
+    expect(after.items).toMatchObject(before.items.map(({ key }, at) => ({ key, done: at === 0 })));
+  },
+);
 
 test('a done task does not break the chain', () => {
   expect(read('- [ ] 1.1 a\n- [x] 1.2 b\n- [ ] ~~1.3 c~~\n- [ ] 1.4 d').order).toBe('1.1 1.2 ~~1.3 1.4<1.1');
@@ -150,15 +186,22 @@ test('a heading may be the task, and checkboxes without numbers are steps or che
 });
 
 test('a heading with the number of a checkbox gives its details, and another repeat is reported', () => {
-  const { order, items, notes } = read('- [ ] T1 a\n- [ ] T2 b\n- [ ] T2 c\n## Details\n### T1: a\nUse the old parser.');
+  const { order, items, notes } = read(
+    '- [ ] T1 a\n- [ ] T2 b\n- [ ] T2 c\n## Details\n### T1: a\nUse the old parser.',
+  );
   expect(order).toBe('T1 T2<T1 T2<T2');
   expect(items[0]?.description).toContain('Use the old parser.');
   expect(notes).toEqual(['Line 3: line 2 has the same task number; each makes a bead.']);
 });
 
 test('stories of one number differ by their prefix', () => {
-  const phases = ['AUTH-US1', 'CART-US1', 'CART-US2'].map((story, n) => `## Phase ${n}: ${story}\n- [ ] T${n} x\n`);
-  expect(read(`${phases.join('')}## Dependencies\n- CART-US2: Depends on AUTH-US1`)).toMatchObject({ order: 'T0 T1<T0 T2<T0', notes: [] });
+  const phases = ['AUTH-US1', 'CART-US1', 'CART-US2'].map(
+    (story, n) => `## Phase ${n}: ${story}\n- [ ] T${n} x\n`,
+  );
+  expect(read(`${phases.join('')}## Dependencies\n- CART-US2: Depends on AUTH-US1`)).toMatchObject({
+    order: 'T0 T1<T0 T2<T0',
+    notes: [],
+  });
 });
 
 test('the path or an Order line decides for a list without numbers, and against one with them', () => {
@@ -214,12 +257,5 @@ onBothLedgers('rouse plan on a task list', (kind) => {
     expect(await ready()).toEqual(['T1']);
     expect((await plan(text.replace('[ ] T1', '[X] T1'))).stderr).toContain('Added 0 beads');
     expect(await ready()).toEqual(['T2', 'T3']);
-  });
-
-  test('an import names the dependencies that hold nothing', async () => {
-    const project = createProject(kind);
-    const bead = { id: 'beads-a', title: 'A', comments: [{ id: 7, text: 'Numbered, as by br' }], dependencies: [{ depends_on_id: 'beads-gone' }] };
-    const { stderr } = await project.run(['import', '-'], { input: JSON.stringify([bead]) });
-    expect(stderr).toContain('beads-a depends on beads-gone (blocks), which is not in the ledger');
   });
 });

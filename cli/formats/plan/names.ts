@@ -3,7 +3,7 @@ import { RouseError } from '../../../shared/support/errors.ts';
 import { lineError, shown } from '../../../shared/support/line-error.ts';
 import { NOTHING, withoutRemarks } from './annotations.ts';
 import type { Entry, Prerequisite } from './entry.ts';
-import { numberOf } from './task-list/numbers.ts';
+import { namesTask, numberOf, withoutMarks } from './task-list/numbers.ts';
 
 /** PAUL numbers its plans `01-02:` and `02.1-01:`. */
 const NUMBERED = /^(\d+(?:\.\d+)?-\d+): /;
@@ -33,8 +33,12 @@ function namesOf({ kind, title }: Entry): Set<string> {
  * Made of the title and the key of what the entry lies in. A plan's number is left out, because
  * adding a plan renumbers the ones after it.
  */
-export function keyOf({ title }: Entry, parentKey = ''): string {
-  const name = plain(title).replace(NUMBERED, '');
+export function keyOf({ kind, title }: Entry, parentKey = ''): string {
+  // A heading that is a task is the same task once it is ticked.
+  const name = plain(kind === 'heading' && namesTask(title) ? withoutMarks(title) : title).replace(
+    NUMBERED,
+    '',
+  );
   return createHash('sha256').update(`${parentKey}\n${name}`).digest('hex').slice(0, 16);
 }
 

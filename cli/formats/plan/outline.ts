@@ -4,7 +4,7 @@ import { lineError } from '../../../shared/support/line-error.ts';
 import { LINE_BREAK } from '../../../shared/support/read-text.ts';
 import { applyStatement, fieldOf, isStatement, takeAnnotations, type Annotations } from './annotations.ts';
 import type { Entry, Line, Outline } from './entry.ts';
-import { isTaskList } from './task-list/numbers.ts';
+import { isTaskList, namesTask } from './task-list/numbers.ts';
 
 const MAX_PLAN_MIB = 4;
 const MAX_ITEMS = 10_000;
@@ -94,7 +94,8 @@ class OutlineReader {
         // A rule right below `Depends on:` makes a heading of it, which nobody means.
         const ruled = !opener?.markup.startsWith('#') && texts.some(isStatement);
         if (opener?.type === 'heading_open' && this.containers.length === 0 && !ruled) {
-          this.refuseHiddenItem(texts, start, 'start it with a dash, a space and [ ]');
+          if (!(this.outline.isTaskList && namesTask(token.content)))
+            this.refuseHiddenItem(texts, start, 'start it with a dash, a space and [ ]');
           this.openHeading(texts.join(' '), Number(opener.tag.slice(1)), start);
         } else {
           this.readProse(texts, start);

@@ -20,7 +20,7 @@ function listedBefore(root: Entry, waits: Waits, bitOf: (entry: Entry) => bigint
     before.set(parent, inherited);
     let [earlier, beforeGroup, groundwork, inGroup] = [0n, 0n, 0n, false];
     for (const child of parent.children) {
-      const parallel = PARALLEL.test(child.title);
+      const parallel = waits.parallelWaves.has(parent) || PARALLEL.test(child.title);
       if (!(parallel && inGroup)) beforeGroup = earlier;
       inGroup = parallel;
       const isStory = waits.stories.has(child);

@@ -1,6 +1,7 @@
 // How spec-kit (T012), OpenSpec (1.2) and Kiro (1. and 1.2) number their tasks.
 const NUMBER =
   /^(?:[*_`~\s]|\[[A-Z]\w{0,3}\](?= \[?T\d)|\[(?=T))*(?:(?:task[ -]?|t-?)(\d+(?:\.\d+)*[a-z]?)(?!\w|-T?\d)|(\d+(?:\.\d+)+[a-z]?)[.:*]*\s|(\d+[a-z]?)\.\**\s)/i;
+const HEADING_BOX = /^(?:- )?\[[ xX]\]/;
 const SPEC_FILE = /(?:^|[\\/])(?:openspec|specs)[\\/].*tasks\.md$/i;
 const ORDER_LINE = /^[*_]{0,2}order[*_]{0,2}:[*_]{0,2} *(listed|any) *$/i;
 
@@ -16,14 +17,15 @@ export function numberOf(title: string): string | undefined {
   return written && usualNumber(written);
 }
 
-/** `### Task 1.2: …` or `### T012 …`. A heading such as `## 1. Storage` is only a group of tasks. */
+/** `### Task 1.2: …`, `### T012 …` or `### [ ] 1.2 …`. A heading such as `## 1. Storage` is only a group of tasks. */
 export function namesTask(heading: string): boolean {
-  return NUMBER.exec(withoutMarks(heading))?.[1] !== undefined;
+  const number = NUMBER.exec(withoutMarks(heading));
+  return number !== null && (number[1] !== undefined || HEADING_BOX.test(heading));
 }
 
 /** A heading without the tick or the picture that it starts with. */
 export function withoutMarks(heading: string): string {
-  return heading.replace(/^(?:\[[ xX]\]|[\p{Extended_Pictographic}\uFE0F✓\s])+/u, '');
+  return heading.replace(/^(?:(?:- )?\[[ xX]\]|[\p{Extended_Pictographic}\uFE0F✓\s])+/u, '');
 }
 
 /** Whether the order of the file is the order of the work, as it is in the lists that those tools write. */

@@ -17,7 +17,7 @@ export interface Clause {
 }
 
 const WORDS = {
-  depends: String.raw`\bdepend(?:s|ent|ing)?(?: only| directly)? (?:on|upon)\b|\b(?:depends|dependenc(?:y|ies)|deps|prerequisites?) ?:|\bblocked by\b|\bdependen? de\b|依[賴赖][於于]?`,
+  depends: String.raw`\bdepend(?:s|ent|ing)?(?: only| directly)? (?:on|upon)\b|\b(?:depends|dependenc(?:y|ies)|deps|prerequisites?) ?:|\bblocked (?:by|on)\b|\bdependen? de\b|依[賴赖][於于]?`,
   after: String.raw`\b(?:after|requires?|needs?|builds? on|waits? for)\b|^only\b`,
   before: String.raw`\b(?:before|blocks|unblocks|prerequisite for)\b`,
   arrow: String.raw`[→⇒⟶►▶]|[-─=]>`,
@@ -32,7 +32,7 @@ export const FREEDOM =
 
 /** Words that may stand between a label and its verb, as in "US2: Can start after …". */
 export const FILLER =
-  /^(?:\W|\b(?:can|must|should|will|be|is|are|it|this|these|all|both|also|only|and|so|then|phase|story|tasks?|start|begin|run|proceed|done|completed?|in|parallel)\b)*$/i;
+  /^(?:\W|\b(?:can|must|should|will|be|is|are|it|this|these|all|both|also|only|and|so|then|phase|story|tasks?|start|begin|run|proceed|done|completed?|in|parallel|independently)\b)*$/i;
 
 const hasWord = (text: string): boolean => text.search(WORD) >= 0;
 
@@ -98,10 +98,14 @@ function inUsualOrder(sentence: string): string {
     .replace(/^(\S+(?: \d+)?) only$/i, 'only $1');
 }
 
+/** In "T9 depends on T7, and T10 on T8", and in the lines that go on in that way, the verb is left out. */
+const WITHOUT_VERB = /(?:^|[,;] ?(?:and )?| and )(T\d+[a-z]?|\d+(?:\.\d+)+) on (?=T\d|\d+\.\d)/g;
+
 export function clausesOf(text: string): Clause[] {
+  const spelt = text.replace(WITHOUT_VERB, '; $1 depends on ');
   const remarks: string[] = [];
   // A bracket that says something of its own is a clause. One that only names tasks stays where it is.
-  const main = text.replace(/\(([^()]*)\)|\[([^[\]]*)\]/g, (whole, round?: string, square?: string) => {
+  const main = spelt.replace(/\(([^()]*)\)|\[([^[\]]*)\]/g, (whole, round?: string, square?: string) => {
     const inside = round ?? square ?? '';
     if (hasWord(inside) || FREEDOM.test(inside)) remarks.push(inside);
     else if (/\d/.test(inside)) return whole;

@@ -3,7 +3,7 @@ import { shown } from '../../../../shared/support/line-error.ts';
 import { entriesIn, lineageOf, type Entry, type Outline } from '../entry.ts';
 import { namesTask, numberOf, withoutMarks } from './numbers.ts';
 
-const DONE_MARK = /^\[[xX]\]|[✅✔✓☑]|[[(](?:complete|completed|done)[\])]/iu;
+const DONE_MARK = /^(?:- )?\[[xX]\]|[✅✔✓☑]|[[(](?:complete|completed|done)[\])]/iu;
 const NUMBERED_SECTION = /^\W*(?:\p{L}+ )?\d/u;
 
 const isNumberedItem = (entry: Entry): boolean =>

@@ -7,6 +7,7 @@ import { OrderReader } from './order-sections.ts';
 import { References } from './references.ts';
 import { clausesOf, FILLER, withoutMarkup, type Relation } from './sentences.ts';
 import { Waits } from './waits.ts';
+import { readWaveHeadings } from './waves.ts';
 
 const ABOUT_ORDER =
   /d[eé]pend|^\W*prerequisite|\border\b|critical path|sequenc|abhängig|зависим|依[賴赖存]|相依|의존|順序|顺序/i;
@@ -14,6 +15,9 @@ const EXAMPLES = /parallel/i;
 const DECLARATION = /^(?:depends|dependenc(?:y|ies)|prerequisites?|requires|blocks) ?:/i;
 /** spec-kit opens every list with the documents that it was made from. */
 const DOCUMENTS = /^prerequisites:.*\.md\b/i;
+/** What follows "after" in "after 2.3 is merged" and "after 2.3 and 2.4". */
+const BARE_TASKS =
+  /^\d+\.\d[\d.,\s–-]*(?:and [\d.]+ ?)?(?:$|\b(?:is|are|has|have|pass(?:es)?|lands?|completes?|finish(?:es)?)\b)/;
 const BEAD_ID = /^[a-z][\w.]*(?:-[\w.]+)+$/i;
 
 /** The text of a task or a phase is mostly about other things, so only what plainly names a task counts. */
@@ -66,11 +70,13 @@ class OwnTextReader {
   #readInPassing(owner: Entry, { left, right, word, said }: Relation, line: number): boolean {
     if (word === 'arrow') return true;
     // In "after 1.5 seconds" the number is no task, and in "after the user has seen T012" the task is no prerequisite.
-    const bare = word === 'depends' || (left === '' && /^[\d.,\s–-]+$/.test(right));
+    const bare = word === 'depends' || BARE_TASKS.test(right);
     const opening = this.references.find(right.split(' ', 3).join(' '), bare);
     if (opening.entries.length + opening.unknown.length === 0 && !(word === 'depends' && /\bT\d/.test(right)))
-      return !(word === 'depends' && left === '' && /^(?:depends on|blocked by)/i.test(said));
+      return !(word === 'depends' && left === '' && /^(?:depends on|blocked)/i.test(said));
     const { entries, unknown } = this.references.find(right, bare);
+    // "Requires 3.11" is a version, unless the plan has such a task.
+    if (entries.length === 0 && word !== 'depends' && left !== '' && BARE_TASKS.test(right)) return true;
     const named = owner.kind === 'heading' ? this.references.find(left, false).entries : [];
     const subjects = named.length > 0 ? named : [owner];
     const others = entries.filter((entry) => named.length > 0 || !lineageOf(owner).includes(entry));
@@ -102,6 +108,7 @@ export function readStatedOrder(outline: Outline): Waits {
     if (holdsItems(entry)) ownText.read(entry);
     else order.readSection(entry, examples || !aboutOrder);
   }
+  readWaveHeadings(outline.root, waits);
   waits.settle();
   return waits;
 }

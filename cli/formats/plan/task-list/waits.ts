@@ -31,6 +31,8 @@ function spans(lines: number[]): string {
 export class Waits {
   /** Tasks whose place is given by Kiro's waves, and not by the list. */
   readonly inWaves = new Set<Entry>();
+  /** Headings such as "Wave 2", whose tasks the plan says may run together. */
+  readonly parallelWaves = new Set<Entry>();
   readonly #released = new Set<Entry>();
   readonly #keptInPlace = new Set<Entry>();
   readonly #onLater: { waiting: Entry; first: Entry; line: number }[] = [];
@@ -92,7 +94,7 @@ export class Waits {
     if (this.#unread.length === 0) return;
     const first = this.#unread.reduce((least, line) => Math.min(least, line));
     const others = spans(this.#unread.filter((line) => line !== first));
-    const cause = `could not match the order stated here${others && `, and on lines ${others},`} to tasks`;
+    const cause = `could not match the order stated here${others && `, and on ${/\D/.test(others) ? 'lines' : 'line'} ${others},`} to tasks`;
     this.outline.note(first, `${cause}; the order of the list holds there`);
   }
 }

@@ -1,6 +1,6 @@
 // Kiro ends a list with a JSON fence: { "waves": [{ "tasks": ["1.1", "2.1"] }, …] }. Each wave follows the one before.
 import { tryJson } from '../../../../shared/support/text.ts';
-import type { Entry, Line } from '../entry.ts';
+import { entriesIn, type Entry, type Line } from '../entry.ts';
 import type { References } from './references.ts';
 import type { Waits } from './waits.ts';
 
@@ -31,4 +31,14 @@ export function readWaves(body: Line[], references: References, waits: Waits): S
     }
   }
   return read;
+}
+
+const WAVE_HEADING = /^\W*wave \d/i;
+const WAVES_ARE_PARALLEL = /\b(?:same|each|one|a) wave (?:can |may )?(?:runs?|are|is) (?:in )?parallel\b/i;
+
+/** Waves may be headings instead. Some people mean no more than a phase by that, so the plan must say that it does. */
+export function readWaveHeadings(root: Entry, waits: Waits): void {
+  const headings = [root, ...entriesIn(root)].filter(({ kind }) => kind === 'heading');
+  if (!headings.some(({ body }) => body.some(({ text }) => WAVES_ARE_PARALLEL.test(text)))) return;
+  for (const heading of headings) if (WAVE_HEADING.test(heading.title)) waits.parallelWaves.add(heading);
 }
