@@ -28,10 +28,15 @@ function tidyEdge(edge: unknown): unknown {
 
 /** br and older versions of bd number their comments, and bd 0.62 refuses a whole file for that. */
 function tidyComment(comment: unknown): unknown {
-  return isObject(comment) && typeof comment.id === 'number' ? { ...comment, id: String(comment.id) } : comment;
+  return isObject(comment) && typeof comment.id === 'number'
+    ? { ...comment, id: String(comment.id) }
+    : comment;
 }
 
-const each = (mend: (value: unknown) => unknown) => (value: unknown): unknown => (Array.isArray(value) ? value.map(mend) : value);
+const each =
+  (mend: (value: unknown) => unknown) =>
+  (value: unknown): unknown =>
+    Array.isArray(value) ? value.map(mend) : value;
 
 const trimmed = (value: unknown): unknown => (typeof value === 'string' ? value.trim() : value);
 

@@ -8,6 +8,8 @@ const OLDEST = '0.59.0';
 /** All that differs between versions of bd: the first version that does it, and the first that no longer does. */
 export const VERSIONS = {
   import: ['0.61.0'],
+  /** `import` drops a comment if the bead has one by that author from that second, whatever the two say. */
+  oneCommentASecond: ['0.61.0', '1.0.1'],
   /** The default is Dolt inside bd's own process, which one bd at a time can open. */
   embeddedDolt: ['0.63.3'],
   /** `bd batch` closes many beads in one transaction, each with its own reason. */
