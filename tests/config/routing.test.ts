@@ -24,7 +24,7 @@ test('sends an assigned bead to its actor, or leaves it alone', () => {
   expect(route({ labels: ['dev'], assignee: 'person' })).toEqual([]);
 });
 
-test('routes alike whatever the order of the labels, and wakes a role once', () => {
+test('routes alike whatever the order of the labels, and wakes a role once', async () => {
   const route = teamOf('dev', 'dev-backend', 'dev-frontend', 'qa', 'eng-mgr', 'eng-mgr-qa');
   const labels = fc.shuffledSubarray([
     'dev',
@@ -35,7 +35,7 @@ test('routes alike whatever the order of the labels, and wakes a role once', () 
     'eng-mgr',
     'design',
   ]);
-  fc.assert(
+  await fc.assert(
     fc.property(labels, (some) => {
       const routed = route({ labels: some });
       expect(routed).toEqual(route({ labels: some.toSorted() }));

@@ -17,9 +17,9 @@ function tilesOf(count: number, edges: ReturnType<typeof edge>[], width: number)
   );
 }
 
-test('every bead gets a place of its own inside the page, whatever the edges, cycles included', () => {
+test('every bead gets a place of its own inside the page, whatever the edges, cycles included', async () => {
   const types = ['blocks', 'parent-child', 'discovered-from', 'related'];
-  fc.assert(
+  await fc.assert(
     fc.property(pairs, fc.integer({ min: 320, max: 1400 }), (links, width) => {
       const tiles = tilesOf(
         30,
@@ -39,7 +39,7 @@ test('every bead gets a place of its own inside the page, whatever the edges, cy
   );
 });
 
-test('the arrows and frames say just what the dependencies say', () => {
+test('the arrows and frames say just what the dependencies say', async () => {
   const closure = (links: string[][]) => {
     const reached = new Set(links.map(String));
     for (const link of reached) {
@@ -48,7 +48,7 @@ test('the arrows and frames say just what the dependencies say', () => {
     }
     return [...reached].sort();
   };
-  fc.assert(
+  await fc.assert(
     fc.property(pairs, (links) => {
       const edges = links.filter(([a, b]) => a !== b).map(([a, b]) => edge(Math.max(a, b), Math.min(a, b)));
       const frames = framesOf(orderOfBeads(idsUpTo(30).reverse(), edges));

@@ -51,7 +51,7 @@ const facts = fc.tuple(
   fc.record({ beadId: fc.constant('b'), attempts: fc.nat(2), handoffs: fc.nat(4), questions: fc.nat(4) }),
 );
 
-test('whatever a run ends with, the promises about its bead hold', () => {
+test('whatever a run ends with, the promises about its bead hold', async () => {
   const outcomes = new Set<string>();
   const promises = fc.property(facts, ([run, ending, bead, past]) => {
     const { outcome, step, progress } = judge(run, ending, bead, past, 0);
@@ -71,7 +71,7 @@ test('whatever a run ends with, the promises about its bead hold', () => {
     if (progress.attempts === 3 || progress.questions === 5) expect(step.action).toBe('park');
     if (step.action === 'park') expect(step.comment).toContain('rouse retry b');
   });
-  fc.assert(promises, { seed: 1, numRuns: 5000 });
+  await fc.assert(promises, { seed: 1, numRuns: 5000 });
   expect(outcomes.size).toBe(9);
 });
 

@@ -1,5 +1,5 @@
-import { createServer } from 'node:http';
-import { connect, type AddressInfo } from 'node:net';
+import { createServer, get } from 'node:http';
+import type { AddressInfo } from 'node:net';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { forgeAddress } from '../../services/worker/forge/address.ts';
 import { createForge } from '../../services/worker/forge/connect.ts';
@@ -160,11 +160,12 @@ test('a read is tried again after a server fault, a write is not, and an error n
 test('requests go through the proxy that the environment names', async () => {
   const { url } = await withPull();
   const asked: unknown[] = [];
-  const proxy = createServer().on('connect', (request, socket) => {
-    asked.push(request.url);
-    socket.write('HTTP/1.1 200 OK\r\n\r\n');
-    socket.pipe(connect(Number(new URL(url).port), '127.0.0.1')).pipe(socket);
-    onTestFinished(() => void socket.destroy());
+  const proxy = createServer(({ url: wanted = '', headers }, response) => {
+    const { host, pathname } = new URL(wanted);
+    asked.push(host);
+    get(new URL(pathname, url), { headers }, (answer) =>
+      answer.pipe(response.writeHead(200, answer.headers)),
+    );
   });
   await new Promise<void>((resolve) => proxy.listen(0, '127.0.0.1', resolve));
   vi.stubEnv('http_proxy', `http://127.0.0.1:${(proxy.address() as AddressInfo).port}`).stubEnv(

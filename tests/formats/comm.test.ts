@@ -32,9 +32,9 @@ test.each([
   expect(() => parseCommLine(line)).toThrow(cause);
 });
 
-test('quoted text arrives intact', () => {
+test('quoted text arrives intact', async () => {
   const texts = fc.string({ unit: fc.constantFrom(...'an "\\\'é🚀$') }).filter((text) => text.trim() !== '');
-  fc.assert(
+  await fc.assert(
     fc.property(texts, (text) => {
       expect(parseCommLine(`ANSWER b-1 ${JSON.stringify(text)}`)).toEqual({
         verb: 'ANSWER',
@@ -46,8 +46,8 @@ test('quoted text arrives intact', () => {
   );
 });
 
-test('a comment is one line, whatever it holds', () => {
-  fc.assert(
+test('a comment is one line, whatever it holds', async () => {
+  await fc.assert(
     fc.property(fc.string({ unit: fc.constantFrom(...'a "\\\r\n\u2028\u0085🚀') }), (text) => {
       const line = formatComment({ issue_id: 'b-1', author: 'Ana Díaz', text, created_at: '' });
       expect(JSON.parse(/^COMMENT b-1 Ana%20Díaz (".*")$/.exec(line)?.[1] ?? '')).toBe(text);

@@ -57,10 +57,10 @@ test.each([
   );
 });
 
-test('every field survives a round trip', () => {
+test('every field survives a round trip', async () => {
   const text = fc.string({ unit: 'binary' });
   const extra = fc.jsonValue({ maxDepth: 3 }).map((value) => JSON.parse(JSON.stringify(value)) as unknown);
-  fc.assert(
+  await fc.assert(
     fc.property(
       fc.array(fc.record({ description: text, labels: fc.array(text), extra })),
       text,

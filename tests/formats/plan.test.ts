@@ -93,9 +93,9 @@ test('a chain as long as the limit is ordered', () => {
   expect(parsePlan(lines.join('\n'), 'p')[0]).toMatchObject({ title: 'a9999', dependsOnBeads: ['a10000'] });
 });
 
-test('keys survive adding, reordering, renumbering, ticking and annotating; dependencies come first', () => {
+test('keys survive adding, reordering, renumbering, ticking and annotating; dependencies come first', async () => {
   const keys = parsePlan('# P\n- [ ] t0\n- [ ] t1\n- [ ] t2', 'p').map(({ key }) => key);
-  fc.assert(
+  await fc.assert(
     fc.property(fc.shuffledSubarray([0, 1, 2, 3, 4], { minLength: 5 }), fc.boolean(), (order, done) => {
       const lines = order.map(
         (n, at) => `- [${done ? 'x' : ' '}] 01-0${at}: t${n} (id: n${n}; after: ${n ? `n${n - 1}` : 'none'})`,
@@ -107,7 +107,7 @@ test('keys survive adding, reordering, renumbering, ticking and annotating; depe
   );
 });
 
-test('any text gives an ordered plan or a message', () => {
+test('any text gives an ordered plan or a message', async () => {
   const unit = fc.constantFrom(
     '\n- [ ] a',
     '\n  - [x] b',
@@ -121,7 +121,7 @@ test('any text gives an ordered plan or a message', () => {
     '> ',
     '\t',
   );
-  fc.assert(
+  await fc.assert(
     fc.property(fc.string({ unit, maxLength: 12 }), (text) => {
       let items;
       try {

@@ -218,7 +218,7 @@ test('a task too long for a title is whole in the description', () => {
   expect(item!.description).toBe(long);
 });
 
-test('any mix of tasks and statements gives an order in which no stated dependency is lost in silence', () => {
+test('any mix of tasks and statements gives an order in which no stated dependency is lost in silence', async () => {
   const number = fc.integer({ min: 1, max: 8 });
   const task = fc.record({
     mark: fc.constantFrom('[ ]', '[ ]', '[x]', '[ ]*'),
@@ -226,7 +226,7 @@ test('any mix of tasks and statements gives an order in which no stated dependen
     phase: fc.boolean(),
     after: fc.option(number, { freq: 2 }),
   });
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(task, { minLength: 1, maxLength: 8 }), (tasks) => {
       const lines = tasks.map(
         ({ mark, parallel, phase, after }, at) =>

@@ -35,9 +35,9 @@ test('tabs, a byte order mark and a bare percent sign are read as meant', () => 
   expect(parseWake('\uFEFF WAKE\t50%  a\tb%ff\r')).toEqual({ label: '50%', ids: ['a', 'b%ff'] });
 });
 
-test('any label and id survive a line', () => {
+test('any label and id survive a line', async () => {
   const word = fc.string({ minLength: 1, unit: fc.constantFrom(...'%20aF \t\n\u00a0\u2028\u0085é🚀"') });
-  fc.assert(
+  await fc.assert(
     fc.property(word, word, (label, id) => {
       const [line = ''] = formatWakes([bead(id, label)], { compound: false });
       expect(line.split(/\s/)).toHaveLength(3);

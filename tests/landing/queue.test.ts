@@ -162,7 +162,7 @@ const step = fc.oneof(
   { weight: 1, arbitrary: fc.record({ withdraw: fc.nat(9) }) },
 );
 
-test('through any arrivals, failures, conflicts and crashes, the right work lands once and the right work is blamed', () => {
+test('through any arrivals, failures, conflicts and crashes, the right work lands once and the right work is blamed', async () => {
   const seen = new Set<string>();
   const shapes = fc.record({ slots: fc.integer({ min: 1, max: 4 }), batch: fc.constantFrom(1, 3, 32, 32) });
   const property = fc.property(shapes, fc.array(step, { maxLength: 150, size: 'max' }), (shape, steps) => {
@@ -200,7 +200,7 @@ test('through any arrivals, failures, conflicts and crashes, the right work land
       if (decision === 'conflict') expect(kindOf(id)).toBe('edit');
     }
   });
-  fc.assert(property, { seed: 1, numRuns: 1500 });
+  await fc.assert(property, { seed: 1, numRuns: 1500 });
   expect([...seen].sort()).toEqual(['conflict', 'failed', 'failed-together', 'kept', 'landed']);
 });
 

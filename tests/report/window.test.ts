@@ -74,7 +74,7 @@ test('a run counts whole in the window in which it ends, and work that only land
   ]);
 });
 
-test('the totals are those of the runs and of the beads, wherever the window starts and however few are listed', () => {
+test('the totals are those of the runs and of the beads, wherever the window starts and however few are listed', async () => {
   const second = fc.integer({ min: -180, max: 180 }).map((n) => MIDNIGHT + n * SECOND);
   const run = fc.record({
     beadId: fc.constantFrom('a', 'b', 'c', 'd'),
@@ -92,7 +92,7 @@ test('the totals are those of the runs and of the beads, wherever the window sta
     expect(sumOf(report.beads.map(({ spend }) => spend))).toEqual(report.spend);
     expect(reportOn(runs, iso(since), 1)).toEqual({ ...report, beads: report.beads.slice(0, 1) });
   });
-  fc.assert(property, { seed: 1, numRuns: 60 });
+  await fc.assert(property, { seed: 1, numRuns: 60 });
   expect(reportOn([], '1h')).toMatchObject({ spend: NO_SPEND, beadCount: 0 });
 });
 

@@ -48,7 +48,7 @@ test.each([
   expect([find({ search }), find({ search, state: 'ready' }).reverse()]).toEqual([ids, ids]);
 });
 
-test('after any edits and removals, the index finds what reading every bead would', () => {
+test('after any edits and removals, the index finds what reading every bead would', async () => {
   const text = fc.string({ unit: fc.constantFrom(...'abAB "-'), maxLength: 8 });
   const id = fc.constantFrom('x-1', 'x-2', 'x-3');
   const change = fc.record({ id, title: fc.option(text), labels: fc.subarray(['dev', 'DEV', 'qa']) });
@@ -73,7 +73,7 @@ test('after any edits and removals, the index finds what reading every bead woul
     expect(find({ label: 'Dev' })).toEqual(labelled.map((bead) => bead.id));
     store.db.close();
   });
-  fc.assert(check, { seed: 1, numRuns: 150 });
+  await fc.assert(check, { seed: 1, numRuns: 150 });
 });
 
 test('common and rare words and labels give the same pages, in the order of the list', () => {

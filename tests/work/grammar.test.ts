@@ -8,7 +8,7 @@ const text = fc.oneof(
   fc.constantFrom('--claim', '-d', '--', '- item', 'a=b'),
 );
 
-test('a value arrives as it was typed, however its flag is spelled', () => {
+test('a value arrives as it was typed, however its flag is spelled', async () => {
   const spellings = fc.constantFrom(
     (value: string) => ['-d', value],
     (value: string) => ['--description', value],
@@ -20,10 +20,10 @@ test('a value arrives as it was typed, however its flag is spelled', () => {
       flags: new Map([['description', [value]]]),
     });
   });
-  fc.assert(property, { seed: 1 });
+  await fc.assert(property, { seed: 1 });
 });
 
-test('no order of words passes a command off as a read, or fails without a reason', () => {
+test('no order of words passes a command off as a read, or fails without a reason', async () => {
   const word = fc.constantFrom(
     '--json',
     '--actor',
@@ -51,5 +51,5 @@ test('no order of words passes a command off as a read, or fails without a reaso
     if (!command.writes) expect(command.rest).not.toContain('--db');
     if (command.name === 'comments') expect(command.rest).not.toContain('add');
   });
-  fc.assert(property, { seed: 1, numRuns: 2000 });
+  await fc.assert(property, { seed: 1, numRuns: 2000 });
 });

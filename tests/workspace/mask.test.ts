@@ -40,10 +40,10 @@ test('a stream holds back only what could begin a secret', () => {
   expect([...written, stream.end()]).toEqual(['ready\n', 'a ', '', '[masked TOKEN]!', '', 'sk']);
 });
 
-test('chunks, text and bytes all give one result, with no secret in it', () => {
+test('chunks, text and bytes all give one result, with no secret in it', async () => {
   const unit = fc.constantFrom('x', 'y', 'é');
   const secret = fc.string({ unit, minLength: 4, maxLength: 6 });
-  fc.assert(
+  await fc.assert(
     fc.property(
       secret,
       secret,

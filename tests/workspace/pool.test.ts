@@ -270,7 +270,7 @@ test('a workspace follows any history exactly, through what setup made and what 
   );
   const commits = user('git rev-list HEAD').split('\n');
   const { checkout, shell } = await check(commits.at(-1)!, { setup: sh(`test -L deps || { ${INSTALL}; }`) });
-  for (const index of fc.sample(fc.nat(commits.length - 1), { seed: 1, numRuns: 20 })) {
+  for (const index of await fc.sample(fc.nat(commits.length - 1), { seed: 1, numRuns: 20 })) {
     shell('echo spoilt >> package-lock.json; test -L deps || rm -f deps/own');
     await checkout.moveTo(commits[index]!);
     expect(shell('git rev-parse HEAD; git status --porcelain; ls "$HOME/outside"')).toBe(commits[index]);

@@ -259,10 +259,10 @@ test.runIf(process.getuid?.() === 0)("another user's repository stays that user'
   expect(user(`find . ! -user 1234; git --git-dir=.git ls-tree --name-only ${MERGE}`)).toBe('a\nx');
 });
 
-test('every id has a branch name that git accepts', () => {
+test('every id has a branch name that git accepts', async () => {
   expect(beadBranch('shop-a1b2.1')).toBe('rouse/beads/shop-a1b2.1');
   const unit = fc.constantFrom('.', '.lock', '/', '@{', '~', ' ', 'é', 'a', '%', 'x'.repeat(99));
-  fc.assert(
+  await fc.assert(
     fc.property(fc.string({ unit, minLength: 1, maxLength: 4 }), (id) => {
       const name = beadBranch(id);
       expect(execFileSync('git', ['check-ref-format', '--normalize', name]).toString()).toBe(`${name}\n`);
