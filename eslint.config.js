@@ -37,6 +37,19 @@ export default defineConfig(
     },
   },
   {
+    files: ['tests/**'],
+    rules: {
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector:
+            "ExpressionStatement > CallExpression[callee.object.name='fc'][callee.property.name='assert']",
+          message: 'Await it, or the test ends before the property is checked.',
+        },
+      ],
+    },
+  },
+  {
     // Vite reads its own configuration, which no tsconfig.json needs to include.
     files: ['**/vite.config.ts'],
     extends: [tseslint.configs.disableTypeChecked],

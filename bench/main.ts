@@ -3,6 +3,7 @@ import { realpathSync } from 'node:fs';
 import { cpus } from 'node:os';
 import { dirname } from 'node:path';
 import { Argument, Command } from 'commander';
+import { z } from 'zod';
 import { startBdFixture } from '../tests/support/bd-fixture.ts';
 import { startRedis } from '../tests/support/redis-server.ts';
 import { benchApi } from './api.ts';
@@ -57,7 +58,12 @@ const command = new Command('npm run bench --')
     '--against <rouse.cjs>',
     "another build's dist/rouse.cjs, on which `checked` and `landing` run the same work",
   )
-  .option('--rounds <count>', 'how often `peer` and `checked` run each plan', (text) => Number(text), 3)
+  .option(
+    '--rounds <count>',
+    'how often `peer` and `checked` run each plan',
+    (text) => z.coerce.number().int().min(1).parse(text),
+    3,
+  )
   .parse();
 const { args } = command;
 const { against, rounds } = command.opts<{ against?: string; rounds: number }>();
