@@ -17,6 +17,14 @@ const FAMILY = '(bead = ?1 OR root = ?1)';
 /** Whether the run `r` ended before its work was done, so that another attempt takes its place. */
 export const CUT_SHORT = `r.doc ->> 'outcome' IN ('failed', 'returned', 'paused', 'interrupted', 'cancelled')`;
 
+/** Where to look for a list's runs, so that those which it leaves out are not read. Each ends in a condition. */
+function sourcesFor({ beadId, live }: RunFilter): string[] {
+  const open = 'runs INDEXED BY one_open_run_per_bead WHERE open = 1';
+  if (live) return [open];
+  if (beadId !== undefined) return ['runs INDEXED BY runs_by_bead WHERE true'];
+  return [open, 'runs INDEXED BY closed_runs WHERE open = 0'];
+}
+
 /** A run is open until its outcome has reached the ledger. */
 export class RunStore {
   constructor(private readonly db: Database) {}
@@ -55,8 +63,7 @@ export class RunStore {
   }
 
   #select<Row>(column: string, filter: RunFilter, before = Number.MAX_SAFE_INTEGER): Row[] {
-    const ordinal = filter.live ? '+ordinal' : 'ordinal';
-    const where = [`${ordinal} < ?`, filter.live ? `open = 1 AND doc ->> 'outcome' IS NULL` : 'true'];
+    const where = ['ordinal < ?', filter.live ? `doc ->> 'outcome' IS NULL` : 'true'];
     const params: Param[] = [before];
     for (const [field, condition] of Object.entries(CONDITIONS)) {
       const value = filter[field as keyof typeof CONDITIONS];
@@ -64,8 +71,11 @@ export class RunStore {
       where.push(condition);
       params.push(value);
     }
-    const sql = `SELECT ${column} FROM runs WHERE ${where.join(' AND ')} ORDER BY ${ordinal} DESC LIMIT ? OFFSET ?`;
-    return this.db.all<Row>(sql, ...params, filter.limit ?? -1, filter.offset ?? 0);
+    const sources = sourcesFor(filter);
+    const found = sources.map((source) => `SELECT ordinal FROM ${source} AND ${where.join(' AND ')}`);
+    const sql = `SELECT ${column} FROM runs
+      WHERE ordinal IN (${found.join(' UNION ALL ')} ORDER BY ordinal DESC LIMIT ? OFFSET ?) ORDER BY ordinal DESC`;
+    return this.db.all<Row>(sql, ...sources.flatMap(() => params), filter.limit ?? -1, filter.offset ?? 0);
   }
 
   open(): Run[] {

@@ -55,6 +55,9 @@ export const STATE_SCHEMA = [
   CREATE INDEX runs_by_end ON runs (coalesce(doc ->> 'concludedAt', doc ->> 'finishedAt'), bead) WHERE open = 0;
   CREATE INDEX flaky_events ON events (doc ->> 'at') WHERE doc ->> 'type' = 'flaky';
 
+  -- A list of runs by role or outcome reads this, and not each run. A run is written into it once, when it is over.
+  CREATE INDEX closed_runs ON runs (ordinal, doc ->> 'role', doc ->> 'outcome') WHERE open = 0;
+
   CREATE TABLE merge_queues (repo TEXT NOT NULL, branch TEXT NOT NULL, doc TEXT NOT NULL, PRIMARY KEY (repo, branch));
   CREATE TABLE landing_leases (job TEXT PRIMARY KEY, renewed_at INTEGER NOT NULL) WITHOUT ROWID;
   CREATE TABLE pull_requests (bead TEXT PRIMARY KEY, open INTEGER NOT NULL, doc TEXT NOT NULL);
