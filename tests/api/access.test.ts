@@ -93,7 +93,8 @@ test('a link logs in once, holds no token, and leaves nothing in the log', async
       200,
     );
     expect((await logIn(api.url, codeOf(link))).status).toBe(401);
-    expect((await logIn(api.url, ticket)).status).toBe(401);
+    // A ticket gets its cookies again, and cannot be traded for one that lasts longer.
+    expect(await (await logIn(api.url, ticket)).json()).toEqual({ ticket });
   }
   const { stderr } = await api.up.stop();
   expect(stderr).toContain('POST /api/login 200');

@@ -73,7 +73,11 @@ test('a cancelled run parks its bead, and a retry runs it again', async () => {
   const id = await api.add({ title: 'Slow', labels: ['dev'] });
   const run = await until(async () => (await api.get('/api/runs?live=true')).items[0], 'a run');
   expect((await api.post(`/api/beads/${id}/retry`)).status).toBe(409);
-  expect((await api.post(`/api/runs/${run.id}/cancel`)).body).toEqual({ beadId: id, runId: run.id });
+  expect((await api.post(`/api/runs/${run.id}/cancel`)).body).toEqual({
+    beadId: id,
+    runId: run.id,
+    children: [],
+  });
   await api.untilWhy(id, 'parked');
   expect((await api.get('/api/parked')).items).toMatchObject([{ beadId: id }]);
   open();

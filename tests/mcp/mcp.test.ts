@@ -50,6 +50,10 @@ test('tools that spend, discard or approve say so, and --read-only leaves out al
   const marked = {
     add: 'SPENDS',
     plan: 'SPENDS',
+    edit: 'SPENDS',
+    comment: 'SPENDS',
+    tell: 'SPENDS',
+    reopen: 'SPENDS',
     retry: 'SPENDS',
     resume: 'SPENDS',
     cancel: 'DISCARDS',
@@ -64,7 +68,7 @@ test('tools that spend, discard or approve say so, and --read-only leaves out al
   const reading = [...tools.values()]
     .filter(({ annotations }) => annotations?.readOnlyHint)
     .map(({ name }) => name);
-  expect(reading).toEqual(expect.arrayContaining(['list', 'why', 'report', 'transcript']));
+  expect(reading).toEqual(expect.arrayContaining(['list', 'why', 'inbox', 'report', 'transcript']));
   const reader = await assistantOf(project, ['--read-only']);
   expect([...(await reader.tools()).keys()]).toEqual(reading);
   await expect(reader.call('add', { title: 'Work' })).rejects.toThrow('not found');
@@ -129,9 +133,7 @@ test("inside a run it has an agent's rights, and none once the run has ended", a
   const { call, tools } = await connect('sh', ['-c', readFileSync(noted, 'utf8'), 'rouse', 'mcp'], project);
 
   const names = [...(await tools()).keys()];
-  expect(names).toEqual(expect.arrayContaining(['add', 'show', 'comment']));
-  for (const name of ['approve', 'retry', 'resume', 'tell', 'plan', 'transcript'])
-    expect(names).not.toContain(name);
+  expect(names.sort()).toEqual(['add', 'close', 'comment', 'list', 'show', 'status', 'why']);
   expect(await call('add', { title: 'Follow up' })).toMatchObject({ created_by: 'dev-agent' });
   await call('comment', { id, kind: 'QUESTION', text: 'May I?' });
   await expect(call('comment', { id, kind: 'ANSWER', text: 'Yes' })).rejects.toThrow(/answer/i);

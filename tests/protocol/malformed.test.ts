@@ -7,6 +7,7 @@ import { REQUESTS } from '../../services/ledger/transports/redis-messages.ts';
 import { CATALOG, type OperationName } from '../../shared/protocol/catalog.ts';
 import { createClient, PROTOCOL, SERVICE_CALLER } from '../../shared/protocol/client.ts';
 import { codeOf, messageOf } from '../../shared/support/errors.ts';
+import { newId } from '../../shared/support/ids.ts';
 import { openService } from './service.ts';
 
 type Shape = z.core.JSONSchema.JSONSchema;
@@ -37,7 +38,7 @@ function nearly(shape: Shape, words: string[]): fc.Arbitrary<unknown> {
 }
 
 test.each(['local', 'redis', 'socket'] as const)(
-  'every operation answers malformed input over the %s transport with a result that fits, or with a refusal',
+  'every operation answers malformed input over the %s transport with a refusal, or with a result that fits and that a repeat gets too',
   async (name) => {
     const { transports, logged, beadId, runId, person } = await openService();
     const words = [
@@ -52,15 +53,14 @@ test.each(['local', 'redis', 'socket'] as const)(
       ' ',
     ];
     const [accepted, refused] = [new Set<string>(), new Set<string>()];
-    for (const [op, { input, output, callers }] of Object.entries(CATALOG)) {
-      const client = createClient(
-        transports[name],
-        callers.includes('person') ? { actor: 'ann' } : SERVICE_CALLER,
-      );
+    for (const [op, { input, output, callers, safeToRepeat }] of Object.entries(CATALOG)) {
+      const caller = callers.includes('person') ? { actor: 'ann' } : SERVICE_CALLER;
       const inputs = nearly(z.toJSONSchema(input, { unrepresentable: 'any' }), words);
-      for (const value of fc.sample(inputs, { seed: 1, numRuns: 60 })) {
+      for (const value of await fc.sample(inputs, { seed: 1, numRuns: 60 })) {
         const where = `${op} ${JSON.stringify(value)}`;
-        const reply = await client[op as OperationName](value as never).then(
+        const client = createClient(transports[name], { ...caller, request: newId('req') });
+        const send = () => client[op as OperationName](value as never);
+        const reply = await send().then(
           (result) => ({ result }),
           (error: unknown) => ({ error }),
         );
@@ -69,6 +69,9 @@ test.each(['local', 'redis', 'socket'] as const)(
           expect(codeOf(reply.error), `${where}: ${messageOf(reply.error)} ${logged}`).not.toMatch(
             /internal|unavailable/,
           );
+        // A run's socket gives each request an id of its own, so an agent cannot repeat one.
+        if ('result' in reply && !safeToRepeat && name !== 'socket')
+          expect(await send(), `${where} again`).toEqual(reply.result);
         ('result' in reply ? accepted : refused).add(op);
       }
     }

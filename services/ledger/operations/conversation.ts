@@ -1,16 +1,19 @@
+import type { Comment } from '../../../shared/domain/bead.ts';
 import { MAX_NOTE_BYTES } from '../../../shared/domain/limits.ts';
 import { hasBead, isLive } from '../../../shared/domain/run.ts';
 import { spendOf, sumOf } from '../../../shared/domain/spend.ts';
+import { tagged } from '../../../shared/domain/thread.ts';
 import type { Input, Output } from '../../../shared/protocol/catalog.ts';
 import type { Caller } from '../../../shared/protocol/client.ts';
 import { transcriptOf } from '../../../shared/reports/output.ts';
 import { requireStanding } from '../../../shared/store/view/view.ts';
 import { RouseError } from '../../../shared/support/errors.ts';
+import { commentOnce } from '../request-log.ts';
 import { sharedBudgets } from '../scheduling/bead-limits.ts';
 import { unseenNews } from '../scheduling/news.ts';
 import type { WritableStore } from '../writable-store.ts';
-import { comment } from './comments.ts';
-import { refreshView } from './locked-write.ts';
+import { requireAsSeen } from './expected.ts';
+import { lockedWrite, refreshView } from './locked-write.ts';
 import { checkText } from './rules.ts';
 
 export function transcript(
@@ -24,26 +27,24 @@ export function spendOn({ runs }: WritableStore, { ids }: Input<'spendOn'>): Out
   return ids.map((id) => sumOf(runs.usageOn(id).map(spendOf)));
 }
 
-export async function tell(
-  store: WritableStore,
-  { id, text, expected }: Input<'tell'>,
-  caller: Caller,
-): Promise<Output<'tell'>> {
+export function tell(store: WritableStore, input: Input<'tell'>, caller: Caller): Promise<Output<'tell'>> {
+  const { id, text } = input;
+  const { view, runs } = store;
   checkText('note', text, MAX_NOTE_BYTES);
-  await refreshView(store, { ids: [id] });
-  const tooLate = (): RouseError =>
-    new RouseError('conflict', `${id} is closed, so no agent will see this. Reopen it first.`);
-  if (requireStanding(store.view, id).state === 'done') throw tooLate();
-  if (requireStanding(store.view, id).family === 'open' && !store.runs.openOn(id))
-    throw new RouseError(
-      'conflict',
-      `${id} has been split, so no agent will see this. Tell one of its children.`,
-    );
-  const added = await comment(store, { id, text, kind: 'TELL', expected }, caller);
-  // It may have closed while the comment waited for the lock.
-  if (requireStanding(store.view, id).state === 'done') throw tooLate();
-  const run = store.runs.openOn(id);
-  return { comment: added, runId: isLive(run) ? run.id : undefined };
+  return lockedWrite(store, caller, [id], async () => {
+    const { state, family } = requireStanding(view, id);
+    if (state === 'done')
+      throw new RouseError('conflict', `${id} is closed, so no agent will see this. Reopen it first.`);
+    if (family === 'open' && !runs.openOn(id))
+      throw new RouseError(
+        'conflict',
+        `${id} has been split, so no agent will see this. Tell one of its children.`,
+      );
+    await requireAsSeen(store, 'comment', input);
+    await commentOnce(store, caller.request, { id, text: tagged('TELL', text), actor: caller.actor });
+    const run = runs.openOn(id);
+    return { comment: view.thread(id).at(-1) as Comment, runId: isLive(run) ? run.id : undefined };
+  });
 }
 
 export async function pollRun(

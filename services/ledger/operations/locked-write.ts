@@ -30,7 +30,10 @@ function callingRun(store: WritableStore, caller: Caller): BeadRun | undefined {
   return store.runs.get(caller.run) as BeadRun;
 }
 
-/** Makes one change under the lock, with `ids` refreshed. A repeat of a finished request gets the first answer. */
+/**
+ * Makes one change under the lock, with `ids` refreshed. A repeat of a finished request gets what `work` returned the
+ * first time, so that must be the operation's whole answer.
+ */
 export function lockedWrite<T>(
   store: WritableStore,
   caller: Caller,
