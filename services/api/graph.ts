@@ -11,10 +11,13 @@ import type { Graph, GraphQuery } from './schemas/graph.ts';
 const MAX_EDGES = 20_000;
 const UNFINISHED: BeadState[] = ['claimed', 'blocked', 'ready'];
 
-/** A plan's beads are made together, at one instant. Those that have no dependencies are known by that alone. */
+/**
+ * A plan's beads are made together, a millisecond apart, and bd keeps whole seconds. Those that have no dependencies
+ * are known by that alone.
+ */
 const PLANNED_WITH = `SELECT json_quote(other.id) FROM beads b CROSS JOIN beads other
   WHERE b.id = ?1 AND b.request GLOB 'plan_*' AND other.ordinal BETWEEN b.ordinal - ?2 AND b.ordinal + ?2
-    AND other.created_at = b.created_at AND +other.request GLOB 'plan_*'`;
+    AND abs(other.created_at - b.created_at) <= ?2 + 1000 AND +other.request GLOB 'plan_*'`;
 
 const idsOf = (db: Database, where: string, ...params: (string | number)[]): string[] =>
   db.all<string>(`SELECT json_quote(id) FROM beads WHERE ${where}`, ...params);

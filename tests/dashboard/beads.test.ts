@@ -4,7 +4,7 @@ import { gate } from '../fleet/agents.ts';
 import { browserPath } from '../support/browser.ts';
 import { createProject, onBothLedgers, script } from '../support/project.ts';
 import { until } from '../support/wait.ts';
-import { useBrowser } from './visit.ts';
+import { eventually, useBrowser } from './visit.ts';
 
 describe.skipIf(!browserPath)('a bead in a browser', () => {
   const visit = useBrowser();
@@ -19,7 +19,7 @@ describe.skipIf(!browserPath)('a bead in a browser', () => {
         ),
         dev: script(wait, { closeOnSuccess: true }),
       });
-      const { page, api, button } = await visit(project);
+      const { page, api, button, go } = await visit(project);
       const why = page.getByRole('status', { name: 'Why' });
       const live = async () => (await api.get('/api/runs?live=true&role=dev')).items.length;
 
@@ -33,7 +33,7 @@ describe.skipIf(!browserPath)('a bead in a browser', () => {
       const [{ id }, ...others] = (await api.get('/api/beads')).items;
       expect(others).toEqual([]);
 
-      await page.getByRole('link', { name: 'Inbox' }).click();
+      await go('Inbox');
       await page.getByRole('region', { name: 'Without a role' }).getByText('no role takes laed').waitFor();
       await button('Edit').click();
       await page.getByRole('combobox', { name: 'Labels' }).click();
@@ -64,6 +64,9 @@ describe.skipIf(!browserPath)('a bead in a browser', () => {
       await page.getByLabel('A comment').fill('Never mind');
       await button('Comment').click();
       await page.getByRole('article').getByText('Never mind').waitFor();
+      await page.getByLabel('A comment').fill('Use slate');
+      await button('Tell').click();
+      await page.getByRole('article').filter({ hasText: 'To the agent' }).getByText('Use slate').waitFor();
       await button('Drop').click();
       await button('Drop the bead').click();
       await why.getByText('Dropped').waitFor();
@@ -98,7 +101,7 @@ describe.skipIf(!browserPath)('a bead in a browser', () => {
     await page.getByRole('heading', { name: 'Paint' }).waitFor();
     expect((await api.get('/api/status')).counts.total).toBe(4);
     const blockers = page.getByRole('status', { name: 'Why' }).getByRole('link');
-    await expect.poll(() => blockers.allTextContents()).toEqual(['Walls', 'Roof', 'Red door']);
+    await eventually(() => blockers.allTextContents()).toEqual(['Walls', 'Roof', 'Red door']);
     await blockers.first().click();
     for (const text of Object.values(texts)) await page.getByText(text).waitFor();
   });

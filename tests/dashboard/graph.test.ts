@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { browserPath } from '../support/browser.ts';
 import { createProject, onBothLedgers } from '../support/project.ts';
-import { useBrowser } from './visit.ts';
+import { eventually, useBrowser } from './visit.ts';
 
 /** Five phases of five items, and five items that are linked to nothing. Half of them are ticked. */
 const PLAN = Array.from({ length: 30 }, (_, n) => {
@@ -18,11 +18,11 @@ describe.skipIf(!browserPath)('the graph', () => {
     test('is previewed, then shows all 30 beads by state, moves nothing at a close, and keeps its place', async () => {
       const project = createProject(kind, { dev: { runner: 'sim' } });
       await project.seed([{ title: 'Long ago', status: 'closed', closed_at: '2020-01-01T00:00:00Z' }]);
-      const { page, api, button } = await visit(project, { viewport: { width: 1280, height: 600 } });
+      const { page, api, button, go } = await visit(project, { viewport: { width: 1280, height: 600 } });
       const graph = page.getByRole('region', { name: 'Graph' });
       const legend = page.getByRole('status', { name: 'Beads by state' });
 
-      await page.getByRole('link', { name: 'Plan', exact: true }).click();
+      await go('Plan');
       await page.getByLabel('Plan', { exact: true }).fill('- [ ] One (priority: 9)');
       await page
         .getByRole('alert')
@@ -39,12 +39,12 @@ describe.skipIf(!browserPath)('the graph', () => {
       expect(await legend.textContent()).toBe('30 beads5 ready10 blocked15 done');
 
       await graph.getByRole('link', { name: 'Item 29' }).scrollIntoViewIfNeeded();
-      const boxes = async () => {
-        await graph.getByRole('link').nth(29).waitFor();
-        return Promise.all((await graph.getByRole('link').all()).map((link) => link.boundingBox()));
-      };
+      const boxes = () =>
+        graph
+          .getByRole('link')
+          .evaluateAll((all) => all.map((each) => each.getBoundingClientRect().toJSON()));
       const before = await boxes();
-      expect(before.filter((box) => box!.width < 150)).toEqual([]);
+      expect(before.filter(({ width }) => width >= 150)).toHaveLength(30);
       const { nodes } = await api.get('/api/graph');
       for (const title of ['Item 13', 'Item 25'])
         await project.ok(['done', nodes.find((node: { title: string }) => node.title === title).id]);
@@ -54,7 +54,7 @@ describe.skipIf(!browserPath)('the graph', () => {
       await graph.getByRole('link', { name: 'Item 29' }).click();
       await page.getByRole('heading', { name: 'Item 29' }).waitFor();
       await page.goBack();
-      await expect.poll(boxes).toEqual(before);
+      await eventually(boxes).toEqual(before);
     });
   });
 
@@ -72,8 +72,8 @@ describe.skipIf(!browserPath)('the graph', () => {
     const graph = page.getByRole('region', { name: 'Graph' });
     await graph.getByRole('button', { name: 'Epic 0' }).getByText('15 ready, 1 parent, 14 done').click();
     await page.getByRole('note').getByText('The other 270 beads are in other groups').waitFor();
-    await expect.poll(() => graph.getByRole('link').count()).toBe(30);
+    await eventually(() => graph.getByRole('link').count()).toBe(30);
     await page.goBack();
-    await expect.poll(() => graph.getByRole('button').count()).toBe(10);
+    await eventually(() => graph.getByRole('button').count()).toBe(10);
   });
 });

@@ -2,10 +2,11 @@
 import { describe, expect, test } from 'vitest';
 import { openServedStore } from '../../shared/store/store.ts';
 import { shop } from '../landing/shop.ts';
+import { openSteering } from '../steering/open.ts';
 import { browserPath } from '../support/browser.ts';
 import { createProject } from '../support/project.ts';
 import { until } from '../support/wait.ts';
-import { useBrowser } from './visit.ts';
+import { eventually, useBrowser } from './visit.ts';
 
 describe.skipIf(!browserPath)('a reader in a browser', () => {
   const visit = useBrowser();
@@ -17,7 +18,7 @@ describe.skipIf(!browserPath)('a reader in a browser', () => {
     project.setMap({ dev: entry(work, { maxAttempts: 1, verifyRetries: 0 }) });
     inCheck(`test ! -e z.txt || { ${checking.wait}; printf '\\033[31mFAIL\\033[0m totals\\n'; seq 300; }`);
     await add('a');
-    const { page } = await visit(project);
+    const { page, go } = await visit(project);
     await page.goto('/beads/beads-a');
     const log = page.getByRole('log');
     await log.getByText('20%').selectText();
@@ -26,7 +27,7 @@ describe.skipIf(!browserPath)('a reader in a browser', () => {
     expect(await page.evaluate('getSelection().toString().trim()')).toBe('10%\n20%');
 
     ending.open();
-    await page.getByRole('link', { name: 'Overview' }).click();
+    await go('Overview');
     await page.getByRole('group', { name: 'dev' }).getByText('Checking').waitFor();
     checking.open();
     await page.goBack();
@@ -42,6 +43,17 @@ describe.skipIf(!browserPath)('a reader in a browser', () => {
     await page.getByText('+BROKEN').waitFor();
   });
 
+  test('finds the file that was rescued from a crashed run', async () => {
+    const { project, worker, add, start } = await openSteering('embedded');
+    const { runId, end } = await start(await add('Work'));
+    await end();
+    await worker.salvageRun({ runId, uploads: [{ name: 'files/half.txt', base64: btoa('half') }] });
+    const { page } = await visit(project);
+    await page.goto(`/runs/${runId}`);
+    await page.getByRole('tab', { name: 'Evidence' }).click();
+    expect(await page.getByRole('row', { name: 'files/half.txt' }).innerText()).toContain('rescued');
+  });
+
   test(`finds the board's counts, box and cards in agreement, and the newest notices`, async () => {
     const project = createProject('embedded', { dev: { runner: 'sim' } });
     await project.seed(
@@ -50,20 +62,18 @@ describe.skipIf(!browserPath)('a reader in a browser', () => {
         labels: [label],
       })),
     );
-    const { page } = await visit(project);
+    const { page, go } = await visit(project);
     const ready = page.getByRole('region', { name: 'Ready' });
     const shows = (count: number) =>
-      expect
-        .poll(
-          async () => [await ready.getByRole('link').count(), await ready.locator('.figure').textContent()],
-          { timeout: 10_000 },
-        )
-        .toEqual([count, String(count)]);
+      eventually(async () => [
+        await ready.getByRole('link').count(),
+        await ready.locator('.figure').textContent(),
+      ]).toEqual([count, String(count)]);
     await page.goto('/beads?label=Backend');
     await shows(3);
     await page.getByRole('searchbox').fill('prufen überweisung ');
     await shows(1);
-    await page.getByRole('link', { name: 'Board' }).click();
+    await go('Board');
     await shows(4);
     expect(await page.getByRole('searchbox').inputValue()).toBe('');
 
@@ -76,7 +86,7 @@ describe.skipIf(!browserPath)('a reader in a browser', () => {
       })),
     );
     store.db.close();
-    await page.getByRole('link', { name: 'Overview' }).click();
+    await go('Overview');
     await page.getByText('Notice 7').waitFor();
     expect(await page.getByText('Notice 1').count()).toBe(0);
     await page.getByRole('button', { name: 'Show more' }).click();

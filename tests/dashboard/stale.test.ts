@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { browserPath } from '../support/browser.ts';
 import { createProject, script } from '../support/project.ts';
 import { until } from '../support/wait.ts';
-import { useBrowser } from './visit.ts';
+import { eventually, useBrowser } from './visit.ts';
 
 describe.skipIf(!browserPath)('an action in a browser', () => {
   const visit = useBrowser();
@@ -11,10 +11,10 @@ describe.skipIf(!browserPath)('an action in a browser', () => {
   test('answers only the questions that its user saw, and never loses what was typed', async () => {
     const ask = (text: string) => `rouse ask $ROUSE_BEAD_ID '${text}'`;
     const agent = `if grep -q Blue; then ${ask('May I deploy?')}; else ${ask('Which colour?')}; ${ask('Which size?')}; fi`;
-    const { page, api, button } = await visit(createProject('embedded', { dev: script(agent) }));
+    const { page, api, button, go } = await visit(createProject('embedded', { dev: script(agent) }));
     const id = await api.add({ title: 'Paint', labels: ['dev'] });
     await api.untilWhy(id, 'waiting');
-    await page.getByRole('link', { name: 'Inbox' }).click();
+    await go('Inbox');
     await page.getByLabel('Your answer to both questions').fill('Yes, go ahead');
     await page.getByRole('link', { name: 'Paint' }).click();
     await page.getByRole('heading', { name: 'Paint' }).waitFor();
@@ -64,20 +64,20 @@ describe.skipIf(!browserPath)('an action in a browser', () => {
       qa: script('exit 1', { maxAttempts: 1, budget: { perRun: { dollars: 2 } } }),
     });
     await project.seed([0, 1].map((n) => ({ id: `b-${n}`, labels: ['qa'] })));
-    const { page, api, button } = await visit(project);
+    const { page, api, button, go } = await visit(project);
     const status = () => api.get('/api/status');
     await until(async () => (await status()).parked === 2, 'both to be parked');
 
     const qa = page.getByRole('group', { name: 'qa' });
     await qa.getByRole('button', { name: 'Pause' }).dblclick({ delay: 150 });
     await qa.getByText('person paused it').waitFor();
-    await page.getByRole('link', { name: 'Inbox' }).first().click();
+    await go('Inbox');
     await page.getByText('qa may spend up to $2.00 a run').first().waitFor();
     await button('Retry').first().dblclick({ delay: 150 });
-    await expect.poll(() => button('Retry').count()).toBe(1);
+    await eventually(() => button('Retry').count()).toBe(1);
 
     await api.add({ title: 'Dear', labels: ['dev'] });
-    await page.getByRole('link', { name: 'Overview' }).click();
+    await go('Overview');
     const dev = page.getByRole('group', { name: 'dev' });
     await dev.getByRole('button', { name: 'Resume' }).click();
     await page.getByRole('dialog').getByText('grants it $5.00 more for today').waitFor();

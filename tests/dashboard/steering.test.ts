@@ -67,9 +67,9 @@ describe.skipIf(!browserPath)('an operator in a browser', () => {
       ),
       qa: script(`cat '${project.dir}/fixture'`, { closeOnSuccess: true, maxAttempts: 1 }),
     });
-    const { page, api } = await visit(project, { viewport: { width: 360, height: 740 } });
+    const { page, api, go } = await visit(project, { viewport: { width: 360, height: 740 } });
     await page.getByRole('button', { name: 'Menu' }).click();
-    await page.getByRole('link', { name: 'Inbox' }).click();
+    await go('Inbox');
     await page.getByText('Nothing needs you').waitFor();
 
     const asker = await api.add({ title: 'Paint', labels: ['dev'] });
@@ -101,7 +101,7 @@ describe.skipIf(!browserPath)('an operator in a browser', () => {
     expect((await api.get('/api/runs')).items).toEqual([]);
 
     await dev.getByRole('button', { name: 'Resume' }).click();
-    await page.getByRole('link', { name: 'Endless' }).click();
+    await page.getByRole('region', { name: 'Running now' }).getByRole('link', { name: 'Endless' }).click();
     await page.getByRole('button', { name: 'Cancel' }).click();
     await page.getByRole('button', { name: 'Cancel the bead' }).click();
     await page.getByRole('status', { name: 'Why' }).getByText(`${id} is parked`).waitFor();
@@ -120,8 +120,8 @@ describe.skipIf(!browserPath)('an operator in a browser', () => {
         dependsOn: n % 5 ? [`b-${n - 1}`] : [],
       })),
     );
-    const { page } = await visit(project);
-    await page.getByRole('link', { name: 'Board' }).click();
+    const { page, go } = await visit(project);
+    await go('Board');
     const blocked = page.getByRole('region', { name: 'Blocked' });
     await blocked.getByText('4,000').waitFor();
     await blocked.getByRole('button', { name: 'Show more' }).click();

@@ -4,6 +4,9 @@ import { startUp } from '../api/client.ts';
 import { launchBrowser } from '../support/browser.ts';
 import type { Project } from '../support/project.ts';
 
+/** An expectation that the page has as long to meet as a locator has. */
+export const eventually = <Value>(read: () => Promise<Value>) => expect.poll(read, { timeout: 30_000 });
+
 /** Shares one browser among a suite's tests. Each visit starts the fleet and logs in by the link that it prints. */
 export function useBrowser() {
   let browser: Browser;
@@ -36,6 +39,8 @@ export function useBrowser() {
     await page.goto(api.link);
     await page.getByText('Live', { exact: true }).waitFor();
     const button = (name: string) => page.getByRole('button', { name, exact: true });
-    return { api, page, context, button };
+    /** Follows a link of the menu. */
+    const go = (name: string) => page.getByRole('navigation').getByRole('link', { name }).click();
+    return { api, page, context, button, go };
   };
 }

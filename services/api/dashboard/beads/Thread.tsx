@@ -4,7 +4,7 @@ import { bodyOf, kindOf, openQuestions } from '../../../../shared/domain/thread.
 import type { BeadDetail } from '../../schemas/beads.ts';
 import { Ago } from '../parts/Ago.tsx';
 import { Section } from '../parts/layout.tsx';
-import { Words } from '../parts/written.tsx';
+import { Failure, Words } from '../parts/written.tsx';
 import { AnswerForm, CommentForm } from './steering.tsx';
 
 const KINDS = {
@@ -13,6 +13,15 @@ const KINDS = {
   NOTE: <Badge color="gray">Note</Badge>,
   TELL: <Badge color="indigo">To the agent</Badge>,
 };
+
+/** What Rouse writes when it parks a bead. Its last line is advice for a terminal. */
+const PARKING = /^(Parked: .*)\n\nTo try again: rouse retry \S+$/s;
+
+/** A parking comment quotes output that the run shows too, so that is folded. */
+function Body({ children: text }: { children: string }): ReactNode {
+  const parking = PARKING.exec(text)?.[1];
+  return parking ? <Failure>{parking}</Failure> : <Words height={240}>{text}</Words>;
+}
 
 export function Thread({ bead }: { bead: BeadDetail }): ReactNode {
   const { comments, asking, state } = bead;
@@ -32,7 +41,7 @@ export function Thread({ bead }: { bead: BeadDetail }): ReactNode {
                   <Ago time={comment.created_at} />
                 </Text>
               </Group>
-              <Words height={240}>{bodyOf(comment)}</Words>
+              <Body>{bodyOf(comment)}</Body>
             </article>
           );
         })}

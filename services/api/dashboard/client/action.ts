@@ -29,7 +29,7 @@ export function showFault(error: Error, id?: string): void {
   notifications.show({
     id,
     color: 'red',
-    title: isLost ? 'No answer' : 'Nothing was done',
+    title: isLost ? 'No answer' : 'Not done',
     message: isLost ? `${error.message} It is safe to try again.` : error.message,
     autoClose: FAULT_SHOWN_MS,
   });

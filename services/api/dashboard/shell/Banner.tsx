@@ -18,7 +18,6 @@ export function useTrouble(connected: boolean | undefined): string | undefined {
   if (connected === false || error) return error?.message ?? NO_ANSWER;
   if (depths?.error) return `${depths.error} No bead starts until it is back.`;
   if (status?.ledger.error) return `The ledger is failing: ${status.ledger.error}`;
-  if (status && !status.ledger.holder) return 'No ledger service is running.';
   return status?.quiet[0] && QUIET[status.quiet[0]];
 }
 
