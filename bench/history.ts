@@ -158,13 +158,13 @@ async function* prune(project: Project, took: number): AsyncGenerator<Row> {
 }
 
 async function* measureAll(project: Project): AsyncGenerator<Row> {
+  await requireAllCommands(project, callsOn({ closed: [], open: [], ready: [], dir: '' }));
   const description = 'What is wanted, why, and how to tell that it works. '.repeat(8);
   const closed = await project.seed(beads(RUNS, () => ({ description })));
   const took = await addPastRuns(project, closed, bytesOf);
   const open = await project.seed([1, 2].map((n) => ({ id: `rs-open${n}`, labels: ['human'] })));
   const ready = await project.seed([1, 2].map((n) => ({ id: `rs-ready${n}`, labels: ['dev'] })));
   const calls = callsOn({ closed, open, ready, dir: project.base });
-  await requireAllCommands(project, calls);
   const [largest = ''] = closed;
   yield await mcp(project, largest);
   for (const call of calls) yield await measure(project, call);

@@ -1,7 +1,7 @@
 // Copies a state directory that may be in use. It changes nothing there, so it also suits one that awaits an upgrade.
 import { copyFileSync, existsSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { isWritable, makeHiddenDir } from '../shared/config/paths.ts';
+import { makeHiddenDir } from '../shared/config/paths.ts';
 import { damaged } from '../shared/store/database-file.ts';
 import { Database } from '../shared/store/database.ts';
 import { ledgerFilesIn, STATE_FILE } from '../shared/store/store.ts';
@@ -38,14 +38,15 @@ export async function backUp(stateDir: string, dir: string): Promise<Backup> {
     throw new RouseError('conflict', `${dir} is not empty. Give a new folder for each backup.`);
   const names = [STATE_FILE, ...ledgerFilesIn(stateDir)];
   const paths = names.map((name) => join(stateDir, name));
-  const isReadOnly = ![stateDir, ...paths].every(isWritable);
-  const sources = paths.map((path) => new Database(path, isReadOnly));
+  const sources = paths.map((path) => Database.openAsAllowed(path));
   const empty = sources.find((db) => pragma(db, 'page_count') === 0);
   if (empty) throw new RouseError('unavailable', damaged(empty.path, 'it is empty'));
 
   makeHiddenDir(dir);
   const draftOf = (name: string): string => join(dir, `${name}.partial`);
-  const releases = withNoWriter(isReadOnly ? [] : paths, () => sources.map((db) => db.holdSnapshot()));
+  const small = SMALL_FILES.filter((name) => existsSync(join(stateDir, name)));
+  const writable = sources.filter((db) => !db.isReadOnly).map((db) => db.path);
+  const releases = withNoWriter(writable, () => sources.map((db) => db.holdSnapshot()));
   let bytes = 0;
   try {
     for (const [index, db] of sources.entries()) {
@@ -54,15 +55,15 @@ export async function backUp(stateDir: string, dir: string): Promise<Backup> {
       await db.copyTo(draft);
       bytes += pragma(db, 'page_count') * pragma(db, 'page_size');
     }
+    for (const name of small) copyFileSync(join(stateDir, name), join(dir, name));
   } catch (error) {
-    for (const file of [...names.map(draftOf), join(dir, '.gitignore')]) rmSync(file, { force: true });
+    for (const name of [...small, '.gitignore']) rmSync(join(dir, name), { force: true });
+    for (const name of names) rmSync(draftOf(name), { force: true });
     throw error;
   } finally {
     for (const release of releases) release();
     for (const db of sources) db.close();
   }
-  const small = SMALL_FILES.filter((name) => existsSync(join(stateDir, name)));
-  for (const name of small) copyFileSync(join(stateDir, name), join(dir, name));
   // Only now, so that a backup which was cut short never passes for a whole one.
   for (const name of names.toReversed()) renameSync(draftOf(name), join(dir, name));
   return { dir, files: [...names, ...small], bytes };

@@ -82,7 +82,7 @@ async function connect(
   const store = await open(paths, { create, agentMap: lazyAgentMap(paths) });
   stack.defer(() => store.close());
   if (store.db.isReadOnly && store.ledger.upstream)
-    printMessage(`${paths.stateDir} is read-only, so the ledger is shown as Rouse last saw it.`);
+    printMessage(`${paths.stateDir} is read-only or full, so the ledger is shown as Rouse last saw it.`);
   signalChanges(store);
   return { transport: directTransport(store), store };
 }

@@ -47,6 +47,7 @@ export class Reader implements Service {
   }
 
   #open(): Store {
+    if (this.#store?.db.isOutdated) this.#close();
     if (this.#store && servedSource(this.#store.db).get()?.file !== this.#store.source.file) this.#close();
     this.#store ??= openServedStore(this.stateDir);
     if (!this.#store)

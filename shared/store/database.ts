@@ -1,18 +1,25 @@
-import { statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { backup, DatabaseSync, type StatementSync } from 'node:sqlite';
 import { isWritable } from '../config/paths.ts';
-import { codeOf, messageOf, RouseError } from '../support/errors.ts';
-import { damaged, identityOf, IN_MEMORY, readOnlyUri, withFileNamed } from './database-file.ts';
+import { messageOf, RouseError } from '../support/errors.ts';
+import {
+  damaged,
+  hasUsableLog,
+  identityOf,
+  IN_MEMORY,
+  isOnFullDisk,
+  logBytesOf,
+  readOnlyUri,
+  withFileNamed,
+} from './database-file.ts';
 
 export type Param = string | number | Buffer | null | undefined;
 
-/** The next process to open a database reads its whole log, so a longer one is folded in on closing. */
-const LONGEST_LOG_BYTES = 256 * 1024;
 /** A log that has grown past this is cut back when it is next reused. */
 const KEPT_LOG_BYTES = 8 * 2 ** 20;
 const BUSY_MS = 10_000;
 const SCAN_ROWS = 200;
+const FIRST_READ = 'SELECT count(*) FROM sqlite_schema';
 
 type Schema = 'main' | 'ledger';
 
@@ -26,12 +33,14 @@ export class Database {
   readonly #sqlite: DatabaseSync;
   readonly #statements = new Map<string, StatementSync>();
   readonly #files = new Map<Schema, { path: string; identity?: string }>();
+  readonly #ignoresLog: boolean;
   #inTransaction = false;
 
   constructor(
     readonly path: string,
     readonly isReadOnly = false,
   ) {
+    this.#ignoresLog = isReadOnly && !hasUsableLog(path);
     try {
       this.#sqlite = new DatabaseSync(isReadOnly ? readOnlyUri(path) : path, {
         timeout: BUSY_MS,
@@ -39,6 +48,21 @@ export class Database {
       });
     } catch (cause) {
       throw new RouseError('unavailable', `Cannot open ${path}.`, { cause });
+    }
+  }
+
+  /** Opens it for reading only if its folder is read-only, or has no room for the files that SQLite keeps beside it. */
+  static openAsAllowed(path: string): Database {
+    if (![dirname(path), path].every(isWritable)) return new Database(path, true);
+    const db = new Database(path);
+    if (!isOnFullDisk(path)) return db;
+    try {
+      // This works if another process has made those files.
+      db.exec(FIRST_READ);
+      return db;
+    } catch {
+      db.close();
+      return new Database(path, true);
     }
   }
 
@@ -117,7 +141,7 @@ export class Database {
   /** Like `snapshot`, for reads that pause. Nothing else may use this connection until the returned function is called. */
   holdSnapshot(): () => void {
     // A snapshot begins with the first read.
-    this.exec('BEGIN; SELECT count(*) FROM sqlite_schema');
+    this.exec(`BEGIN; ${FIRST_READ}`);
     this.#inTransaction = true;
     return () => {
       this.#inTransaction = false;
@@ -145,10 +169,13 @@ export class Database {
 
   /** Throws if a file has been deleted or replaced, since all that is written from then on would be lost. */
   requireInPlace(): void {
-    for (const { path, identity } of this.#files.values()) {
-      if (identity !== undefined && identityOf(path) !== identity)
-        throw new RouseError('conflict', `${path} was deleted or replaced while Rouse had it open.`);
-    }
+    const path = this.#movedFile();
+    if (path) throw new RouseError('conflict', `${path} was deleted or replaced while Rouse had it open.`);
+  }
+
+  /** Whether it must be opened again to see what is there now. */
+  get isOutdated(): boolean {
+    return this.#movedFile() !== undefined || (this.#ignoresLog && (logBytesOf(this.path) ?? 0) > 0);
   }
 
   tables(): Table[] {
@@ -207,18 +234,14 @@ export class Database {
     if (file !== IN_MEMORY) this.#files.set(schema, { path: file, identity: identityOf(file) });
   }
 
+  /** The last process to close a file folds its log in, and removes it. */
   close(): void {
-    const isLong = ({ path }: { path: string }): boolean =>
-      (statSync(`${path}-wal`, { throwIfNoEntry: false })?.size ?? 0) > LONGEST_LOG_BYTES;
-    try {
-      // This does not wait for other processes: each does its own when it closes.
-      if ([...this.#files.values()].some(isLong)) this.emptyLog();
-    } catch (error) {
-      // On a disk that is full or read-only the log stays, and nothing is lost.
-      if (codeOf(error) !== 'unavailable') throw error;
-    }
     this.#statements.clear();
     this.#sqlite.close();
+  }
+
+  #movedFile(): string | undefined {
+    return this.#files.values().find(({ path, identity }) => identity && identityOf(path) !== identity)?.path;
   }
 
   #within<T>(begin: string, work: () => T): T {

@@ -1,6 +1,5 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { isWritable } from '../config/paths.ts';
 import type { Notice } from '../domain/schemas/fleet.ts';
 import { isMirrored, type Source } from '../domain/source.ts';
 import { RouseError } from '../support/errors.ts';
@@ -72,7 +71,7 @@ function refuseEmptied(path: string, wasMade: () => boolean): void {
 function openState(stateDir: string | undefined): Database {
   const path = stateDir ? join(stateDir, STATE_FILE) : IN_MEMORY;
   if (stateDir) refuseEmptied(path, () => ledgerFilesIn(stateDir).length > 0);
-  const db = new Database(path, stateDir !== undefined && ![stateDir, path].every(isWritable));
+  const db = stateDir ? Database.openAsAllowed(path) : new Database(path);
   db.migrate('main', path, STATE_SCHEMA);
   // A file may be pruned for what it holds, so what is deleted is overwritten where that costs no extra write.
   db.exec('PRAGMA main.synchronous = NORMAL; PRAGMA main.secure_delete = FAST');

@@ -1,6 +1,7 @@
 import { cpSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { Database } from '../../shared/store/database.ts';
 import { openServedStore } from '../../shared/store/store.ts';
 import { createProject, ROOT } from '../support/project.ts';
 import { until } from '../support/wait.ts';
@@ -44,8 +45,11 @@ test('a backup overwrites nothing, and does not upgrade what it copies', async (
   const released = join(ROOT, 'tests/releases/0.1.0/state');
   cpSync(released, project.stateDir, { recursive: true });
   await project.ok(['backup', backup]);
-  for (const dir of [backup, project.stateDir])
-    expect(readFileSync(join(dir, 'state.db')).equals(readFileSync(join(released, 'state.db')))).toBe(true);
+  const bytesIn = (dir: string) => readFileSync(join(dir, 'state.db'));
+  expect(bytesIn(project.stateDir).equals(bytesIn(released))).toBe(true);
+  const copy = new Database(join(backup, 'state.db'), true);
+  expect(copy.value('PRAGMA user_version')).toBe(1);
+  copy.close();
   expect(await project.run(['backup', backup])).toMatchObject({
     status: 1,
     stderr: expect.stringContaining('is not empty'),

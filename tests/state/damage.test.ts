@@ -12,8 +12,9 @@ import {
   writeSync,
 } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { Database } from '../../shared/store/database.ts';
+import { openServedStore } from '../../shared/store/store.ts';
 import { gate, loggingAgents } from '../fleet/agents.ts';
 import { hasBd } from '../support/bd.ts';
 import { processesUnder } from '../support/processes.ts';
@@ -96,7 +97,9 @@ onBothLedgers('a state directory', (kind) => {
 
   test.skipIf(!canMount)('that is read-only can be read, and refuses changes', async () => {
     const { project, id } = await withOneRun(kind);
-    // As a fleet leaves it, with SQLite's logs, and as a backup is, without.
+    // With SQLite's logs, as while another process has it open, and without.
+    const { db } = openServedStore(project.stateDir)!;
+    onTestFinished(() => db.close());
     for (const dir of [project.stateDir, (await copyOf(project, 'copy')).dir]) {
       const mount = 'mount --bind -o ro "$0" "$0" && exec "$@"';
       const options = {

@@ -53,8 +53,8 @@ test('beside a running fleet and a verify, pruning keeps its log short and gives
   expect(await project.ok(['verify'])).toContain('Intact');
 });
 
-test.skipIf(!canMount)('pruning works on a disk without a byte to spare', async () => {
-  const { project, printed } = await withHistory();
+test.skipIf(!canMount)('reading, backup and pruning work on a disk without a byte to spare', async () => {
+  const { project, ids, printed } = await withHistory();
   const up = project.start(['up']);
   await until(() => sizeOf(project.stateDir, 'reserve') === 16 * MB, 'the reserve', 60_000);
   await up.stop();
@@ -63,13 +63,16 @@ test.skipIf(!canMount)('pruning works on a disk without a byte to spare', async 
   const steps = `mount -t tmpfs -o size=160m none "$0" && cp -r .rouse "$0/state" || exit
     cat /dev/zero > "$0/filler" 2>/dev/null
     "$@" add More >&2
+    "$@" status > /dev/null && "$@" export > exported && "$@" backup copy > /dev/null || exit
     "$@" prune --older-than 0 >&2 && "$@" verify >&2 && df --output=avail --block-size=1 "$0" | tail -1`;
   const { stdout, stderr } = await project.run([], {
     via: ['unshare', '--map-root-user', '--mount', 'sh', '-c', steps, disk],
     env: { ROUSE_STATE_DIR: join(disk, 'state') },
   });
-  expect(stderr).toMatch(/^rouse: .*(is full|no space).*\nRemoved \d+ files.*\nIntact/);
+  expect(stderr).toMatch(/^rouse: .*is full.*\nRemoved \d+ files.*\nIntact/);
   expect(Number(stdout)).toBeGreaterThan(0.95 * printed + 16 * MB);
+  expect(readFileSync(join(project.dir, 'exported'), 'utf8')).toContain(ids.at(-1));
+  expect(sizeOf(project.dir, 'copy/state.db')).toBeGreaterThan(printed);
 });
 
 test('a prune that is killed halfway leaves evidence that verifies, and a second does the rest', async () => {

@@ -1,8 +1,9 @@
 // Deleting from SQLite first writes to its log. So a file holds some room back, for pruning on a full disk.
 import { randomBytes } from 'node:crypto';
-import { rmSync, statfsSync, statSync } from 'node:fs';
+import { rmSync, statSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { freeBytes } from '../../../shared/store/database-file.ts';
 import { STATE_FILE } from '../../../shared/store/store.ts';
 
 const RESERVE_FILE = 'reserve';
@@ -10,10 +11,7 @@ const RESERVE_BYTES = 16 * 2 ** 20;
 
 const sizeOf = (file: string): number => statSync(file, { throwIfNoEntry: false })?.size ?? 0;
 
-function hasRoom(stateDir: string): boolean {
-  const { bavail, bsize } = statfsSync(stateDir);
-  return bavail * bsize >= 2 * RESERVE_BYTES;
-}
+const hasRoom = (stateDir: string): boolean => freeBytes(stateDir) >= 2 * RESERVE_BYTES;
 
 /** Only beside a database that is large enough for pruning it to help. */
 export async function keepReserve(stateDir: string): Promise<void> {
