@@ -62,7 +62,7 @@ describe.skipIf(!hasBd)('the two ledgers', () => {
       const [embeddedIds, bdIds]: [string[], string[]] = [[], []];
       const steps = [
         { op: 'add' },
-        ...fc.sample(operation, { seed, numRuns: Number(process.env.AGREEMENT_STEPS ?? 40) }),
+        ...(await fc.sample(operation, { seed, numRuns: Number(process.env.AGREEMENT_STEPS ?? 40) })),
       ];
       const outcomes = new Set<string>();
       for (const [index, step] of steps.entries()) {

@@ -174,17 +174,16 @@ describe.skipIf(!canImitate)('an import of an older copy', () => {
 describe.skipIf(!canImitate)('on 1.3', () => {
   test('a bead waits for what its edge also blocks on, a deferral ends, and a task may wait for an epic', async () => {
     const waits = { issue_id: 'beads-waiter', depends_on_id: 'beads-spawner', type: 'waits-for' };
-    const { bd, client, ready } = await open({ version: '1.3.0' }, [
+    const { bd, client, ledger, ready } = await open({ version: '1.3.0' }, [
       { id: 'beads-spawner' },
-      {
-        id: 'beads-waiter',
-        dependencies: [{ ...waits, metadata: '{"gate":"all-children","also_blocks":true}' }],
-      },
+      { id: 'beads-waiter', dependencies: [waits] },
       { id: 'beads-due', status: 'deferred', defer_until: '2020-01-01T00:00:00Z' },
       { id: 'beads-icebox', status: 'deferred' },
       { id: 'beads-epic', issue_type: 'epic' },
       { id: 'beads-task' },
     ]);
+    // No other command of 0.62 writes this: its import drops an edge's metadata.
+    ledger.bd('sql', `UPDATE dependencies SET metadata = '{"gate":"all-children","also_blocks":true}'`);
     await bd('dep', 'add', 'beads-task', 'beads-epic');
     expect(await ready()).toEqual(['beads-due', 'beads-epic', 'beads-spawner']);
     for (const id of ['beads-spawner', 'beads-epic']) await client.close({ id });

@@ -37,7 +37,7 @@ async function randomLedger(seed: number) {
   store.agentMap = async () => agentMap;
   const start = (beadId: string, runId: string) =>
     startRun(store, { runId, beadId, role: 'dev', worker: 'w' });
-  const shapes = fc.sample(shape, { seed, numRuns: 1000, unbiased: true });
+  const shapes = await fc.sample(shape, { seed, numRuns: 1000, unbiased: true });
   const ids = shapes.map((_, index) => `b-${index}`);
   const put = (beads: ReturnType<typeof seedRecords>) => ledger.import({ beads, memories: [] }, 'ann');
   await put(seedRecords(ids.map((id) => ({ id, labels: ['dev'] }))));
