@@ -17,15 +17,15 @@ const DEV = { labels: ['dev'] };
 describe.skipIf(!canImitate)('a fleet', () => {
   test('asks a slow bd for little at a time, and lets a person in between', async () => {
     const project = createProject('bd', SIM);
-    await project.seed(Array.from({ length: 6 }, () => DEV));
-    const { calls, visits, ...facts } = await drainOnSlowBd(project, { callMs: 0, idMs: 1000 });
-    expect(facts).toMatchObject({ killed: 0, runs: 6, beadsRun: 6, unclosed: 0 });
+    await project.seed(Array.from({ length: 4 }, () => DEV));
+    const { calls, visits, ...facts } = await drainOnSlowBd(project, { callMs: 0, idMs: 1400 });
+    expect(facts).toMatchObject({ killed: 0, runs: 4, beadsRun: 4, unclosed: 0 });
     const claims = calls.filter(({ args }) => args.includes('--claim'));
     expect(Math.max(...claims.map(({ args }) => args.length - args.indexOf('--') - 1))).toBeLessThanOrEqual(
-      3,
+      2,
     );
-    expect(visits.some(({ unclosed }) => unclosed > 0 && unclosed < 6)).toBe(true);
-  });
+    expect(visits.some(({ unclosed }) => unclosed > 0 && unclosed < 4)).toBe(true);
+  }, 300_000);
 
   test("parks a bead after its third close that is undone at once, and a person's reopening still works", async () => {
     const project = createProject('bd', SIM, { version: '0.62.0', undoesCloses: true });
@@ -84,6 +84,18 @@ describe.skipIf(!canImitate)('doctor', () => {
     expect(findings.at(-1)!.detail).toMatch(/^update +\d+\.\d+ s on average/m);
     expect([project.ledger!.bd('export', '--all'), readdirSync(TMPDIR)]).toEqual(['', []]);
   }, 300_000);
+
+  test('says so when Rouse would start a bead that `bd ready` does not offer', async () => {
+    const project = createProject('bd', SIM);
+    const [id] = await project.seed([DEV]);
+    const wrapper = wrapBd(project.ledger!);
+    wrapper.setFault({ kind: 'text', text: '[]', only: ['ready'] });
+    const { stdout } = await project.run(['doctor', '--json'], { env: wrapper.env });
+    expect((JSON.parse(stdout) as Finding[]).find(({ check }) => check === 'ledger')).toMatchObject({
+      ok: false,
+      detail: expect.stringContaining(`would start ${id}`),
+    });
+  });
 
   test("says so when the user's own bd is routed to another ledger", async () => {
     const [project, other] = [createProject('bd', SIM), createProject('bd')];

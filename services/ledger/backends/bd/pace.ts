@@ -4,12 +4,16 @@ import type { Workload } from '../upstream.ts';
 
 /** How long one call should take. On a server, only Rouse's own requests wait behind it. */
 const CALL_MS = { embedded: 4 * SECOND, server: 10 * SECOND };
-/** A bd that finds embedded Dolt locked tries again after ever longer pauses, of which this is the longest. */
-const LONGEST_RETRY_MS = 7.5 * SECOND;
+/** A bd that finds embedded Dolt locked tries again after ever longer pauses, each up to half as long again at random. */
+const RETRY = { firstMs: SECOND / 2, jitter: 1.5, longestMs: 7.5 * SECOND };
 /** Rouse rests once it is this far ahead: before a batch, and, only if that runs long, between two of its calls. */
 const REST_AFTER_MS = { batch: 2 * SECOND, call: 6 * SECOND };
 
 const WRITES = ['update', 'close'] as const;
+
+/** The longest pause that a bd can begin when it has waited this long. */
+const longestPauseAfter = (waitedMs: number): number =>
+  Math.min(RETRY.jitter * (RETRY.firstMs + waitedMs), RETRY.longestMs);
 
 export class Pace {
   /** Whether one bd at a time can open the ledger, so that a person's bd waits for Rouse's. */
@@ -53,16 +57,17 @@ export class Pace {
 
   wasBusy(ms: number): void {
     const at = performance.now();
-    this.#ahead = { ms: Math.min(this.#aheadAt(at - ms) + ms, LONGEST_RETRY_MS), at };
+    this.#ahead = { ms: Math.min(this.#aheadAt(at - ms) + ms, RETRY.longestMs), at };
   }
 
   /**
-   * Leaves embedded Dolt unlocked for as long as Rouse has had it. A waiting bd is not queued, but retries after a
-   * pause that grows with its wait, so a shorter rest could pass between two of its tries.
+   * Leaves embedded Dolt unlocked until a bd that has been waiting for it must have tried again. A waiting bd is not
+   * queued, so a shorter rest could pass between two of its tries.
    */
   async giveWay(before: 'batch' | 'call'): Promise<void> {
-    if (this.isEmbedded && this.givesWay && this.#aheadAt(performance.now()) >= REST_AFTER_MS[before])
-      await sleep(this.#aheadAt(performance.now()));
+    const now = performance.now();
+    if (this.isEmbedded && this.givesWay && this.#aheadAt(now) >= REST_AFTER_MS[before])
+      await sleep(this.#ahead.at + longestPauseAfter(this.#ahead.ms) - now);
   }
 
   get #callMs(): number {
