@@ -52,8 +52,8 @@ export function pollBd(store: WritableStore, upstream: Upstream, options: Poller
   const stack = new ServiceStack();
   upstream.pace.givesWay = true;
   const fullReads = new FullReads();
-  // `drain` has just read the ledger, which does for the first poll.
-  let justRead = performance.now() - upstream.listing.at < SECOND;
+  // `drain` has just read the ledger, which does for the first poll. The longer that took, the longer it does.
+  let justRead = performance.now() - upstream.listing.at < SECOND + upstream.listing.ms;
   const poll = async (): Promise<void> => {
     if (!justRead && !fullReads.due) await refreshView(store, { scope: 'unclosed', threads: 'unclosed' });
     justRead = false;

@@ -11,6 +11,10 @@ import type { Call, Printed } from './call.ts';
 import { idsOf, type Change } from './change.ts';
 import { printCreated } from './print.ts';
 
+/** The reads that wait for the lock, by their actor and arguments. */
+const waitingReads = new WeakMap<Upstream, Map<string, Promise<Printed>>>();
+
+/** Callers that ask the same share one call of bd. None joins a call that has begun, so no answer is older than its question. */
 export function passRead(
   store: WritableStore,
   bd: Upstream,
@@ -18,7 +22,18 @@ export function passRead(
   { run, actor }: Caller,
 ): Promise<Printed> {
   if (run !== undefined) store.runs.requireLive(run);
-  return store.writer.exclusive(() => bd.call({ args, actor }));
+  const waiting = waitingReads.getOrInsert(bd, new Map());
+  const key = JSON.stringify([actor, args]);
+  return waiting.getOrInsertComputed(key, () => {
+    const forget = (): boolean => waiting.get(key) === answer && waiting.delete(key);
+    const call = (): Promise<Printed> => {
+      forget();
+      return bd.call({ args, actor });
+    };
+    // The call never begins if the lock cannot be had.
+    const answer: Promise<Printed> = store.writer.exclusive(call).finally(forget);
+    return answer;
+  });
 }
 
 /** Written out afresh, so that bd reads exactly what was checked. A description may be too long for an argument. */

@@ -1,4 +1,4 @@
-import { STAMP, type Bead, type Snapshot } from '../../../../shared/domain/bead.ts';
+import { STAMP, type Bead, type Comment, type Snapshot } from '../../../../shared/domain/bead.ts';
 import type { Threads, View } from '../../../../shared/store/view/view.ts';
 import { RouseError } from '../../../../shared/support/errors.ts';
 import { tryJson } from '../../../../shared/support/text.ts';
@@ -106,13 +106,15 @@ export class BdLedger implements MirroredLedger {
 
   async comment(id: string, text: string, actor: string): Promise<void> {
     await this.loadThreads([id]);
-    const before = this.view.thread(id).length;
+    // Only the actor's own are counted, since someone else may comment meanwhile.
+    const countOwn = (thread: Comment[]): number => thread.filter(({ author }) => author === actor).length;
+    const before = countOwn(this.view.thread(id));
     const result = await this.upstream.call({
       args: ['comments', 'add', `--author=${actor}`, '--file=\x000', '--', id],
       actor,
       files: [text],
     });
-    if ((await this.#mirror.loadThread(id)).length <= before) throw bdFailure('comments add', result);
+    if (countOwn(await this.#mirror.loadThread(id)) <= before) throw bdFailure('comments add', result);
   }
 
   async link(id: string, { target, type }: Link, actor: string): Promise<void> {
