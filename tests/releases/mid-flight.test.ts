@@ -1,10 +1,11 @@
-import { readdirSync, readFileSync, rmSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { createBdLedger } from '../support/bd.ts';
 import { openFolder } from '../support/folder.ts';
 import { createProject, onBothLedgers, type Project } from '../support/project.ts';
-import { git, leaveInMidFlight, MERGE, readAll, restore } from './mid-flight.ts';
+import { redisUrl } from '../support/redis.ts';
+import { git, leaveInMidFlight, MERGE, readAll, readWithoutFolding, restore } from './mid-flight.ts';
 
 type Read = Awaited<ReturnType<typeof readAll>>;
 
@@ -65,7 +66,11 @@ async function drainsToTheEnd(project: Project, before: Read) {
 onBothLedgers('a project left in mid-flight', (kind) => {
   test.each(RELEASES)('by %s opens whole, verifies, and drains to the end', async (release) => {
     const project = createProject(kind);
-    const before = restore(project, join(import.meta.dirname, release, kind));
+    const folder = join(import.meta.dirname, release, kind);
+    expect(statSync(join(folder, 'state/state.db-wal')).size, 'the log that the kill left').toBeGreaterThan(
+      0,
+    );
+    const before = restore(project, folder);
     await opensWhole(project, before);
     await drainsToTheEnd(project, before);
   });
@@ -78,11 +83,13 @@ onBothLedgers('a project left in mid-flight', (kind) => {
         dist: EARLIER_DIST,
       });
       onTestFinished(earlier.dispose);
+      // As under Compose, Redis outlives the upgrade, with the jobs and leases that the earlier release left in it.
+      earlier.env.REDIS_URL = redisUrl();
       await leaveInMidFlight(earlier, await earlier.ok(['--version']));
-      const before = await readAll(earlier);
+      const before = await readWithoutFolding(earlier);
       for (const name of ['night', 'starts']) rmSync(join(earlier.base, name));
       earlier.upgrade();
       await opensWhole(earlier, before);
       await drainsToTheEnd(earlier, before);
-    });
+    }, 600_000);
 });

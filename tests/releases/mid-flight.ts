@@ -1,7 +1,7 @@
 // A project whose fleet was killed at work: how a release makes one, and how it is kept as files and brought back.
 // Free of vitest, so that record.ts can use it too.
 import { execFileSync } from 'node:child_process';
-import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, globSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Database } from '../../shared/store/database.ts';
 import { isVersionAtLeast } from '../../shared/support/text.ts';
@@ -30,17 +30,30 @@ export function git({ dir, env }: Project, args: string[], input?: Buffer): stri
 
 /** What the release itself says of a project, which every later one must say too. */
 export async function readAll(project: Project) {
+  const { ok, records, pruned, head } = await project.json(['verify']);
   const db = new Database(join(project.stateDir, 'state.db'));
   const hasEvents = db.value(`SELECT 1 FROM sqlite_schema WHERE name = 'events'`);
   const events = hasEvents ? db.all(`SELECT json_set(doc, '$.seq', seq) FROM events ORDER BY seq`) : [];
   db.close();
-  const { ok, records, pruned, head } = await project.json(['verify']);
   return {
     beads: [...(await project.beads()).values()],
     runs: await project.json(['runs']),
     verified: { ok, records, pruned, head },
     events,
   };
+}
+
+/** Reading folds SQLite's logs in, so the databases are then put back byte for byte as the kill left them. */
+export async function readWithoutFolding(project: Project) {
+  const files = () =>
+    globSync(['*.db', '*.db-wal', '*.db-shm'], { cwd: project.stateDir }).map((name) =>
+      join(project.stateDir, name),
+    );
+  const left = files().map((file) => [file, readFileSync(file)] as const);
+  const read = await readAll(project);
+  for (const file of files()) rmSync(file);
+  for (const [file, bytes] of left) writeFileSync(file, bytes, { mode: 0o600 });
+  return read;
 }
 
 /**
@@ -100,18 +113,14 @@ export async function leaveInMidFlight(project: Project, release: string): Promi
   await stopWhenHanging('SIGKILL', 'checking', 'killed');
 }
 
-/** Workspaces are left out, since they belong to their host. */
+/** Workspaces are left out, since they belong to their host. So is SQLite's `-shm` index, which it makes again. */
 export async function save(project: Project, folder: string): Promise<void> {
-  mkdirSync(join(folder, 'state'), { recursive: true });
-  for (const name of readdirSync(project.stateDir).filter((each) => each.endsWith('.db'))) {
-    const db = new Database(join(project.stateDir, name));
-    db.run('VACUUM INTO ?', join(folder, 'state', name));
-    db.close();
-  }
+  const read = { dir: project.dir, ...(await readWithoutFolding(project)) };
+  for (const name of globSync(['*.db', '*.db-wal'], { cwd: project.stateDir }))
+    cpSync(join(project.stateDir, name), join(folder, 'state', name));
   cpSync(join(project.dir, MAP), join(folder, 'agent-map.json'));
   if (project.ledger) cpSync(join(project.dir, LEDGER_ID), join(folder, 'ledger-id'));
   writeFileSync(join(folder, 'repository.fast-export'), git(project, ['fast-export', '--branches']));
-  const read = { dir: project.dir, ...(await readAll(project)) };
   writeFileSync(join(folder, 'read.json'), `${JSON.stringify(read)}\n`);
 }
 

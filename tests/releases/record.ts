@@ -1,17 +1,16 @@
-// Usage: npx tsx tests/releases/record.ts VERSION [DIST]
+// Usage: npm run record:release [-- DIST]
 //
 // Has a build, by default this checkout's, leave a project in mid-flight on each ledger, and keeps them in
 // tests/releases/VERSION/ with its Compose files. Run it once for each release, on the build that is released.
-import { cpSync, rmSync } from 'node:fs';
+import { cpSync, readFileSync, rmSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { shellWord } from '../../shared/support/text.ts';
 import { startBdFixture } from '../support/bd-fixture.ts';
 import { openFolder, ROOT } from '../support/folder.ts';
 import { leaveInMidFlight, save } from './mid-flight.ts';
 
-const [release = '', dist = join(ROOT, 'dist')] = process.argv.slice(2);
-if (!/^\d+\.\d+\.\d+$/.test(release))
-  throw new Error('Usage: npx tsx tests/releases/record.ts VERSION [DIST]');
+const [dist = join(ROOT, 'dist')] = process.argv.slice(2);
+const release: string = JSON.parse(readFileSync(join(dist, '../package.json'), 'utf8')).version;
 
 for (const name of ['docker-compose.yml', 'deploy'])
   cpSync(join(dist, '..', name), join(import.meta.dirname, release, 'compose', name), { recursive: true });
