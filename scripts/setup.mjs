@@ -2,7 +2,6 @@
 //
 // Installs what `npm start` or `npm test` needs and does not find. It runs before `npm ci` has,
 // so it imports nothing but Node.
-import './require-node.cjs';
 import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
