@@ -19,7 +19,7 @@ const caller = z.object({
 });
 export type Caller = z.infer<typeof caller>;
 
-const envelope = z.object({ op: name, input: z.unknown(), caller });
+const envelope = z.object({ operation: name, input: z.unknown(), caller });
 
 const WHO: Record<CallerKind, string> = {
   agent: 'an agent, which may only work on beads',
@@ -38,15 +38,16 @@ function parse<T>(schema: z.ZodType<T>, value: unknown, subject: string): T {
 /** Checks what arrived from another process: its version, its operation, who may call that, and its input. */
 export function checkRequest(received: unknown): Request {
   const { protocol } = Object(received) as { protocol?: unknown };
-  const { op, input, caller: from } = parse(envelope, received, 'The request');
+  // The version comes first, since another version's request may have another shape.
   requireProtocol(protocol, 'caller');
+  const { operation: op, input, caller: from } = parse(envelope, received, 'The request');
   if (!Object.hasOwn(CATALOG, op)) throw new RouseError('invalid', `There is no operation '${oneLine(op)}'.`);
   const operation = CATALOG[op as OperationName];
   const kind = from.run !== undefined ? 'agent' : from.service ? 'service' : 'person';
   if (!operation.callers.includes(kind)) throw new RouseError('refused', `'${op}' is not for ${WHO[kind]}.`);
   return {
     protocol,
-    op: op as OperationName,
+    operation: op as OperationName,
     input: parse<unknown>(operation.input, input, `The input of '${op}'`),
     caller: from,
   };

@@ -15,7 +15,8 @@ export const SERVICE_CALLER = { actor: FLEET_ACTOR, service: true };
 
 export interface Request {
   protocol: typeof PROTOCOL;
-  op: OperationName;
+  /** Not `op`: release 0.1.0 checks no version, and would carry out a request in which it found that. */
+  operation: OperationName;
   input: unknown;
   caller: Caller;
 }
@@ -35,10 +36,10 @@ export function createClient(
   transport: Transport,
   caller: Omit<Caller, 'request'> & { request?: string },
 ): Client {
-  const call = (op: OperationName) => (input: unknown) =>
+  const call = (operation: OperationName) => (input: unknown) =>
     transport({
       protocol: PROTOCOL,
-      op,
+      operation,
       input,
       caller: { ...caller, request: caller.request ?? newId('req') },
     });

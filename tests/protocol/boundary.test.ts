@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { expect, test, vi } from 'vitest';
 import { REQUESTS, type Calls } from '../../services/ledger/transports/redis-messages.ts';
-import { createClient, SERVICE_CALLER, type Request } from '../../shared/protocol/client.ts';
+import { createClient, SERVICE_CALLER } from '../../shared/protocol/client.ts';
 import { LeaseKeeper } from '../../shared/protocol/lease-keeper.ts';
 import { createLog } from '../../shared/support/log.ts';
 import { loggingAgents, statusOf } from '../fleet/agents.ts';
@@ -32,22 +32,23 @@ test('either side of a version mismatch gives the same advice, and nothing is do
     message: expect.stringContaining('Run the same release of Rouse on every host'),
   };
   for (const transport of Object.values(transports))
-    await expect(transport({ op: 'add', input: { title: 'Old' }, caller } as Request)).rejects.toMatchObject(
+    await expect(transport({ op: 'add', input: { title: 'Old' }, caller } as never)).rejects.toMatchObject(
       advice,
     );
   expect(await person.list({})).toHaveLength(1);
 
-  // A ledger service of release 0.1.0 states no version.
+  // A ledger service of release 0.1.0 states no version, checks none, and carries out whatever `op` names.
   await server.stop();
-  await connection.subscribe<Calls>(
-    REQUESTS,
-    ({ from, calls }) =>
-      void connection.publish(
-        from,
-        calls.map(([id]) => [id, { result: [] }]),
-      ),
-  );
+  const received: object[] = [];
+  await connection.subscribe<Calls>(REQUESTS, ({ from, calls }) => {
+    received.push(...calls.map(([, request]) => request));
+    void connection.publish(
+      from,
+      calls.map(([id]) => [id, { result: [] }]),
+    );
+  });
   await expect(createClient(transports.redis, caller).list({})).rejects.toMatchObject(advice);
+  expect(received[0]).not.toHaveProperty('op');
 });
 
 test('a bug is logged and answered as internal, and a worker does not try again, as it does when the disk is full', async () => {

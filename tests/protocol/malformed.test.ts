@@ -84,7 +84,8 @@ test.each(['local', 'redis', 'socket'] as const)(
 test("a run's socket answers whatever bytes it is sent", async () => {
   const { socketPath } = await openService();
   const send = async (request: string) => JSON.parse(await text(connect(socketPath).end(request))).error;
-  const asking = (op: unknown, input: unknown) => JSON.stringify({ protocol: PROTOCOL, op, input });
+  const asking = (operation: unknown, input: unknown) =>
+    JSON.stringify({ protocol: PROTOCOL, operation, input });
   expect(await send(asking('list', { status: true }))).toMatchObject({
     code: 'invalid',
     message: expect.stringContaining('status'),

@@ -47,5 +47,6 @@ const HANDLERS: { [Op in OperationName]: Handler<Input<Op>, Output<Op>> } = {
  * compiler has checked and which should not have to load the catalog. All else goes through `localTransport`.
  */
 export function directTransport(store: WritableStore): Transport {
-  return async ({ op, input, caller }) => (HANDLERS[op] as Handler<unknown, unknown>)(store, input, caller);
+  return async ({ operation, input, caller }) =>
+    (HANDLERS[operation] as Handler<unknown, unknown>)(store, input, caller);
 }

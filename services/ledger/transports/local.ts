@@ -32,15 +32,15 @@ export function localTransport(store: WritableStore, log: Log): (received: unkno
 
   return async (received) => {
     const request = checkRequest(received);
-    const { op, caller } = request;
+    const { operation, caller } = request;
     try {
-      return await (CATALOG[op].safeToRepeat || caller.once ? handle(request) : answerOnce(request));
+      return await (CATALOG[operation].safeToRepeat || caller.once ? handle(request) : answerOnce(request));
     } catch (error) {
       if (codeOf(error) !== 'internal') throw error;
-      log.error({ err: error, op }, `A bug in Rouse failed '${op}': ${messageOf(error)}`);
+      log.error({ err: error, operation }, `A bug in Rouse failed '${operation}': ${messageOf(error)}`);
       throw new RouseError(
         'internal',
-        `A bug in Rouse failed '${op}'. The ledger service's log has the details.`,
+        `A bug in Rouse failed '${operation}'. The ledger service's log has the details.`,
       );
     }
   };
