@@ -18,6 +18,8 @@ describe.skipIf(!browserPath)('the dashboard', () => {
       for (const colorScheme of ['dark', 'light'] as const) {
         await page.emulateMedia({ colorScheme });
         await page.locator(`html[data-mantine-color-scheme=${colorScheme}]`).waitFor();
+        // Colours are measured as they will be, and not halfway through their transition.
+        await page.evaluate('document.getAnimations().forEach((each) => each.cancel())');
         const { violations } = await page.evaluate<AxeResults>(`axe.run({ resultTypes: ['violations'] })`);
         for (const { id, impact, nodes } of violations)
           if (impact === 'serious' || impact === 'critical')

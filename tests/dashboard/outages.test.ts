@@ -20,17 +20,23 @@ describe.skipIf(!browserPath)('the banner', () => {
       return { ...client, up: services[2]!, link: await project.ok(['open']) };
     }
     const { page } = await visit(createProject('embedded', SIM), {}, apart);
-    const warnings = ['The watcher has gone quiet', /ledger service/, 'Rouse is not answering'];
-    for (const [index, warning] of warnings.entries()) {
-      services[index]!.child.kill('SIGSTOP');
-      const t0 = Date.now(); // TEMP
+    const [watcher, ledger, api] = services.map(({ child }) => child);
+    const warns = async (warning: string, badge: string) => {
       await page.getByRole('alert').getByText(warning).waitFor();
-      console.log(warning, Date.now() - t0); // TEMP
-      await page
-        .getByRole('banner')
-        .getByText(/Stalled|Offline/)
-        .waitFor();
-    }
+      await page.getByRole('banner').getByText(badge).waitFor();
+    };
+    // Frozen together, so that the test waits for one silence and not two.
+    for (const child of [watcher!, ledger!]) child.kill('SIGSTOP');
+    await warns('The ledger service has gone quiet', 'Stalled');
+    ledger!.kill('SIGCONT');
+    await warns('The watcher has gone quiet', 'Stalled');
+
+    await page.clock.install();
+    await page.reload();
+    await warns('The watcher has gone quiet', 'Stalled');
+    api!.kill('SIGSTOP');
+    await page.clock.fastForward(15_000);
+    await warns('Rouse is not answering', 'Offline');
     for (const { child } of services) child.kill('SIGCONT');
     await page.getByText('Live', { exact: true }).waitFor();
   });

@@ -62,13 +62,7 @@ export function useAction<Result>(
     mutationFn: (body: object) => send(url, body),
     onMutate: () => void notifications.hide(url),
     async onSuccess(result) {
-      // Clicks pass through it, since on a phone it may lie over the next button.
-      notifications.show({
-        color: 'teal',
-        message: success,
-        withCloseButton: false,
-        style: { pointerEvents: 'none' },
-      });
+      notifications.show({ color: 'teal', message: success, withCloseButton: false });
       onSuccess?.(result);
       await queryClient.invalidateQueries();
     },

@@ -25,6 +25,7 @@ function tints(ink: 'black' | 'white'): Record<string, string> {
       const color = `--mantine-color-${name}`;
       return [
         [`${color}-light`, `color-mix(in srgb, var(${color}-6) 14%, transparent)`],
+        [`${color}-light-hover`, `color-mix(in srgb, var(${color}-6) 20%, transparent)`],
         [`${color}-light-color`, `color-mix(in srgb, var(${color}-${ink === 'black' ? 7 : 5}) 58%, ${ink})`],
       ];
     }),
@@ -43,6 +44,10 @@ function scheme(ink: 'black' | 'white', dimmed: string, page: string): Record<st
 /** Mantine's own tints are louder, and its text on them fainter, than a page of badges can bear. */
 export const variables: CSSVariablesResolver = () => ({
   variables: {},
-  light: scheme('black', '#646c76', '#f6f7f9'),
+  light: {
+    ...scheme('black', '#586069', '#f6f7f9'),
+    '--mantine-color-red-text': 'var(--mantine-color-red-9)',
+    '--mantine-color-error': 'var(--mantine-color-red-9)',
+  },
   dark: scheme('white', '#9fa3ab', '#181818'),
 });
