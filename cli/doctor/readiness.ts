@@ -1,6 +1,6 @@
 // Rouse works out for itself which beads are ready. This holds that against what bd says.
-import { beadsIn, WHOLE_LEDGER } from '../../services/ledger/backends/bd/reader.ts';
 import { bdFailure } from '../../services/ledger/backends/bd/program.ts';
+import { beadsIn, WHOLE_LEDGER } from '../../services/ledger/backends/bd/reader.ts';
 import type { Upstream } from '../../services/ledger/backends/upstream.ts';
 import type { WritableStore } from '../../services/ledger/writable-store.ts';
 
