@@ -77,7 +77,8 @@ test.each(['local', 'redis', 'socket'] as const)(
     }
     expect(refused.size).toBe(Object.keys(CATALOG).length);
     expect(accepted.size).toBeGreaterThan(name === 'socket' ? 12 : 30);
-    expect((await person.verify({})).faults).toEqual([]);
+    // An agent cannot end a run, so it must have left no evidence.
+    expect(await person.verify({})).toMatchObject(name === 'socket' ? { records: 0 } : { faults: [] });
   },
 );
 
