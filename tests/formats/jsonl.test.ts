@@ -115,3 +115,8 @@ test.each([
   expect(() => parseImport(print([shown, { id: 'b-3' }]), 'f')).toThrow('f, entry 2: title is missing');
   expect(() => parseImport(print([shown]).slice(0, -9), 'f')).toThrow('neither one JSON list');
 });
+
+test('names the line at which a list stops being JSON', () => {
+  const text = `\n[\n${line({})},\n{ "id": "b-3", "priority": NaN }\n]`;
+  expect(() => parseImport(text, 'f')).toThrow(/^f, line 4: /);
+});

@@ -59,6 +59,7 @@ test.each([
   '- **User Stories (Phases 3–4)**: All depend on Phase 2 (needs the database)',
   '- **US2**: No dependencies\n- **Polish**: Depends on all user stories',
   '- US2 (P2): Can proceed independently after Foundational',
+  '- US2: Depends on Phase 2; it doesn’t depend on US1',
   '**Phase 4:**\n- Depends on: Phase 2',
   'Once Phase 2 completes, US1 and US2 can run in parallel.',
   '| Story | Depends on |\n| --- | --- |\n| US2 | Foundational |',
@@ -167,6 +168,11 @@ test("Kiro's subtasks come before their task, indented or not, and nothing waits
   expect(order).toBe('1.1 1<1.1 1.2<1.1 2<1 2.1<2 3<2');
   expect(items[2]).toMatchObject({ title: '1.2 Test the schema', priority: 4 });
   expect(notes).toEqual([expect.stringMatching(/^Line 5: \[-\] counts as not done/)]);
+});
+
+test('no-break spaces, as a web page has them, change nothing', () => {
+  for (const text of [SPEC_KIT, KIRO])
+    expect(read(text.replaceAll(' ', '\u00A0')).order).toBe(read(text).order);
 });
 
 test("Kiro's waves replace the order of the list", () => {

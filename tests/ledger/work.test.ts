@@ -77,14 +77,14 @@ test('a parent is judged again when its child becomes a record, or work', async 
 });
 
 test('a hold at the top of a deep family reaches the bottom, and is lifted', async () => {
-  const chain = Array.from({ length: 3000 }, (_, n) => ({
+  const chain = Array.from({ length: 10_000 }, (_, n) => ({
     id: `rs-${n}`,
     ...(n === 0 ? edge('rs-0', 'rs-first', 'blocks') : edge(`rs-${n}`, `rs-${n - 1}`)),
   }));
   const { startable, client } = await ledgerOf('embedded', () => [{ id: 'rs-first' }, ...chain]);
   expect(startable()).toEqual(['first']);
   await client.close({ id: 'rs-first' });
-  expect(startable()).toEqual(['2999']);
+  expect(startable()).toEqual(['9999']);
 });
 
 test("a ledger that 0.1.0 stored is judged by today's rules when it is opened", async () => {

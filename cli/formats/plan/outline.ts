@@ -17,6 +17,8 @@ const CHECKBOX = /^\[([\sxX])\](?!\()(\\?\*(?=\s))?/;
 const STARTED_CHECKBOX = /^\[([-~/])\](\\?\*)?(?=\s)/;
 const ODD_CHECKBOX = /^\[(?:\s*|\s*[xX]\s*|[^\]\d])\](?:\s|$)/u;
 const LOOKS_LIKE_ITEM = /^\s*(?:[-*+•–—]|\d{1,9}[.)])\s*\\?\[[\sxX]?\\?\](?!\()/;
+/** Text from a web page has no-break spaces here, where Markdown takes only plain ones. */
+const MARKERS = /^[\s#>*+\d.)-]+/;
 const GOAL = /^[*_]{0,2}goal[*_]{0,2}:[*_]{0,2}(.*)$/i;
 
 // Titles keep their Markdown as typed, so only the block structure is needed.
@@ -233,7 +235,8 @@ export function readOutline(
   const lines = text
     .replace(/^\uFEFF/, '')
     .normalize()
-    .split(LINE_BREAK);
+    .split(LINE_BREAK)
+    .map((line) => line.replace(MARKERS, (markers) => markers.replaceAll('\u00A0', ' ')));
   blankFrontMatter(lines);
   const tokens = markdown.parse(lines.join('\n'), {});
   const textsAfter = (type: string, distance: number): string[] =>

@@ -1,6 +1,7 @@
 // The files that people import: exports of bd and br, what their --json prints, and either after an edit by hand.
+import { visit } from 'jsonc-parser';
 import type { Snapshot } from '../../../shared/domain/bead.ts';
-import { messageOf, RouseError } from '../../../shared/support/errors.ts';
+import { lineError } from '../../../shared/support/line-error.ts';
 import { tryJson } from '../../../shared/support/text.ts';
 import { isObject, type JsonObject } from './bead-record.ts';
 import { linesOf, toSnapshot, type SourceRecord } from './jsonl.ts';
@@ -76,17 +77,26 @@ function tidy(record: JsonObject): JsonObject {
   };
 }
 
+/** JSON.parse does not always say where it stopped. */
+function faultyLine(text: string): number {
+  let first: number | undefined;
+  visit(text, { onError: (_code, _offset, _length, line) => (first ??= line) }, { disallowComments: true });
+  return (first ?? 0) + 1;
+}
+
 /** The beads of a file that is one JSON value: a list, bare or in the envelope of bd or br, or one bead over many lines. */
-function listIn(text: string, source: string): unknown[] | undefined {
+function listIn(file: string, source: string): unknown[] | undefined {
+  const text = file.trim();
   if (!/^(?:\[|\{\s*[\r\n]|\{\s*"(?:data|issues|schema_version)")/.test(text)) return undefined;
   let whole: unknown;
   try {
     whole = JSON.parse(text);
-  } catch (error) {
+  } catch {
     if (/^\{.*\}\s*[\r\n]/.test(text)) return undefined;
-    throw new RouseError(
-      'invalid',
-      `${source} is neither one JSON list nor one object a line (${messageOf(error)})`,
+    throw lineError(
+      source,
+      faultyLine(file.replace(/^\uFEFF/, '')),
+      'this is neither one JSON list nor one object a line',
     );
   }
   const list = isObject(whole) && !('id' in whole) ? (whole.data ?? whole.issues ?? whole) : whole;
@@ -99,6 +109,6 @@ function* entriesOf(list: unknown[], text: string): Iterable<SourceRecord> {
 }
 
 export function parseImport(text: string, source: string): Snapshot {
-  const list = listIn(text.trim(), source);
+  const list = listIn(text, source);
   return toSnapshot(list ? entriesOf(list, text) : linesOf(text), source, tidy);
 }

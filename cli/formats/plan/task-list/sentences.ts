@@ -25,10 +25,10 @@ const WORDS = {
 const KINDS = Object.keys(WORDS) as Relation['word'][];
 const WORD = new RegExp(KINDS.map((kind) => `(${WORDS[kind]})[:：]?`).join('|'), 'gi');
 
-const DENIAL = /(?:\b(?:no|not|never|without)|n't)\s+(?:\w+\s+)?$/i;
+const DENIAL = /(?:\b(?:no|not|never|without)|n['’]t)\s+(?:\w+\s+)?$/i;
 /** Starts a part of a sentence that says that something need not wait. */
 export const FREEDOM =
-  /\b(?:parallel\w*|independent\w*|alongside|together|simultaneous\w*|concurrent\w*|any order|no (?:\w+ )?dependenc\w+|immediately|may|not)\b|∥|平行|並行|并行/i;
+  /\b(?:parallel\w*|independent\w*|alongside|together|simultaneous\w*|concurrent\w*|any order|no (?:\w+ )?dependenc\w+|immediately|may|not|\w+n['’]t)\b|∥|平行|並行|并行/i;
 
 /** Words that may stand between a label and its verb, as in "US2: Can start after …". */
 export const FILLER =
