@@ -179,10 +179,12 @@ test.skipIf(!hasBd)("bd's export goes through Rouse and back into bd with nothin
     );
   expect(await stable(target)).toEqual(await stable(source));
   expect(await stable(target)).toContain('Another');
+  // bd also offers the convoy and the bead labelled gt:agent, which are not work.
   expect(await titlesOf(rouse, 'ready')).toEqual(
     source
       .ledger!.json('ready', '--limit=0')
       .map(({ title }) => title)
+      .filter((title) => !['beads-convoy', 'beads-plain'].includes(title))
       .sort(),
   );
 });

@@ -257,7 +257,7 @@ onBothLedgers('rouse plan on a task list', (kind) => {
     const project = createProject(kind);
     const plan = (text: string) => project.run(['plan', project.write('specs/001/tasks.md', text)]);
     const ready = async () =>
-      (await project.json(['ready'])).map(({ title }: { title: string }) => first(title));
+      (await project.json(['ready'])).map(({ title }: { title: string }) => first(title)).sort();
     const text = `${SPEC_KIT}- Models before services`;
     expect((await plan(text)).stderr).toMatch(/Line 26: could not match.*\nAdded 7 beads/);
     expect(await ready()).toEqual(['T1']);
