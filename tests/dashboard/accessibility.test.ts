@@ -35,7 +35,7 @@ describe.skipIf(!browserPath)('the dashboard', () => {
         .locator('button:visible, a.mantine-Button-root:visible')
         .evaluateAll((all) =>
           all
-            .filter((each) => Math.min(each.offsetWidth, each.offsetHeight) < 40)
+            .filter((each) => each.isConnected && Math.min(each.offsetWidth, each.offsetHeight) < 40)
             .map((each) => each.outerHTML),
         );
       findings.push(...small.map((html) => `${name}, under 40 px on a phone: ${html}`));

@@ -98,10 +98,10 @@ export function GroupTile({ name, tiles, onOpen }: GroupTileProps): ReactNode {
   );
 }
 
-/** One line high on a wide screen whatever it counts, so that the graph below it stays still. */
+/** A narrow screen leaves out the states' names, which the tiles have too. */
 export function Legend({ tiles }: { tiles: Tile[] }): ReactNode {
   return (
-    <Group role="status" aria-label="Beads by state" gap="md" wrap="nowrap" style={{ overflow: 'hidden' }}>
+    <Group role="status" aria-label="Beads by state" gap="0 1rem">
       <Text size="sm" fw={600} flex="none">
         {counted(tiles.length, 'bead')}
       </Text>

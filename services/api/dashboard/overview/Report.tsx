@@ -47,7 +47,7 @@ function Beads({ beads }: Data): ReactNode {
           <Table.Th w={60} visibleFrom="sm" ta="right">
             Runs
           </Table.Th>
-          <Table.Th w={85} ta="right">
+          <Table.Th w={85} visibleFrom="xs" ta="right">
             Cost
           </Table.Th>
         </Table.Tr>
@@ -69,7 +69,7 @@ function Beads({ beads }: Data): ReactNode {
             <Table.Td visibleFrom="sm" ta="right">
               {count(spend.runs)}
             </Table.Td>
-            <Table.Td ta="right">
+            <Table.Td visibleFrom="xs" ta="right">
               {spend.dollars + spend.tokens + spend.unpriced > 0 ? cost(spend) : '–'}
             </Table.Td>
           </Table.Tr>

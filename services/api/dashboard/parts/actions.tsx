@@ -119,18 +119,20 @@ export function TextForm({ name, label, version, verbs, note }: TextFormProps): 
         <Text size="xs" c="dimmed" flex="1 1 12rem">
           {note}
         </Text>
-        {verbs.map((verb, index) => (
-          <PressButton
-            key={verb.url}
-            size="xs"
-            variant={index === 0 ? 'filled' : 'default'}
-            disabled={!text.trim()}
-            isPending={isPending}
-            onPress={() => send(index)}
-          >
-            {verb.label}
-          </PressButton>
-        ))}
+        <Group gap="xs">
+          {verbs.map((verb, index) => (
+            <PressButton
+              key={verb.url}
+              size="xs"
+              variant={index === 0 ? 'filled' : 'default'}
+              disabled={!text.trim()}
+              isPending={isPending}
+              onPress={() => send(index)}
+            >
+              {verb.label}
+            </PressButton>
+          ))}
+        </Group>
       </Group>
     </Stack>
   );

@@ -28,7 +28,7 @@ function Row({ name, sha256, note }: { name: string; sha256: string; note: strin
       <Table.Td w={80} ta="right" c="dimmed" className="figure">
         {note}
       </Table.Td>
-      <Table.Td w={42} pr={0}>
+      <Table.Td w={50} pr={0} ta="right">
         <ActionIcon variant="default" aria-label={`Download ${name}`} onClick={save}>
           <Download size={14} />
         </ActionIcon>

@@ -17,7 +17,7 @@ export const theme = createTheme({
   },
 });
 
-const TINTED = ['indigo', 'blue', 'violet', 'grape', 'teal', 'yellow', 'orange', 'red', 'gray'];
+const TINTED = ['indigo', 'blue', 'cyan', 'violet', 'grape', 'teal', 'yellow', 'orange', 'red', 'gray'];
 
 function tints(ink: 'black' | 'white'): Record<string, string> {
   return Object.fromEntries(
