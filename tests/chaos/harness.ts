@@ -29,7 +29,7 @@ export interface ChaosOptions extends StormOptions, Pick<FolderOptions, 'createL
   workers: number;
   /** Needs the right to mount. */
   fillDisk?: boolean;
-  /** Only the faults whose names match. */
+  /** Only the faults, and the person's acts, whose names match. */
   only?: RegExp;
   without?: Safeguard;
   /** Where the logs of a run that fails are kept. */
@@ -105,7 +105,15 @@ export async function runChaos(options: ChaosOptions) {
     );
     await until(() => stage.log().some(({ kind }) => kind === 'start'), 'the first agent', 120_000);
     // The person's choices depend on races, so they have dice of their own.
-    const person = createPerson({ project, program, stage, repository, seeds, roll: diceFor(-options.seed) });
+    const person = createPerson({
+      project,
+      program,
+      stage,
+      repository,
+      seeds,
+      roll: diceFor(-options.seed),
+      only: options.only,
+    });
     const reviewing = stack.add(person.startReviewing((error) => options.say?.(String(error))));
     const disk = options.fillDisk ? project.stateDir : undefined;
     const targets: Targets = { members: cluster.members, redis, bd, disk, freezes: [], stage, person };

@@ -11,29 +11,49 @@ const FIRST_TIME_EVER = `(() => {
   catch { return false; }
 })()`;
 
-/** Each safeguard, with the condition under which its mutant still runs the marked statement. */
+export interface Mutant {
+  /** The promise that the checker must find broken. */
+  breaks: string;
+  /** A small run that leans on the safeguard. */
+  run: { beads: number; faults: number; only: RegExp };
+  ledger?: 'bd';
+  /** When the mutant still runs the marked statement. By default, never. */
+  condition?: string;
+}
+
 export const SAFEGUARDS = {
-  lock: 'false',
-  fencing: 'false',
-  // The first repair stays, or no WAKE would ever be sent.
-  repair: FIRST_TIME_EVER,
-  landing: 'false',
-  check: 'false',
-  approval: 'false',
-  dropped: 'false',
-  submission: 'false',
-};
+  lock: { breaks: 'overlapping bd calls', ledger: 'bd', run: { beads: 20, faults: 3, only: /kill watcher/ } },
+  fencing: { breaks: 'a stale run wrote', run: { beads: 30, faults: 4, only: /an agent's write/ } },
+  repair: {
+    breaks: 'lost or left claimed',
+    run: { beads: 30, faults: 3, only: /flush redis/ },
+    // The first repair stays, or no WAKE would ever be sent.
+    condition: FIRST_TIME_EVER,
+  },
+  landing: { breaks: 'closed without its change', run: { beads: 24, faults: 2, only: /move branch/ } },
+  check: { breaks: 'landed unchecked', run: { beads: 20, faults: 1, only: /kill watcher/ } },
+  approval: { breaks: 'landed unapproved', run: { beads: 20, faults: 1, only: /kill watcher/ } },
+  dropped: {
+    breaks: 'dropped work came back',
+    run: { beads: 30, faults: 9, only: /flush redis|commit and/ },
+  },
+  submission: {
+    breaks: 'ran again after submitting',
+    run: { beads: 24, faults: 2, only: /kill worker after saving/ },
+  },
+} satisfies Record<string, Mutant>;
 export type Safeguard = keyof typeof SAFEGUARDS;
 
 /** Fails if no source file has the safeguard's marker. */
 export function bundleWithout(safeguard: Safeguard) {
   const marker = `// Safeguard: ${safeguard}\n`;
+  const condition = (SAFEGUARDS[safeguard] as Mutant | undefined)?.condition ?? 'false';
   const mutate = ({ onLoad }: PluginBuild, applied: () => void) =>
     onLoad({ filter: /\.ts$/ }, ({ path }) => {
       const source = readFileSync(path, 'utf8');
       if (!source.includes(marker)) return undefined;
       applied();
-      return { contents: source.replaceAll(marker, `if (${SAFEGUARDS[safeguard]})\n`), loader: 'ts' };
+      return { contents: source.replaceAll(marker, `if (${condition})\n`), loader: 'ts' };
     });
   return bundle([patch(marker.trim(), mutate)]);
 }

@@ -17,9 +17,11 @@ export interface Surroundings {
   repository: Repository;
   seeds: Seed[];
   roll: Dice;
+  /** If it matches the name of any act, the others are left out. */
+  only?: RegExp;
 }
 
-export function createPerson({ project, program, stage, repository, seeds, roll }: Surroundings) {
+export function createPerson({ project, program, stage, repository, seeds, roll, only }: Surroundings) {
   const { inClone: sh, home } = repository;
   const done: string[] = [];
   const spare = new Set(seeds.filter(({ title }) => title === 'spare').map(({ id }) => id));
@@ -130,14 +132,13 @@ export function createPerson({ project, program, stage, repository, seeds, roll 
       return moveMergeBranch(tip, await sh('git rev-parse main'));
     },
   };
-  const deal = dealer<[string, () => Promise<unknown>]>(
-    [
-      ...Object.entries(inGit).map(([name, act]): [string, typeof act] => [name, () => inTurn(act)]),
-      ['revert', () => takeOut('revert')],
-      ['reject landed work', () => takeOut('reject', 'Once more')],
-    ],
-    roll,
-  );
+  const acts: [name: string, act: () => Promise<unknown>][] = [
+    ...Object.entries(inGit).map(([name, act]): [string, typeof act] => [name, () => inTurn(act)]),
+    ['revert', () => takeOut('revert')],
+    ['reject landed work', () => takeOut('reject', 'Once more')],
+  ];
+  const chosen = acts.filter(([name]) => only?.test(name));
+  const deal = dealer(chosen.length > 0 ? chosen : acts, roll);
 
   const rejected = new Set<string>();
   async function review() {

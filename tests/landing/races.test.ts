@@ -81,14 +81,16 @@ test('work that leaves the queue while its submission is being settled still reo
 });
 
 test('a bead that is reopened while its revert moves the branch starts only after that', async () => {
-  const { person, worker, claim, worked, pass } = await openQueue();
+  const { store, person, worker, claim, worked, pass } = await openQueue();
   const id = await worked('run_first');
   await worker.finishRun({ runId: 'run_first', ending: { kind: 'finished' } });
   await (
     await pass('run_first', TIP, LANDED)
   )();
   const finishRevert = await pass((await person.revert({ id })).runId, LANDED, REVERTED);
-  await person.reopen({ id });
+  await expect(person.reopen({ id })).rejects.toThrow('has not ended yet');
+  // Plain bd does not ask.
+  await store.writer.exclusive(() => store.ledger.update([id], { status: 'open', assignee: '' }, 'ann'));
   expect(await claim('run_early', id)).toHaveProperty('refused');
   await finishRevert();
   expect(await claim('run_later', id)).toMatchObject({ runId: 'run_later' });
