@@ -100,7 +100,7 @@ function listIn(file: string, source: string): unknown[] | undefined {
     );
   }
   const list = isObject(whole) && !('id' in whole) ? (whole.data ?? whole.issues ?? whole) : whole;
-  return Array.isArray(list) ? list : [list];
+  return Array.isArray(list) ? (list as unknown[]) : [list];
 }
 
 function* entriesOf(list: unknown[], text: string): Iterable<SourceRecord> {
