@@ -38,6 +38,8 @@ function beadAt(n: number): SeedBead {
   };
 }
 
+const isDevs = ({ labels }: SeedBead): boolean => labels?.[0] === 'dev';
+
 /** With `worked`, the fleet has run and closed `dev`'s beads. Without, they are imported closed. */
 async function openSite(
   stack: ServiceStack,
@@ -53,11 +55,16 @@ async function openSite(
   const beads = Array.from({ length: size }, (_, n) => beadAt(n));
   const closed = { status: 'closed', closed_at: '2026-01-01T00:00:00Z' };
   await project.seed(
-    beads.map((bead) => (worked || bead.labels?.[0] !== 'dev' ? bead : { ...bead, ...closed })),
+    beads.map((bead) => (worked || !isDevs(bead) ? bead : { ...bead, ...closed })),
   );
   await project.ok(['pause', 'held']);
   Object.assign(project.env, project.fleetEnv);
-  if (worked) await project.run(['drain']);
+  if (worked) {
+    // A drain that leaves a paused role exits 1, so its summary says whether the work was done.
+    const { stdout, stderr } = await project.run(['drain', '--json']);
+    const { runs } = JSON.parse(stdout) as { runs: { done?: number } };
+    if (runs.done !== beads.filter(isDevs).length) throw new Error(`The drain left work: ${stdout}${stderr}`);
+  }
   const api = await startUp(project);
   stack.add({ stop: async () => void (await api.up.stop()) });
   const run = ((await api.get('/api/runs')) as Page<Run>).items[0]?.id ?? '';
