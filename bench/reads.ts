@@ -54,9 +54,7 @@ async function openSite(
   stack.defer(project.dispose);
   const beads = Array.from({ length: size }, (_, n) => beadAt(n));
   const closed = { status: 'closed', closed_at: '2026-01-01T00:00:00Z' };
-  await project.seed(
-    beads.map((bead) => (worked || !isDevs(bead) ? bead : { ...bead, ...closed })),
-  );
+  await project.seed(beads.map((bead) => (worked || !isDevs(bead) ? bead : { ...bead, ...closed })));
   await project.ok(['pause', 'held']);
   Object.assign(project.env, project.fleetEnv);
   if (worked) {

@@ -2,16 +2,25 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Webhook } from 'standardwebhooks';
 import { expect, test } from 'vitest';
+import { Database } from '../../shared/store/database.ts';
+import { Outboxes } from '../../shared/store/outboxes.ts';
 import { statusOf } from '../fleet/agents.ts';
 import { OWN_FILE, shop } from '../landing/shop.ts';
 import { site } from '../sandbox/site.ts';
 import { processesUnder } from '../support/processes.ts';
-import { createProject, script } from '../support/project.ts';
+import { createProject, script, type Project } from '../support/project.ts';
 import { until } from '../support/wait.ts';
 import { openEachKind, openReceiver, SECRET_PATH, SIGNING_SECRET } from './receivers.ts';
 
 const TEAM = { dev: script('true', { closeOnSuccess: true }), broken: script('exit 1', { maxAttempts: 1 }) };
 const PARKED = { events: ['parked'] };
+
+function undelivered({ stateDir }: Project, receiver: string) {
+  const db = new Database(join(stateDir, 'state.db'));
+  const count = new Outboxes(db).count(receiver);
+  db.close();
+  return count;
+}
 
 test('each kind of receiver gets an event once, through a hang, a kill, failures and a prune', async () => {
   const project = createProject();
@@ -20,7 +29,11 @@ test('each kind of receiver gets an event once, through a hang, a kill, failures
   const all = [...receivers, witness];
   project.setMap({ ...TEAM, $notify: all.map(({ entry }) => entry({ ...PARKED, timeoutSeconds: 60 })) });
   const each = (mood: 'hangs' | 'fails' | 'takes', count: number) =>
-    until(() => receivers.every(({ bodies }) => bodies(mood).length >= count), `${count} tries that ${mood}`);
+    until(
+      () => receivers.every(({ bodies }) => bodies(mood).length >= count),
+      `${count} tries that ${mood}`,
+      70_000,
+    );
 
   for (const { setMood } of receivers) setMood('hangs');
   const first = await project.ok(['add', 'First', '-l', 'broken']);
@@ -29,6 +42,8 @@ test('each kind of receiver gets an event once, through a hang, a kill, failures
   // Neither the fleet nor another receiver waits for them.
   const second = await project.ok(['add', 'Second', '-l', 'broken']);
   await until(() => witness.taken().length === 2, 'the witness to hear of both');
+  // A kill before Rouse has stored the witness's answer would rightly repeat the message.
+  await until(() => undelivered(project, 'witness') === 0, 'Rouse to know that it has');
   await killed.stop('SIGKILL');
   await until(() => processesUnder(project.base).length === 0, 'the hanging command to die with Rouse');
   await project.ok(['prune', '--older-than', '0']);
