@@ -1,11 +1,11 @@
-import * as fc from 'fast-check';
+import { hash } from 'node:crypto';
 
 /** A whole number below the bound, from a sequence that the seed fixes. */
 export type Dice = (bound: number) => number;
 
 export function diceFor(seed: number): Dice {
-  const [numbers] = fc.sample(fc.infiniteStream(fc.noBias(fc.nat())), { seed, numRuns: 1 });
-  return (bound) => numbers!.next().value % bound;
+  let rolls = 0;
+  return (bound) => hash('sha256', `${seed} ${rolls++}`, 'buffer').readUInt32BE() % bound;
 }
 
 /** Deals every card before it deals any again, so that even a short run has each kind. */
