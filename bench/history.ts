@@ -3,6 +3,8 @@ import { readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
+import type { Run } from '../shared/domain/run.ts';
+import type { Status } from '../shared/reports/schemas.ts';
 import { sleep } from '../shared/support/time.ts';
 import { clientOf } from '../tests/api/client.ts';
 import { openFolder, ROOT, type Project, type RunOptions } from '../tests/support/folder.ts';
@@ -93,14 +95,15 @@ async function mcp({ dir, env }: Project, beadId: string): Promise<Row> {
 async function routes(project: Project, beadId: string, pid: number, server: string): Promise<Row> {
   const api = await clientOf(project);
   await api.ready();
-  const [run] = (await api.get(`/api/runs?beadId=${beadId}`)).items;
+  const { items } = (await api.get(`/api/runs?beadId=${beadId}`)) as { items: [Run] };
+  const [run] = items;
   type Described = { get?: { parameters?: { name: string; schema: { maximum?: number } }[] } };
-  const described: Record<string, Described> = (await api.get('/docs/json')).paths;
+  const { paths: described } = (await api.get('/docs/json')) as { paths: Record<string, Described> };
   const paths = Object.entries(described).flatMap(([pattern, { get }]) => {
     const path = pattern
       .replace('{id}', pattern.startsWith('/api/runs') ? run.id : beadId)
       .replace('{role}', 'dev')
-      .replace('{sha256}', run.artifacts[1].sha256);
+      .replace('{sha256}', run.artifacts[1]?.sha256 ?? '');
     const most = get?.parameters?.find(({ name }) => name === 'limit')?.schema.maximum;
     return get ? [path, ...(most ? [`${path}?limit=${most}`] : [])] : [];
   });
@@ -134,7 +137,10 @@ async function* prune(project: Project, took: number): AsyncGenerator<Row> {
         await timed(() => api.add({ title: 'Meanwhile', labels: ['dev'] })),
       );
       watch.longestLog = Math.max(watch.longestLog, statSync(join(project.stateDir, 'state.db-wal')).size);
-      await until(async () => (await api.get('/api/status')).counts.ready < 10, 'the fleet to work');
+      await until(
+        async () => ((await api.get('/api/status')) as Status).counts.ready < 10,
+        'the fleet to work',
+      );
       await sleep(200);
     }
   })();

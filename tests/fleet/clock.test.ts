@@ -45,7 +45,7 @@ test('a run outlives a jump forward, and a sleep of the whole fleet that is long
   await started(1);
   const { health } = storeOf(project);
   const twoBeats = async () => {
-    for (const _ of [1, 2]) {
+    for (let beats = 0; beats < 2; beats++) {
       const last = health.get()!.beat!.stamp;
       await until(() => health.get()!.beat!.stamp > last, 'a beat');
     }
