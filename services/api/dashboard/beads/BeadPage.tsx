@@ -19,8 +19,8 @@ import { ReviewLink } from '../review/ReviewLink.tsx';
 import { BeadRuns } from './BeadRuns.tsx';
 import { EditButton } from './EditButton.tsx';
 import { Relations } from './Relations.tsx';
-import { CancelButton, DropButton, ReopenButton, RetryButton } from './steering.tsx';
 import { Thread } from './Thread.tsx';
+import { CancelButton, DropButton, ReopenButton, RetryButton } from './steering.tsx';
 
 const BLOCKERS_SHOWN = 10;
 const RETRIABLE: Why['code'][] = ['parked', 'set-aside', 'backoff', 'conflict', 'red-base'];

@@ -1,5 +1,5 @@
-import { fetchEventSource } from '@microsoft/fetch-event-source';
 import { useDocumentVisibility } from '@mantine/hooks';
+import { fetchEventSource } from '@microsoft/fetch-event-source';
 import { useEffect, useReducer, useState } from 'react';
 import { request } from './http.ts';
 import { queryClient, STATUS } from './queries.ts';

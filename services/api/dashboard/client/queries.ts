@@ -1,8 +1,8 @@
 import { keepPreviousData, QueryClient, useQuery, type UseQueryResult } from '@tanstack/react-query';
 import { useState } from 'react';
 import type { Status } from '../../../../shared/reports/schemas.ts';
-import type { Page } from '../../schemas/common.ts';
 import type { BeadDetail } from '../../schemas/beads.ts';
+import type { Page } from '../../schemas/common.ts';
 import { get, path, withQuery, type Query } from './http.ts';
 
 export const STATUS = '/api/status';

@@ -7,9 +7,9 @@ import type { Plan } from '../../schemas/plans.ts';
 import { useAction } from '../client/action.ts';
 import { useDraft } from '../client/draft.ts';
 import { post, withQuery } from '../client/http.ts';
+import { PressButton } from '../parts/PressButton.tsx';
 import { counted } from '../parts/format.ts';
 import { Page } from '../parts/layout.tsx';
-import { PressButton } from '../parts/PressButton.tsx';
 import { Fault } from '../parts/states.tsx';
 import { Preview } from './Preview.tsx';
 
