@@ -5,8 +5,6 @@ import type { Database } from './database.ts';
 
 /** When a run last changed its outcome. The index `runs_by_end` is on this very expression. */
 const END = `coalesce(doc ->> 'concludedAt', doc ->> 'finishedAt')`;
-/** Sorts after every time. */
-const NOT_YET = `'~'`;
 
 /** The little that a report needs of a run, whose trace and list of files can be long. */
 export interface RunSummary extends Pick<Run, 'runner' | 'usage' | 'outcome' | 'toolCalls' | 'finishedAt'> {
@@ -22,13 +20,16 @@ const SUMMARY = `json_patch('{}', json_object(
   'diff', (SELECT value ->> 'sha256' FROM json_each(doc, '$.artifacts') WHERE value ->> 'name' = '${DIFF_FILE}' ORDER BY key DESC)))`;
 
 /** The beads with a run that is open, or that ended or left a merge queue since then. The latest come first. */
-export function beadsWorkedOn(db: Database, since: string, limit = -1): { ids: string[]; count: number } {
-  const sql = `SELECT json_array(bead, count(*) OVER ()) FROM (
-      SELECT bead, ${END} AS at FROM runs INDEXED BY runs_by_end WHERE open = 0 AND ${END} >= ?1
-      UNION ALL SELECT bead, ${NOT_YET} FROM runs WHERE open = 1)
-    WHERE bead IS NOT NULL GROUP BY bead ORDER BY max(at) DESC, bead LIMIT ?2`;
-  const rows = db.all<[string, number]>(sql, since, limit);
-  return { ids: rows.map(([id]) => id), count: rows[0]?.[1] ?? 0 };
+export function beadsWorkedOn(db: Database, since: string, limit?: number): { ids: string[]; count: number } {
+  const open = 'SELECT bead FROM runs WHERE open = 1 AND +bead IS NOT NULL';
+  const closed = `runs INDEXED BY runs_by_end WHERE open = 0 AND ${END} >= ? AND bead IS NOT NULL AND bead NOT IN (${open})`;
+  const busy = db.all<string>(`SELECT json_quote(bead) FROM (${open}) ORDER BY bead`);
+  // The index gives the latest first, so a short list stops early.
+  const latest = `SELECT DISTINCT json_quote(bead) FROM ${closed} ORDER BY ${END} DESC, bead LIMIT ?`;
+  return {
+    ids: [...busy, ...db.all<string>(latest, since, limit ?? -1)].slice(0, limit),
+    count: busy.length + (db.value<number>(`SELECT count(DISTINCT bead) FROM ${closed}`, since) ?? 0),
+  };
 }
 
 /** The runs of one of those beads that put it on that list, the newest first. */
