@@ -87,8 +87,12 @@ export async function* search(site: Site): AsyncGenerator<Row> {
   const stack = new ServiceStack();
   try {
     const sites = [await openSite(stack, site, 100, false), await openSite(stack, site, LARGE, false)];
+    // The gap is a person's: what the API shares between requests has run out by the next one.
     for (const query of SEARCHES)
-      yield await timeCalls(sites, [['GET', `/api/beads?${query}`]], { mustScale: true });
+      yield await timeCalls(sites, [['GET', `/api/beads?${query}`]], {
+        gapMs: UNCACHED_GAP_MS,
+        mustScale: true,
+      });
     // Too short for the index.
     yield await timeCalls(sites, [['GET', '/api/beads?search=%C3%9F']]);
   } finally {

@@ -28,7 +28,7 @@ const NONE = `'none'`;
 
 const data: Routes = async (app, parts) => {
   app.addHook('onRequest', (_, reply, done) => {
-    const { syncedAt = 'never' } = parts.reader.snapshot().status.ledger;
+    const { syncedAt = 'never' } = parts.reader;
     reply.headers({
       'cache-control': 'no-store',
       'x-content-type-options': 'nosniff',

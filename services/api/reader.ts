@@ -1,6 +1,6 @@
 import type { LiveAgentMap } from '../../shared/config/live-agent-map.ts';
 import type { Status } from '../../shared/reports/schemas.ts';
-import { statusOf } from '../../shared/reports/status.ts';
+import { ledgerStatus, statusOf } from '../../shared/reports/status.ts';
 import { openServedStore, servedSource, type Store } from '../../shared/store/store.ts';
 import { RouseError } from '../../shared/support/errors.ts';
 import type { Service } from '../../shared/support/loop.ts';
@@ -14,11 +14,18 @@ interface Snapshot {
   json: string;
 }
 
+/** What requests share for `SNAPSHOT_MS`. The status costs more than most reads, so only a route that gives it adds it. */
+interface Look {
+  at: number;
+  store: Store;
+  syncedAt?: string;
+  snapshot?: Snapshot;
+}
+
 /** The API's own connection to the state directory. It follows the ledger service to whichever ledger that serves. */
 export class Reader implements Service {
   #store: Store | undefined;
-  #snapshot: Snapshot | undefined;
-  #snapshotAt = -Infinity;
+  #look: Look | undefined;
 
   constructor(
     private readonly stateDir: string,
@@ -26,24 +33,36 @@ export class Reader implements Service {
   ) {}
 
   get store(): Store {
-    return this.snapshot().store;
+    return this.#recentLook().store;
+  }
+
+  /** When the data was last known to equal the ledger. */
+  get syncedAt(): string | undefined {
+    return this.#recentLook().syncedAt;
   }
 
   snapshot(): Snapshot {
-    if (this.#snapshot && performance.now() - this.#snapshotAt < SNAPSHOT_MS) return this.#snapshot;
-    const store = this.#open();
-    const status = statusOf(store, this.liveMap.current);
-    this.#snapshotAt = performance.now();
-    return (this.#snapshot = { store, status, json: JSON.stringify(status) });
+    const look = this.#recentLook();
+    if (look.snapshot) return look.snapshot;
+    const status = statusOf(look.store, this.liveMap.current);
+    // Counted from the end, so that a status which is slow to work out is still reused.
+    look.at = performance.now();
+    return (look.snapshot = { store: look.store, status, json: JSON.stringify(status) });
   }
 
   /** Makes the next read show a change that is known to have happened. */
   expire(): void {
-    this.#snapshot = undefined;
+    this.#look = undefined;
   }
 
   async stop(): Promise<void> {
     this.#close();
+  }
+
+  #recentLook(): Look {
+    if (this.#look && performance.now() - this.#look.at < SNAPSHOT_MS) return this.#look;
+    const store = this.#open();
+    return (this.#look = { at: performance.now(), store, syncedAt: ledgerStatus(store).syncedAt });
   }
 
   #open(): Store {
@@ -57,6 +76,6 @@ export class Reader implements Service {
 
   #close(): void {
     this.#store?.db.close();
-    this.#store = this.#snapshot = undefined;
+    this.#store = this.#look = undefined;
   }
 }

@@ -67,7 +67,7 @@ export interface Narrowing {
 }
 
 /** More would narrow a search no further, and each costs a look into the index. */
-const MAX_TRIGRAMS = 16;
+const MAX_TRIGRAMS = 8;
 
 function trigramsOf(word: string): string[] {
   const characters = Array.from(word);
