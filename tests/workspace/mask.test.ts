@@ -34,6 +34,13 @@ test('leaves settings alone, but not a short password', () => {
   expect(settings.text('1 true production hunter2')).toBe('1 true production [masked DB_PASSWORD]');
 });
 
+test('a path is left alone, unless its name suggests a secret', () => {
+  const paths = new Masker({ DATA: '/srv/data', APP_SALT: '/k3jP0aQ9x', CHAT_WEBHOOK: '/hooks/T01/x9' });
+  expect(paths.text('/srv/data /k3jP0aQ9x /hooks/T01/x9')).toBe(
+    '/srv/data [masked APP_SALT] [masked CHAT_WEBHOOK]',
+  );
+});
+
 test('a stream holds back only what could begin a secret', () => {
   const stream = masker.stream();
   const written = ['ready\n', 'a sk-1', '2345', '!', 'sk'].map((chunk) => stream.write(chunk));

@@ -154,6 +154,19 @@ describe('copy', () => {
     expect((await check(ran.commit, entry)).shell('cat .env')).toBe('newer');
   });
 
+  test('a file that already held one value gains no other of the same name', async () => {
+    const publicId = 'pk_1a2B3c4D5e6F7g8H9i0JkLmN';
+    const { user, run } = project(
+      `echo .env > .gitignore; echo ${publicId} > config; git add -A; git commit -qm first
+      printf 'SITE=${publicId}\\nDB=postgres://app:s3cr3t-pw@db/app\\n' > .env`,
+    );
+    const { commit, masked } = await run('b-1', 'grep DB .env >> config', { copy: ['.env'] });
+    expect([masked, user(`git show ${commit}:config`)]).toEqual([
+      true,
+      `${publicId}\nDB=postgres://app:[masked secret from .env]@db/app`,
+    ]);
+  });
+
   test('is refused where there is no checkout to copy from', async () => {
     const { root, user, start } = project();
     user('git clone -q --bare . ../bare');
@@ -179,6 +192,7 @@ describe('copy', () => {
       ['open sesame'],
     ],
     ['token', 'ghx_1a2B3c4D5e6F7g8H9i0JkLmN\n', ['ghx_1a2B3c4D5e6F7g8H9i0JkLmN']],
+    ['.env', 'K8S_EC2_S3_PAYMENTS_ID=pk_1a2B3c4D5e6F7g8H9i0J\n', ['pk_1a2B3c4D5e6F7g8H9i0J']],
     ['.npmrc', '//registry.example/:_authToken=abcdefgh\n', ['abcdefgh']],
   ])('finds the secrets in %s, and leaves its settings', (name, text, secrets) => {
     expect(secretsIn(name, Buffer.from(text)).map(([, value]) => value)).toEqual(secrets);

@@ -101,7 +101,7 @@ async function findTainted({ git, masker, lfsDirs }: Scrubbing, ids: Iterable<st
     };
   });
   for (const [id, content] of pointers)
-    if (content && (await masker.namesIn(createReadStream(content))).size > 0) tainted.set(id, content);
+    if (content && (await masker.secretsIn(createReadStream(content))).size > 0) tainted.set(id, content);
   return tainted;
 }
 

@@ -1,16 +1,18 @@
-export const SECRET_NAME = /key|token|secret|pass|pwd|credential|auth/i;
+import { namesSecret, suggestsSecret } from './plain-settings.ts';
+
 const SETTING = /^(?:true|false|null|none|enabled|disabled|production|development|localhost)$/i;
 /** A path, or a server's address with nothing after it but a version. */
 const PLACE = /^(?:\/[\w./-]*|https?:\/\/[\w.:-]+(?:\/(?:api|v\d+))*\/?)$/;
 
 /**
  * Granted variables hold settings as well as secrets, and masking `1` or `true` would shred the
- * output. So a value needs 8 characters, or 4 if its name suggests a secret, and is no common setting.
- * Under any other name, a place is no secret.
+ * output. So a value needs 8 characters, or 4 if it is named as a secret, and is no common setting.
+ * A place is no secret, unless its name suggests one.
  */
 function couldBeSecret(name: string, value: string): boolean {
-  const suspect = SECRET_NAME.test(name) ? value.length >= 4 : value.length >= 8 && !PLACE.test(value);
-  return suspect && !SETTING.test(value);
+  if (SETTING.test(value)) return false;
+  if (namesSecret(name)) return value.length >= 4;
+  return value.length >= 8 && (suggestsSecret(name) || !PLACE.test(value));
 }
 
 /** An agent's output is JSON, and often holds a tool's JSON in a string, so two escapings count. */
@@ -26,7 +28,7 @@ function formsOf(value: string): Set<string> {
 export type Secret = readonly [name: string, value: string];
 
 interface Needle<Data> {
-  name: string;
+  secret: Secret;
   form: Data;
   mask: Data;
 }
@@ -70,12 +72,13 @@ export class Masker {
   add(secrets: readonly Secret[]): void {
     this.#secrets.push(...secrets.filter(([name, value]) => couldBeSecret(name, value.trim())));
     this.#texts = this.#secrets
-      .flatMap(([name, value]) =>
-        [...formsOf(value.trim())].map((form) => ({ name, form, mask: `[masked ${name}]` })),
-      )
+      .flatMap((secret) => {
+        const [name, value] = secret;
+        return [...formsOf(value.trim())].map((form) => ({ secret, form, mask: `[masked ${name}]` }));
+      })
       .sort((a, b) => b.form.length - a.form.length);
-    this.#bytes = this.#texts.map(({ name, form, mask }) => ({
-      name,
+    this.#bytes = this.#texts.map(({ secret, form, mask }) => ({
+      secret,
       form: Buffer.from(form),
       mask: Buffer.from(mask),
     }));
@@ -113,33 +116,33 @@ export class Masker {
 
   /** The name of a secret that the bytes hold. */
   finds(bytes: Buffer): string | undefined {
-    return this.#bytes.find(({ form }) => bytes.includes(form))?.name;
+    return this.#bytes.find(({ form }) => bytes.includes(form))?.secret[0];
   }
 
-  /** Returns a function that takes bytes piece by piece, and answers with the names of the secrets so far. */
-  search(): (piece: Buffer) => ReadonlySet<string> {
-    const names = new Set<string>();
+  /** Returns a function that takes bytes piece by piece, and answers with the secrets so far. */
+  search(): (piece: Buffer) => ReadonlySet<Secret> {
+    const found = new Set<Secret>();
     const overlap = this.#longestForm - 1;
     let held = Buffer.alloc(0);
     return (piece) => {
       const bytes = Buffer.concat([held, piece]);
-      for (const { name, form } of this.#bytes) if (bytes.includes(form)) names.add(name);
+      for (const { secret, form } of this.#bytes) if (bytes.includes(form)) found.add(secret);
       held = bytes.subarray(Math.max(0, bytes.length - overlap));
-      return names;
+      return found;
     };
   }
 
-  async namesIn(source: AsyncIterable<Buffer>): Promise<ReadonlySet<string>> {
+  async secretsIn(source: AsyncIterable<Buffer>): Promise<ReadonlySet<Secret>> {
     const search = this.search();
     for await (const piece of source) search(piece);
     return search(Buffer.alloc(0));
   }
 
-  /** A masker that leaves alone the values which `known` holds already. */
+  /** A masker that leaves alone the values which `known` holds already. Others of the same name stay masked. */
   async except(known: AsyncIterable<Buffer>): Promise<Masker> {
-    const held = await this.namesIn(known);
+    const held = await this.secretsIn(known);
     const masker = new Masker({});
-    masker.add(this.#secrets.filter(([name]) => !held.has(name)));
+    masker.add(this.#secrets.filter((secret) => !held.has(secret)));
     return masker;
   }
 

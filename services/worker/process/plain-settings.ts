@@ -1,6 +1,7 @@
 // Tells ordinary settings from secrets. Masking a word such as `production` would shred an agent's work.
 
-const SECRET_NAME =
+const SECRET_WORD = /key|token|secret|pass|pwd|credential|auth/i;
+const SUSPECT_NAME =
   /KEY|TOKEN(?!S(?:_|$))|SECRET|PASS|PWD|CREDENTIAL|AUTH|HEADERS|SALT|SEED|COOKIE|WEBHOOK|_CONTENT$/i;
 const PLAIN_NAME =
   /(?:^|_)(?:STAGE|ENV|ENVIRONMENT|REGION|ZONE|LOCATION|MODEL|PROVIDER|PROFILE|PROJECT|PROJECT_ID|NAMESPACE|CLUSTER|BUCKET|LEVEL|MODE|FORMAT|TARGET|PLATFORM|ARCH|CHANNEL|BRANCH|VERSION|LANGUAGE|LOCALE|TIMEZONE|TERM|EDITOR|HOST|HOSTNAME|PORT|URL|ENDPOINT|REGISTRY|DIR|HOME|ROOT|PATH|FILE|TIMEOUT|CI|DEBUG)$/i;
@@ -9,8 +10,14 @@ const PLAIN_NAME =
 const PLAIN_WORD = /^(?:[a-z]{0,16}|[A-Z][a-z]{1,15}|[A-Z]{1,8})\d{0,8}[a-z]?$/;
 const BARE_ADDRESS = /^https?:\/\/[\w.-]+(?::\d+)?(?:\/(?:api|v\d+))*\/?$/;
 
+/** Whether the name has a word for a secret in it, so that even a short or ordinary value counts as one. */
+export function namesSecret(name: string): boolean {
+  return SECRET_WORD.test(name);
+}
+
+/** Whether a secret is often kept under such a name, as in headers, a salt or a webhook's address. */
 export function suggestsSecret(name: string): boolean {
-  return SECRET_NAME.test(name);
+  return SUSPECT_NAME.test(name);
 }
 
 /** Whether both the name and the value are plainly no secret, as a region or a stage is. */
