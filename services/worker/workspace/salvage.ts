@@ -101,8 +101,8 @@ async function isEmpty(dir: string): Promise<boolean> {
 
 /** Marks the workspace as saved or as kept, and returns the places where the work went. */
 export async function salvage(client: Client, workspace: Workspace): Promise<string[]> {
-  const { runId, repo, env = [], runner, command } = workspace.tag;
-  const masker = new Masker(grantedVariables({ env, runner, command }));
+  const { runId, repo, env = [] } = workspace.tag;
+  const masker = new Masker(grantedVariables({ env }));
   const places = new Set<string>();
   let uploads: Upload[] = [];
   let bytesInHand = 0;

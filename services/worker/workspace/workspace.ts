@@ -5,6 +5,7 @@ import type { Agent } from '../../../shared/config/map-entry.ts';
 import { FileLock } from '../../../shared/support/file-lock.ts';
 import { statsOf } from '../git/raw-path.ts';
 import { repositoryDirOf, shortHash } from '../git/repository.ts';
+import { grantedVariables } from '../process/environment.ts';
 import { removeCopies } from './copies.ts';
 import { removeTree } from './files.ts';
 import { poolOf, Slot } from './pool.ts';
@@ -18,12 +19,12 @@ const TAG_FILE = 'run.json';
 const MAX_SOCKET_PATH = 103;
 
 /** What another worker needs to know to save the work, should this one die. */
-export interface Tag extends Partial<
-  Pick<Agent, 'repo' | 'merge' | 'deliver' | 'actor' | 'env' | 'runner' | 'command'>
-> {
+export interface Tag extends Partial<Pick<Agent, 'repo' | 'merge' | 'deliver' | 'actor'>> {
   runId: string;
   role: string;
   beadId?: string;
+  /** The names of the variables whose values the run masks. */
+  env?: string[];
   /** With `repo`: its place in a pool. */
   slot?: string;
   /** Without `repo`: its files, if they are not in the run's own folder. */
@@ -76,10 +77,11 @@ export class Workspace {
     agent: Agent,
     { runId, beadId }: { runId: string; beadId: string },
   ): Workspace {
-    const { role, repo, merge, deliver, actor, env, runner, command } = agent;
+    const { role, repo, merge, deliver, actor } = agent;
+    const env = Object.keys(grantedVariables(agent));
     const root = join(workDir, runId);
     mkdirSync(root, { recursive: true, mode: 0o700 });
-    const tag: Tag = { runId, beadId, role, repo, merge, deliver, actor, env, runner, command };
+    const tag: Tag = { runId, beadId, role, repo, merge, deliver, actor, env };
     const workspace = new Workspace(root, tag, new FileLock(join(root, 'lock')));
     try {
       workspace.lock.tryTake();
