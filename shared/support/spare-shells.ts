@@ -36,8 +36,9 @@ export interface Ended {
 export interface Called {
   /** Must be read, or the program waits. */
   stdout: Readable;
+  /** Rejects if a stream of input fails. */
   ended: Promise<Ended>;
-  /** Sends SIGTERM to the program and all that it started. */
+  /** Sends SIGTERM to the program and all that it started, and drops the rest of its output. */
   stop: () => void;
 }
 
@@ -103,13 +104,11 @@ class Shell {
     this.#script.write(
       `{ _stderr=$(exec 2>&1 >&4 4>&-\n${steps}\n); } 4>&1; printf '${mark}%d %s\\000' $? "$_stderr"\n`,
     );
-    if (input instanceof Readable) input.pipe(this.#input);
-    else if (!isInline) this.#input.end(input);
-
     this.#hold(true);
     const stdout = new PassThrough();
     let [isRunning, isReusable] = [true, isInline];
-    const ended = this.#relay(mark, stdout).finally(() => {
+    const stopped = new AbortController();
+    const relayed = this.#relay(mark, stdout, stopped.signal).finally(() => {
       isRunning = false;
       stdout.end();
       if (isReusable) this.#rest();
@@ -119,13 +118,19 @@ class Shell {
       if (!isRunning) return;
       isReusable = false;
       signalGroup(this.#child, 'SIGTERM');
-      stdout.resume();
+      stopped.abort();
     };
+    const { promise: ended, resolve, reject } = Promise.withResolvers<Ended>();
+    relayed.then(resolve, reject);
+    if (input instanceof Readable) {
+      // The program is stopped with its input still open, so that it cannot take a part for the whole.
+      input.on('error', reject).on('error', stop).pipe(this.#input);
+    } else if (!isInline) this.#input.end(input);
     return { stdout, ended, stop };
   }
 
   /** Passes on the output before the mark, and reads what follows it. */
-  #relay(mark: string, stdout: PassThrough): Promise<Ended> {
+  #relay(mark: string, stdout: PassThrough, stopped: AbortSignal): Promise<Ended> {
     const [child, output] = [this.#child, this.#output];
     return new Promise((resolve, reject) => {
       let held: Buffer = Buffer.alloc(0);
@@ -140,7 +145,8 @@ class Shell {
         const at = held.indexOf(mark);
         // The end of a chunk may be the start of the mark.
         const certain = at >= 0 ? at : Math.max(0, held.length - mark.length);
-        const hasRoom = certain === 0 || stdout.destroyed || stdout.write(held.subarray(0, certain));
+        const isUnwanted = stdout.destroyed || stopped.aborted;
+        const hasRoom = certain === 0 || isUnwanted || stdout.write(held.subarray(0, certain));
         held = held.subarray(certain);
         if (at < 0 && !hasRoom) output.pause();
         if (at < 0 || held.at(-1) !== 0) return;
@@ -149,6 +155,7 @@ class Shell {
         finish({ status: Number.parseInt(trailer), stderr });
       };
       for (const event of ['drain', 'close']) stdout.on(event, () => output.resume());
+      stopped.addEventListener('abort', () => output.resume());
       child.on('close', onClose).on('error', reject);
       output.on('data', onData);
     });

@@ -63,3 +63,23 @@ test('stopping ends a program whose output nobody reads, and never a later one',
   first.stop();
   expect(String((await second).stdout)).toBe('alive');
 });
+
+test('stopping ends a program whose reader has given up halfway', async () => {
+  const { stdout, ended, stop } = call({ command: ['yes'], cwd: '/', env: { PATH: process.env.PATH } });
+  await stdout[Symbol.asyncIterator]().next();
+  await expect.poll(() => stdout.writableNeedDrain).toBe(true);
+  stop();
+  expect((await ended).status).toBeUndefined();
+});
+
+test('input that breaks off fails the call, and does not pass for the whole', async () => {
+  const input = Readable.from(
+    (function* () {
+      yield 'half';
+      throw new Error('The disk failed.');
+    })(),
+  );
+  const { stdout, ended } = call({ command: ['wc', '-c'], cwd: '/', env: { PATH: process.env.PATH }, input });
+  await expect(ended).rejects.toThrow('The disk failed.');
+  expect(String(await buffer(stdout))).toBe('');
+});
