@@ -20,7 +20,9 @@ export class FileLock {
     unlock(this.fd);
   }
 
+  /** Forgets the descriptor, since the next file that this process opens gets its number. */
   close(): void {
     if (this.#fd !== undefined) closeSync(this.#fd);
+    this.#fd = undefined;
   }
 }

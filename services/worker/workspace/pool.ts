@@ -124,7 +124,7 @@ export class Slot {
   }
 
   release(): void {
-    if (this.#held) this.lock.close();
+    this.lock.close();
     this.#held = false;
   }
 }
