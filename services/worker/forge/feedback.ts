@@ -29,12 +29,14 @@ export async function readRequests(forge: Forge, { number, url }: Pull, sent: st
     ...(await forge.comments(number)).filter(({ text }) => COMMAND.test(text)).map(keyed('comment')),
   ].filter(({ key }) => !sent.includes(key));
 
-  const strangers: string[] = [];
+  const withoutAccess: string[] = [];
   for (const author of unique(fresh.map((each) => each.author)))
-    if (!(await forge.canWrite(author))) strangers.push(author);
+    if (!(await forge.canWrite(author))) withoutAccess.push(author);
 
   const requests: Requests['requests'] = [];
-  for (const { kind, id, key, author, text } of fresh.filter((each) => !strangers.includes(each.author))) {
+  for (const { kind, id, key, author, text } of fresh.filter(
+    (each) => !withoutAccess.includes(each.author),
+  )) {
     const lines = kind === 'review' ? await forge.lineComments(number, id) : [];
     const parts = [
       `Changes requested on ${url}`,
@@ -44,8 +46,8 @@ export async function readRequests(forge: Forge, { number, url }: Pull, sent: st
     const whole = parts.filter(Boolean).join('\n\n').replace(/\r|\0/g, '');
     requests.push({ key, author, text: withCutMarked(whole, MAX_NOTE_BYTES - 100) });
   }
-  const ignored = `Requests from ${oneLine(strangers.join(', '))} are ignored, for lack of write access`;
-  return { requests, remarks: strangers.length > 0 ? [ignored] : [] };
+  const ignored = `Requests from ${oneLine(withoutAccess.join(', '))} are ignored, for lack of write access`;
+  return { requests, remarks: withoutAccess.length > 0 ? [ignored] : [] };
 }
 
 export interface Failures {

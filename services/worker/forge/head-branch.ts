@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import type { PullBranch } from '../../../shared/domain/schemas/pull-requests.ts';
 import type { Change } from '../../../shared/protocol/operations/landing.ts';
 import { beadBranch } from '../git/branch-names.ts';
+import { commitMessage, trailersOf } from '../git/commit-message.ts';
 import { gitFailure, identityOf, type Git } from '../git/git.ts';
 import { commitTree, isAncestor } from '../git/merge.ts';
 import { RemoteOrigin } from '../git/remote-origin.ts';
@@ -80,10 +81,8 @@ export async function revise(
   const parents = (await isAncestor(git, onto, head)) ? [head] : [head, onto];
   if (parents.length === 1 && tree === (await git.text(['rev-parse', `${head}^{tree}`])))
     return { commit: head };
-  const { title, reason, beadId, runId, actor } = change;
-  const message = [`Revise: ${title}`, reason?.trim(), `Bead: ${beadId}\nRun: ${runId}`]
-    .filter(Boolean)
-    .join('\n\n');
+  const { title, reason, actor } = change;
+  const message = commitMessage(`Revise: ${title}`, reason, trailersOf(change));
   return { commit: await commitTree(git.with({ env: identityOf(actor) }), tree, parents, message) };
 }
 

@@ -3,6 +3,7 @@ import type { PullFinding } from '../../../shared/domain/schemas/pull-requests.t
 import type { ForgeJob, ForgeReport } from '../../../shared/protocol/operations/pull-requests.ts';
 import { unique } from '../../../shared/support/lists.ts';
 import { oneLine } from '../../../shared/support/text.ts';
+import { trailersOf } from '../git/commit-message.ts';
 import { isAncestor } from '../git/merge.ts';
 import type { CheckWorkspace } from '../landing/check-workspace.ts';
 import { buildStack } from '../landing/stack.ts';
@@ -10,13 +11,10 @@ import type { Connection } from './connect.ts';
 import { readFailures, readRequests } from './feedback.ts';
 import { ForgeError, type Pull } from './forge.ts';
 import { commitOfRun, HeadBranch, mergeCommits, revise } from './head-branch.ts';
-import { fetchRef } from './remote.ts';
-import { description, revision, signature, withdrawal } from './text.ts';
+import { description, revision, withdrawal, type Delivery } from './text.ts';
 
 /** Gitea takes 255 characters, and GitHub 256. */
 const MAX_TITLE = 250;
-
-type Delivery = NonNullable<ForgeJob['delivery']>;
 
 export interface Guards {
   /** Masks the secrets in what an agent wrote. */
@@ -100,7 +98,7 @@ export class PullRequestJob {
   async #announce(found: Pull | undefined, delivery: Delivery, hasChanged: boolean): Promise<Pull> {
     const { forge, target } = this.connection;
     const { verify } = this.workspace.agent;
-    const { title, beadId, runId } = delivery.change;
+    const { title } = delivery.change;
     this.guards.beforeWrite();
     if (!found) {
       const body = description(delivery, verify);
@@ -112,7 +110,7 @@ export class PullRequestJob {
       });
     }
     const texts = [found.body, ...(await forge.comments(found.number)).map(({ text }) => text)];
-    if (!texts.some((text) => text.includes(signature(beadId, runId))))
+    if (!texts.some((text) => text.includes(trailersOf(delivery.change))))
       await forge.comment(found.number, revision(delivery, hasChanged, verify));
     return forge.get(found.number);
   }
@@ -174,11 +172,11 @@ export class PullRequestJob {
 
   #fetchBase(): Promise<string> {
     const { remote, branch } = this.connection.target;
-    return fetchRef(this.workspace.repository, remote, `refs/heads/${branch}`);
+    return this.workspace.repository.fetchRef(remote, `refs/heads/${branch}`);
   }
 
   /** The forge keeps this ref when the branch is deleted, and no longer moves it after a merge. */
   #fetchHead({ number }: Pull): Promise<string> {
-    return fetchRef(this.workspace.repository, this.connection.target.remote, `refs/pull/${number}/head`);
+    return this.workspace.repository.fetchRef(this.connection.target.remote, `refs/pull/${number}/head`);
   }
 }

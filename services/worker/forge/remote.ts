@@ -1,7 +1,6 @@
 // The remote that pull requests go to, and the branch there that they are against.
 import { RouseError } from '../../../shared/support/errors.ts';
 import { checkBranchName } from '../git/branch-names.ts';
-import { resolveAll } from '../git/origin.ts';
 import type { Repository } from '../git/repository.ts';
 import { findBase, type Base } from '../landing/base.ts';
 
@@ -16,7 +15,7 @@ export async function findTarget(repository: Repository, stated?: string): Promi
   const name = stated ?? (await findBase(repository)).base?.name;
   if (name === undefined)
     throw new RouseError('unavailable', 'The repository has no branch for a pull request to be against.');
-  checkBranchName(name);
+  checkBranchName('base', name);
   const [, remote = '', branch = ''] = /^([^/]+)\/(.+)$/.exec(name) ?? [];
   if (isRemote(remote)) return { remote, branch };
   if (isRemote('origin')) return { remote: 'origin', branch: name };
@@ -26,15 +25,8 @@ export async function findTarget(repository: Repository, stated?: string): Promi
   );
 }
 
-/** Fetches one ref of the remote into Rouse's store, and returns its commit. */
-export async function fetchRef(repository: Repository, remote: string, ref: string): Promise<string> {
-  const copy = `refs/remotes/${remote}/${ref.replace(/^refs\/(?:heads\/)?/, '')}`;
-  await repository.fetch(remote, [`+${ref}:${copy}`]);
-  return (await resolveAll(repository.git, [copy]))[0] as string;
-}
-
 /** Always the remote's branch. The user's own may lack what the forge has merged, or hold commits that are not public. */
 export async function findForgeBase(repository: Repository, stated?: string): Promise<Base> {
   const { remote, branch } = await findTarget(repository, stated);
-  return { name: `${remote}/${branch}`, commit: await fetchRef(repository, remote, `refs/heads/${branch}`) };
+  return { name: `${remote}/${branch}`, commit: await repository.fetchRef(remote, `refs/heads/${branch}`) };
 }

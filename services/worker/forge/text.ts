@@ -2,14 +2,12 @@
 import { spendText } from '../../../shared/domain/spend.ts';
 import type { ForgeJob } from '../../../shared/protocol/operations/pull-requests.ts';
 import { plural, withCutMarked } from '../../../shared/support/text.ts';
+import { trailersOf } from '../git/commit-message.ts';
 
 /** GitHub takes 65,536 characters. */
 const MAX_SUMMARY = 30_000;
 
-type Delivery = NonNullable<ForgeJob['delivery']>;
-
-/** Each text ends with this, so that a job which is done again finds what it has already written. */
-export const signature = (beadId: string, runId: string): string => `Bead: ${beadId}\nRun: ${runId}`;
+export type Delivery = NonNullable<ForgeJob['delivery']>;
 
 function summary({ change, spend }: Delivery, verify?: string[]): string[] {
   const facts = [
@@ -24,19 +22,17 @@ function summary({ change, spend }: Delivery, verify?: string[]): string[] {
 }
 
 export function description(delivery: Delivery, verify?: string[]): string {
-  const { beadId, runId } = delivery.change;
   const advice =
     'To send this back to its agent, request changes, or start a comment with `/rouse`. That takes write access.';
-  return [...summary(delivery, verify), advice, signature(beadId, runId)].join('\n\n');
+  return [...summary(delivery, verify), advice, trailersOf(delivery.change)].join('\n\n');
 }
 
 /** It never starts with the agent's own words, which could otherwise pass for a person's `/rouse`. */
 export function revision(delivery: Delivery, hasChanged: boolean, verify?: string[]): string {
-  const { beadId, runId } = delivery.change;
   const opening = hasChanged
     ? 'The agent has revised this.'
     : 'The agent has looked again, and changed nothing.';
-  return [opening, ...summary(delivery, verify), signature(beadId, runId)].join('\n\n');
+  return [opening, ...summary(delivery, verify), trailersOf(delivery.change)].join('\n\n');
 }
 
 export function withdrawal(beadId: string): string {

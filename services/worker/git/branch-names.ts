@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
 import { RouseError } from '../../../shared/support/errors.ts';
+import { sha256 } from '../../../shared/support/ids.ts';
 
 /** A ref is a file, whose name with `.lock` must fit in 255 bytes. */
 const MAX_NAME = 200;
@@ -16,12 +16,12 @@ export function beadBranch(beadId: string): string {
   const name = beadId.replace(/[^\w.-]|^\.|\.(?=\.|$|lock$)/gu, (character) =>
     Buffer.from(character).toString('hex').replace(/../g, '%$&'),
   );
-  return `${BEAD_BRANCHES}${name.length > MAX_NAME ? createHash('sha256').update(beadId).digest('hex') : name}`;
+  return `${BEAD_BRANCHES}${name.length > MAX_NAME ? sha256(beadId) : name}`;
 }
 
 /** The rules of `git check-ref-format --branch`, without starting git. */
-export function checkBranchName(name: string): void {
+export function checkBranchName(field: 'merge' | 'base', name: string): void {
   if (/^(?:HEAD|@|)$|^[-/.]|[ \p{Cc}~^:?*[\\]|\.\.|@\{|\/[/.]|\.lock(?:\/|$)|[/.]$/u.test(name)) {
-    throw new RouseError('invalid', `merge must be the name of a branch, but is ${JSON.stringify(name)}`);
+    throw new RouseError('invalid', `${field} must be the name of a branch, but is ${JSON.stringify(name)}`);
   }
 }

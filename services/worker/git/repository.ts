@@ -1,7 +1,7 @@
-import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, statSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { sha256 } from '../../../shared/support/ids.ts';
 import { isUrl } from '../../../shared/support/text.ts';
 import { HOUR } from '../../../shared/support/time.ts';
 import type { Environment } from '../../../shared/support/spare-shells.ts';
@@ -37,7 +37,7 @@ export interface RepositoryOptions {
 }
 
 export function shortHash(value: unknown): string {
-  return createHash('sha256').update(JSON.stringify(value)).digest('hex').slice(0, 12);
+  return sha256(JSON.stringify(value)).slice(0, 12);
 }
 
 /** The path of a repository on this host. Undefined for any other. */
@@ -163,6 +163,13 @@ export class Repository {
   /** Fetches from one of the user's remotes into the store's refs. The user's repository is not written. */
   fetch(remote: string, refspecs: string[]): Promise<void> {
     return fetchInto(this.git, remote, refspecs);
+  }
+
+  /** Like `fetch`, for one ref. Returns its commit. */
+  async fetchRef(remote: string, ref: string): Promise<string> {
+    const copy = `refs/remotes/${remote}/${ref.replace(/^refs\/(?:heads\/)?/, '')}`;
+    await this.fetch(remote, [`+${ref}:${copy}`]);
+    return (await resolveAll(this.git, [copy]))[0] as string;
   }
 
   /** The tags and the remotes' trunks, which version and lint tools ask for, as a `packed-refs` file. */

@@ -4,7 +4,6 @@ import { unique } from '../../../shared/support/lists.ts';
 import { oneLine } from '../../../shared/support/text.ts';
 import { checkBranchName } from '../git/branch-names.ts';
 import type { Git } from '../git/git.ts';
-import { resolveAll } from '../git/origin.ts';
 import type { Repository } from '../git/repository.ts';
 
 export interface Base {
@@ -42,9 +41,7 @@ async function onRemote(repository: Repository, name: string): Promise<string> {
       'unavailable',
       `"base" is ${name}, but the repository has no such branch or remote.`,
     );
-  const ref = `refs/remotes/${name}`;
-  await repository.fetch(remote, [`+refs/heads/${branch}:${ref}`]);
-  return (await resolveAll(repository.git, [ref]))[0] as string;
+  return repository.fetchRef(remote, `refs/heads/${branch}`);
 }
 
 /**
@@ -56,7 +53,7 @@ export async function findBase(
   stated?: string,
   beside?: string,
 ): Promise<{ base?: Base; tip?: string }> {
-  if (stated !== undefined) checkBranchName(stated);
+  if (stated !== undefined) checkBranchName('base', stated);
   const names = stated === undefined ? await usualNames(repository) : [stated];
   const tips = await repository.tips([...names, ...(beside === undefined ? [] : [beside])]);
   const tip = tips[names.length];

@@ -98,7 +98,7 @@ async function mergeBase(
 /** Makes the merge branch if it is missing, brings it up to date with `base` if it can, and says where it then stands. */
 export async function followBase(workspace: CheckWorkspace, branch: string, client: Client): Promise<Survey> {
   const { repository, agent, git } = workspace;
-  checkBranchName(branch);
+  checkBranchName('merge', branch);
   // Any other branch is the user's own, and is its own base.
   const follows = branch.startsWith('rouse/') && agent.base !== branch;
   const recordBase = (base: Base): Promise<Following> =>

@@ -1,8 +1,8 @@
 // Puts submissions on top of the merge branch's tip, one commit for each bead.
 import type { Placement, Work } from '../../../shared/domain/schemas/landing.ts';
 import type { Change } from '../../../shared/protocol/operations/landing.ts';
-import { oneLine } from '../../../shared/support/text.ts';
 import { beadBranch } from '../git/branch-names.ts';
+import { commitMessage, trailersOf } from '../git/commit-message.ts';
 import { identityOf, type Git } from '../git/git.ts';
 import { commitTree, isAncestor } from '../git/merge.ts';
 import type { CheckWorkspace } from './check-workspace.ts';
@@ -40,10 +40,8 @@ function commitFor(
   parent: string,
 ): Promise<string> {
   const env = { ...identityOf(actor), GIT_AUTHOR_DATE: submittedAt, GIT_COMMITTER_DATE: submittedAt };
-  const [subject, trailer] = reverts ? [`Revert: ${title}`, 'Reverts'] : [title, 'Bead'];
-  const message = [oneLine(subject, 500), reason?.trim(), `${trailer}: ${beadId}\nRun: ${runId}`]
-    .filter(Boolean)
-    .join('\n\n');
+  const trailers = trailersOf({ beadId, runId }, reverts ? 'Reverts' : 'Bead');
+  const message = commitMessage(reverts ? `Revert: ${title}` : title, reason, trailers);
   return commitTree(git.with({ env }), tree, [parent], message);
 }
 

@@ -2,15 +2,12 @@
 export class Tail {
   readonly #chunks: string[] = [];
   #held = 0;
-  /** How many characters it has been given. */
-  total = 0;
 
   constructor(private readonly size: number) {}
 
   add(text: string): void {
     this.#chunks.push(text);
     this.#held += text.length;
-    this.total += text.length;
     while (this.#held - (this.#chunks[0]?.length ?? 0) >= this.size)
       this.#held -= this.#chunks.shift()?.length ?? 0;
   }

@@ -66,7 +66,7 @@ export class AgentRun {
     // What fails because Rouse has stopped it is no fault of the agent's.
     if (reason && ending.kind === 'failed') ending = { kind: this.#isFinished ? 'finished' : 'interrupted' };
     try {
-      await this.#reporter.close();
+      await this.#reporter.flush();
       await this.leases.client.recordEnding({ runId: this.spec.runId, ending: { ...ending, ...lastWords } });
       return { ...ending, ...lastWords };
     } catch {

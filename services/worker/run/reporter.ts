@@ -122,11 +122,6 @@ export class Reporter {
     return sent;
   }
 
-  /** The last flush. */
-  close(): Promise<void> {
-    return this.flush();
-  }
-
   #masked(event: { text: string; name?: string }): { text: string; name?: string } {
     const { text, name } = event;
     return { text: this.masker.text(text), ...(name !== undefined && { name: this.masker.text(name) }) };

@@ -7,7 +7,6 @@ import manifest from '../../../package.json' with { type: 'json' };
 import type { Failure } from '../../../shared/domain/failure.ts';
 import { messageOf } from '../../../shared/support/errors.ts';
 import { withTimeout } from '../../../shared/support/loop.ts';
-import { tryJson } from '../../../shared/support/text.ts';
 import { MINUTE } from '../../../shared/support/time.ts';
 import type { Exit } from '../process/program.ts';
 import { acpProgram } from './acp-programs.ts';
@@ -15,7 +14,7 @@ import { AcpTranscript } from './acp-transcript.ts';
 import { AcpUsage } from './acp-usage.ts';
 import { failed, paused, reported, unanswered } from './failure.ts';
 import { cwdOf } from './folders.ts';
-import { inputText, listOf } from './reply.ts';
+import { inputText, listOf, parseAs } from './reply.ts';
 import type { Channel, Conversation, Note, Reading, RunSpec, Runner } from './runner.ts';
 
 /** Tools of other kinds include the user's MCP servers, which can act far outside the run. */
@@ -80,7 +79,7 @@ class AcpConversation implements Conversation {
   }
 
   read(line: string): 'fragment' | undefined {
-    const message = rpcMessage.safeParse(tryJson(line)).data;
+    const message = parseAs(rpcMessage, line);
     if (message) this.#incoming?.enqueue(message as Acp.AnyMessage);
     return chunk.safeParse(message).success ? 'fragment' : undefined;
   }

@@ -1,15 +1,12 @@
 import { z } from 'zod';
+import { tryJson } from '../../../shared/support/text.ts';
 
 /** A count of tokens that a program may leave out. */
 export const tokenCount = z.number().catch(0);
 
 /** The value that `text` holds, if it is JSON of this shape. */
 export function parseAs<T>(schema: z.ZodType<T>, text: string): T | undefined {
-  try {
-    return schema.safeParse(JSON.parse(text)).data;
-  } catch {
-    return undefined;
-  }
+  return schema.safeParse(tryJson(text)).data;
 }
 
 /** A list, without the items of other shapes, such as kinds that a newer program adds. */

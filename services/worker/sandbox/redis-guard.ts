@@ -6,7 +6,7 @@ import { SandboxError } from './error.ts';
 const guarded = new Set<string>();
 
 /** Asks the server itself, since one that has no password also takes a client that gives one. */
-async function takesStrangers(url: URL): Promise<boolean> {
+async function needsNoPassword(url: URL): Promise<boolean> {
   const { Redis } = await import('ioredis');
   const redis = new Redis(`${url.protocol}//${url.host}`, {
     lazyConnect: true,
@@ -40,7 +40,7 @@ async function isListed({ hostname, port }: URL, hosts: string[]): Promise<boole
 export async function requireGuardedRedis(redisUrl: string | undefined, hosts?: string[]): Promise<void> {
   if (!redisUrl || redisUrl.startsWith('/')) return;
   const url = new URL(redisUrl);
-  if (guarded.has(url.href) || (hosts && !(await isListed(url, hosts))) || !(await takesStrangers(url)))
+  if (guarded.has(url.href) || (hosts && !(await isListed(url, hosts))) || !(await needsNoPassword(url)))
     return;
   throw new SandboxError(
     `Confined agents could reach Redis at ${withoutCredentials(redisUrl)}, which asks for no password`,

@@ -175,7 +175,7 @@ export class Checkout implements Place {
     await removeCopies(this.dir, this.copies.splice(0));
     // What it did to tracked files and to `.git` is undone: it would pass for an agent's work.
     const gitDirs = ['.git', ...(await this.tree.submodulePaths()).map((path) => `${path}/.git`)];
-    this.#snapshot = await Snapshot.take(slot.root, dir, (await this.tree.inspect(gitDirs)).strangers);
+    this.#snapshot = await Snapshot.take(slot.root, dir, (await this.tree.inspect(gitDirs)).strays);
     await this.#fill(commit);
     slot.update({ fingerprint, setupAt: verdict.passed ? commit : undefined });
     return verdict;

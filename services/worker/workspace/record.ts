@@ -19,7 +19,7 @@ export function writeRecord(file: string, format: number, record: object): void 
 /** Undefined if it is missing, damaged or in another format. */
 export function readRecord<T>(file: string, formats: number[]): T | undefined {
   const lines = readIfThere(file)?.toString().split('\n') ?? [];
-  const last = lines.findLast((line) => tryJson(line) !== undefined) ?? '';
-  const { format = 0, ...record } = (tryJson(last) ?? {}) as { format?: number };
+  const last = lines.reverse().values().map(tryJson).find(Boolean);
+  const { format = 0, ...record } = (last ?? {}) as { format?: number };
   return formats.includes(format) ? (record as T) : undefined;
 }

@@ -6,6 +6,7 @@ import { IGNORED_FILES } from '../../../shared/domain/run.ts';
 import type { Lease } from '../../../shared/protocol/lease-keeper.ts';
 import { RouseError } from '../../../shared/support/errors.ts';
 import { oneLine } from '../../../shared/support/text.ts';
+import { trailersOf } from '../git/commit-message.ts';
 import { fromRaw, toRaw } from '../git/raw-path.ts';
 import type { Repository } from '../git/repository.ts';
 import { underLease } from '../process/program.ts';
@@ -110,7 +111,7 @@ export class RunCheckout {
 
   /** Commits what the agent left, and publishes nothing. `hooks`: the work is meant to land, so the hook runs. */
   async commit(bead: Bead, { hooks }: { hooks: boolean }): Promise<Saved> {
-    const message = `${oneLine(bead.title)}\n\nBead: ${bead.id}\nRun: ${this.options.spec.runId}`;
+    const message = `${oneLine(bead.title)}\n\n${trailersOf(this.options.spec)}`;
     const committed = await this.started.work.commit(message, { hooks });
     return { ...committed, failure: this.#failureOf(committed) };
   }

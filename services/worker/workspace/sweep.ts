@@ -7,7 +7,7 @@ import { removeTree } from './files.ts';
 
 export interface Inspection {
   /** What does not belong. */
-  strangers: string[];
+  strays: string[];
   /** Tracked files that changed in the second in which git wrote them. It compares whole seconds, and so misses them. */
   touched: string[];
   /** Tracked files may have changed unseen: in a folder that could not be read, or in one that is kept whole. */
@@ -41,7 +41,7 @@ export class Contents {
   /** Follows no link. On its way it gives the folders that belong the permissions `mode`. */
   async inspect(dir: string, mode: number): Promise<Inspection> {
     const pace = new Pace();
-    const found: Inspection = { strangers: [], touched: [], isDoubtful: this.#overlaps };
+    const found: Inspection = { strays: [], touched: [], isDoubtful: this.#overlaps };
     const pending = [''];
     for (let prefix = pending.pop(); prefix !== undefined; prefix = pending.pop()) {
       const folder = under(dir, prefix);
@@ -56,7 +56,7 @@ export class Contents {
         const path = prefix + entry.name;
         const isTracked = this.#entries.get(path);
         if (entry.isDirectory() && this.#folders.has(path)) pending.push(`${path}/`);
-        else if (isTracked === undefined) found.strangers.push(path);
+        else if (isTracked === undefined) found.strays.push(path);
         else if (isTracked && isRecent && lstatSync(under(dir, path)).ctimeMs > this.#writtenAt)
           found.touched.push(path);
       }

@@ -77,7 +77,7 @@ export class WorkTree {
     const isNew = !existsSync(this.index);
     const [found, seenByGit] = await Promise.all([this.inspect(kept), this.#touched()]);
     const touched = unique([...found.touched, ...seenByGit]);
-    await removeAll(this.dir, found.strangers);
+    await removeAll(this.dir, found.strays);
     await removeAll(
       this.dir,
       touched.filter((path) => hasRealParents(this.dir, path)),
