@@ -4,8 +4,8 @@ import type { Client } from '../../shared/protocol/client.ts';
 import { messageOf, RouseError } from '../../shared/support/errors.ts';
 import { unique } from '../../shared/support/lists.ts';
 import type { CommandContext } from '../connect.ts';
-import { fail, inline, print, printLines, printMessage, printResult } from '../output/print.ts';
 import { printInbox } from '../output/inbox.ts';
+import { fail, inline, print, printLines, printMessage, printResult } from '../output/print.ts';
 import { clientAction, define, priority, several, wholeNumber, type Flags } from './define.ts';
 
 async function why({ client }: CommandContext, flags: Flags, id: string): Promise<void> {

@@ -1,8 +1,8 @@
 import { realpathSync } from 'node:fs';
 import { dirname, relative } from 'node:path';
 import type { Command } from 'commander';
+import { fateOf, shownIds } from '../../services/api/shown-plan.ts';
 import type { Snapshot } from '../../shared/domain/bead.ts';
-import { fateOf, shownIds } from '../../shared/reports/plan.ts';
 import type { LooseEdge } from '../../shared/domain/schemas/beads.ts';
 import { plural } from '../../shared/support/text.ts';
 import type { CommandContext } from '../connect.ts';

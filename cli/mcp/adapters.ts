@@ -1,10 +1,10 @@
 // The operations that an assistant, like a command, takes in another form than the ledger service's own.
 import { z } from 'zod';
+import { fateOf, shownIds } from '../../services/api/shown-plan.ts';
 import { eventText } from '../../services/ledger/scheduling/transcript-text.ts';
 import { name } from '../../shared/domain/schemas/common.ts';
 import { CATALOG, type OperationName } from '../../shared/protocol/catalog.ts';
 import type { Client } from '../../shared/protocol/client.ts';
-import { fateOf, shownIds } from '../../shared/reports/plan.ts';
 import { RouseError } from '../../shared/support/errors.ts';
 import { parsePlan } from '../formats/plan.ts';
 import { withPresentDistance } from '../output/landing.ts';

@@ -1,6 +1,6 @@
 // A version stands for the state that a person saw. An action that names one is refused if that state has changed.
-import type { Pause } from '../domain/schemas/fleet.ts';
 import type { Planned } from '../domain/schemas/beads.ts';
+import type { Pause } from '../domain/schemas/fleet.ts';
 import { openQuestions } from '../domain/thread.ts';
 import type { RoleState } from '../store/roles.ts';
 import type { Store } from '../store/store.ts';

@@ -1,7 +1,6 @@
 import type { FastifyRequest } from 'fastify';
 import type { Planned } from '../../../shared/domain/schemas/beads.ts';
 import { nextRunOf } from '../../../shared/reports/money.ts';
-import { fateOf, shownIds } from '../../../shared/reports/plan.ts';
 import { planVersion } from '../../../shared/reports/versions.ts';
 import { RouseError } from '../../../shared/support/errors.ts';
 import { sha256 } from '../../../shared/support/ids.ts';
@@ -10,6 +9,7 @@ import { unique } from '../../../shared/support/lists.ts';
 import { cardOf } from '../cards.ts';
 import { ProblemError } from '../errors.ts';
 import { pastedPlan, plan, planToApply, type PastedPlan, type Plan } from '../schemas/plans.ts';
+import { fateOf, shownIds } from '../shown-plan.ts';
 import { answers, type Routes } from './routes.ts';
 
 const tags = ['Plans'];

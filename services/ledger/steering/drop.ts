@@ -1,8 +1,8 @@
+import { parentOf, type Bead } from '../../../shared/domain/bead.ts';
+import { isLive } from '../../../shared/domain/run.ts';
 import type { Input, Output } from '../../../shared/protocol/catalog.ts';
 import type { Caller } from '../../../shared/protocol/client.ts';
 import { droppingOf } from '../../../shared/reports/dropping.ts';
-import { isLive } from '../../../shared/domain/run.ts';
-import { parentOf, type Bead } from '../../../shared/domain/bead.ts';
 import { requireBead } from '../../../shared/store/view/view.ts';
 import { cancelSubmission } from '../landing/steering.ts';
 import { requireAsSeen } from '../operations/expected.ts';

@@ -1,5 +1,5 @@
 // How a plan's beads are shown, by `rouse plan` and by the API.
-import type { Planned } from '../domain/schemas/beads.ts';
+import type { Planned } from '../../shared/domain/schemas/beads.ts';
 
 export function fateOf({ existing, ticked, item }: Planned): 'new' | 'existing' | 'done' {
   return existing && !ticked ? 'existing' : item.done ? 'done' : 'new';
