@@ -55,7 +55,7 @@ export function callsOn({ closed, open, ready, dir }: Subjects): Call[] {
     ...['pause', 'resume'].map((name) => call(name)),
     ...['diff', 'approve', 'revert', 'cancel', 'retry'].map((name) => refused(name, largest)),
     refused('reject', largest, 'No'),
-    refused('init'),
+    call('init'),
     ...['sim', 'dispatch'].map((name, index) => ({
       args: [name],
       input: `WAKE dev ${ready[index] ?? ''}\n`,

@@ -97,13 +97,15 @@ async function routes(project: Project, beadId: string, pid: number, server: str
   await api.ready();
   const { items } = (await api.get(`/api/runs?beadId=${beadId}`)) as { items: [Run] };
   const [run] = items;
+  const { artifacts } = (await api.get(`/api/runs/${run.id}/evidence`)) as Pick<Run, 'artifacts'>;
+  const [largest] = artifacts.toSorted((a, b) => b.sizeBytes - a.sizeBytes);
   type Described = { get?: { parameters?: { name: string; schema: { maximum?: number } }[] } };
   const { paths: described } = (await api.get('/docs/json')) as { paths: Record<string, Described> };
   const paths = Object.entries(described).flatMap(([pattern, { get }]) => {
     const path = pattern
       .replace('{id}', pattern.startsWith('/api/runs') ? run.id : beadId)
       .replace('{role}', 'dev')
-      .replace('{sha256}', run.artifacts[1]?.sha256 ?? '');
+      .replace('{sha256}', largest?.sha256 ?? '');
     const most = get?.parameters?.find(({ name }) => name === 'limit')?.schema.maximum;
     return get ? [path, ...(most ? [`${path}?limit=${most}`] : [])] : [];
   });

@@ -29,6 +29,10 @@ test('beside a running fleet and a verify, pruning keeps its log short and gives
   // More than one page of them.
   const listed = (await project.json(['runs', '-n', '250'])).map(({ beadId }: { beadId: string }) => beadId);
   expect(listed).toEqual(ids.toReversed());
+  const all = ['bd', 'list', '--all', '--limit', '0'];
+  const everyId = (await project.json(all)).map(({ id }: { id: string }) => id);
+  expect(everyId).toEqual(expect.arrayContaining(ids));
+  expect((await project.ok(all)).split('\n')).toHaveLength(everyId.length);
   expect((await project.ok(['runs'])).split('\n')).toHaveLength(254);
 
   const up = project.start(['up']);

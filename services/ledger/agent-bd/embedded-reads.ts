@@ -3,11 +3,13 @@ import type { Bead, Comment } from '../../../shared/domain/bead.ts';
 import { statusOf } from '../../../shared/reports/status.ts';
 import type { Filter } from '../../../shared/store/view/view.ts';
 import { RouseError } from '../../../shared/support/errors.ts';
-import { list, memories, prime, show } from '../operations/reading.ts';
+import { chunks } from '../../../shared/support/lists.ts';
+import { listIds, listPage, memories, prime, show } from '../operations/reading.ts';
 import type { Call, Printed } from './call.ts';
 import type { Read } from './grammar.ts';
 
 const DEFAULT_LIMIT = 50;
+const BEADS_PER_PAGE = 200;
 const PASSAGES = ['description', 'design', 'acceptance_criteria', 'notes', 'close_reason'];
 
 function lineOf({ id, status, priority, issue_type: type, labels, assignee, title }: Bead): string {
@@ -34,10 +36,26 @@ async function named(call: Call): Promise<[Bead, ...Bead[]]> {
   return standings.map(({ bead }) => bead) as [Bead, ...Bead[]];
 }
 
+/** A long list is held only as its text, and a page at a time as beads. */
+function textOfList(call: Call, ids: string[]): string {
+  const isJson = call.flags.has('json');
+  const pages = call.store.db.snapshot(() =>
+    Array.from(chunks(ids, BEADS_PER_PAGE), (some) => {
+      const beads = listPage(call.store, { ids: some }).map(({ bead }) => bead);
+      // Without the lines of the array's brackets.
+      return isJson ? JSON.stringify(beads, undefined, 2).slice(2, -2) : beads.map(lineOf).join('\n');
+    }),
+  );
+  const filled = pages.filter(Boolean);
+  // Joined once, since adding to the result would copy all of it again.
+  const parts = filled.flatMap((page, index) => (index === 0 ? page : [isJson ? ',\n' : '\n', page]));
+  return (isJson ? ['[\n', ...parts, '\n]\n'] : [...parts, '\n']).join('');
+}
+
 async function listing(call: Call, filter: Filter): Promise<Printed> {
   const limit = Number(call.flag('limit') ?? DEFAULT_LIMIT);
   if (!Number.isInteger(limit) || limit < 0) throw new RouseError('invalid', '--limit needs a whole number.');
-  const found = await list(call.store, {
+  const found = await listIds(call.store, {
     labels: call.list('label'),
     assignee: call.flag('unassigned') ? '' : call.flag('assignee'),
     type: call.flag('type'),
@@ -46,9 +64,10 @@ async function listing(call: Call, filter: Filter): Promise<Printed> {
     ...filter,
     limit: limit ? limit + 1 : undefined,
   });
-  const beads = found.slice(0, limit || undefined).map(({ bead }) => bead);
-  const stderr = beads.length < found.length ? `These are the first ${limit}. '--limit 0' lists all.\n` : '';
-  return { ...call.print(beads, beads.length > 0 ? beads.map(lineOf) : 'No issues found.'), stderr };
+  const shown = found.slice(0, limit || undefined);
+  if (shown.length === 0) return call.print([], 'No issues found.');
+  const stderr = shown.length < found.length ? `These are the first ${limit}. '--limit 0' lists all.\n` : '';
+  return { status: 0, stdout: textOfList(call, shown), stderr };
 }
 
 export const EMBEDDED_READS: Record<Read, (call: Call) => Promise<Printed>> = {
