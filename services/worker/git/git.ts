@@ -1,7 +1,7 @@
 import type { Readable } from 'node:stream';
 import { RouseError } from '../../../shared/support/errors.ts';
-import { withoutCredentials } from '../../../shared/support/text.ts';
 import { call, NOT_FOUND, type Environment, type Input } from '../../../shared/support/spare-shells.ts';
+import { withoutCredentials } from '../../../shared/support/text.ts';
 
 const DEADLINE_MINUTES = 10;
 

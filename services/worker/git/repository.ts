@@ -2,9 +2,9 @@ import { existsSync, mkdirSync, readdirSync, statSync, writeFileSync } from 'nod
 import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { sha256 } from '../../../shared/support/ids.ts';
+import type { Environment } from '../../../shared/support/spare-shells.ts';
 import { isUrl } from '../../../shared/support/text.ts';
 import { HOUR } from '../../../shared/support/time.ts';
-import type { Environment } from '../../../shared/support/spare-shells.ts';
 import { refOnForge } from './branch-names.ts';
 import { fetchInto } from './fetch.ts';
 import { readIfThere, writeGitDir, type GitFiles } from './git-dir.ts';
