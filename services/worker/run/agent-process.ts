@@ -133,7 +133,8 @@ export class AgentProcess {
     this.reply = masker.text(reply);
     const most = isModel(this.#spec.agent) ? MAX_FINAL_TEXT : MAX_FINAL_OUTPUT;
     this.lastWords = { text: text ? clip(masker.text(text), most) : undefined, usage };
-    return this.#failureOf(ended);
+    // A script that exits 0 on being stopped has not succeeded. A stop that comes after its end changes nothing.
+    return (await this.#failureOf(ended)) ?? (ended.aborted ? failed('The agent was stopped.') : undefined);
   }
 
   async #converse(sandbox: Sandbox | undefined): Promise<Ended> {
@@ -209,7 +210,6 @@ export class AgentProcess {
     if (retrying?.pause) return retrying;
     if (exit.timedOut && !failure?.pause)
       return failed(`The agent timed out after ${spec.timeoutSeconds} s.`);
-    // A script that exits 0 on being stopped has not succeeded.
-    return failure ?? (lease.reason ? failed('The agent was stopped.') : undefined);
+    return failure;
   }
 }

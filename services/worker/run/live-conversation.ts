@@ -40,6 +40,8 @@ export interface Ended extends Reading {
   usage?: Usage;
   /** `stop` cut it short. */
   stopped: boolean;
+  /** The signal had aborted by the time the program ended. */
+  aborted: boolean;
 }
 
 /** One process of an agent's program, joined to its runner: events come out, notes go in, and it can be stopped. */
@@ -76,6 +78,7 @@ export class LiveConversation {
     const speaks = conversation.read !== undefined;
     let exit: Exit = { status: -1, stdout: '', stderr: '', timedOut: false };
     let reading: Reading;
+    let aborted: boolean;
     try {
       this.#program = await startIn(this.options.sandbox, {
         ...this.#processOptions(runner.launch(spec).command),
@@ -88,6 +91,7 @@ export class LiveConversation {
       for (const line of this.#unsent.splice(0)) this.#program.stdin?.write(line);
       if (this.#stopped) this.#program.stop();
       exit = await this.#program.ended;
+      ({ aborted } = this.options.signal);
     } finally {
       clearTimeout(this.#exitTimer);
       // A program that had said all it had to say has not failed by lingering.
@@ -104,6 +108,7 @@ export class LiveConversation {
       ...reading,
       exit,
       stopped: this.#stopped,
+      aborted,
       usage: usage && killed ? { ...usage, estimated: true } : usage,
     };
   }

@@ -43,7 +43,7 @@ export async function saveWork(
   isMeantToLand: boolean,
 ): Promise<{ commit: string; failure?: Failure }> {
   const { runId, agent } = spec;
-  const committed = await checkout.commit(bead, { hooks: isMeantToLand && !lease.reason });
+  const committed = await checkout.commit(bead, { hooks: isMeantToLand });
   const workOf = ({ commit, base, changed }: Saved): { commit: string; base: string; changed: boolean } => ({
     commit,
     base,
@@ -54,6 +54,9 @@ export async function saveWork(
   if (submits) {
     await reporter.flush();
     await client.recordEnding({ runId, ending: { kind: 'finished' } });
+  } else if (lease.reason) {
+    // Rouse has stopped this run, so a crash from here on must not cost the bead an attempt.
+    await client.recordEnding({ runId, ending: { kind: 'interrupted' } });
   }
 
   let saved: Saved;
