@@ -1,10 +1,10 @@
 import { realpathSync } from 'node:fs';
 import { dirname, relative } from 'node:path';
 import type { Command } from 'commander';
-import { fateOf, shownIds } from '../../services/api/shown-plan.ts';
+import { notesOf, planRows } from '../../services/api/shown-plan.ts';
 import type { Snapshot } from '../../shared/domain/bead.ts';
 import type { LooseEdge } from '../../shared/domain/schemas/beads.ts';
-import { plural } from '../../shared/support/text.ts';
+import { plural, shellWord } from '../../shared/support/text.ts';
 import type { CommandContext } from '../connect.ts';
 import { printResult, printMessage } from '../output/print.ts';
 import { printTable } from '../output/table.ts';
@@ -81,14 +81,7 @@ async function plan(
   const name = file === '-' ? sourceOf(file) : relative(dirname(paths.stateDir), realpathSync(file));
   const items = parsePlan(text, sourceOf(file), file === '-' ? undefined : name);
   const planned = await client.plan({ name, items, dryRun: flags.dryRun });
-  const shown = shownIds(planned, flags.dryRun);
-  const beads = planned.map((each) => ({
-    id: shown(each.id),
-    title: each.item.title,
-    labels: each.item.labels,
-    plan: fateOf(each),
-    dependsOn: each.dependsOn.map(shown),
-  }));
+  const beads = planRows(planned, flags.dryRun);
   await printResult(flags, beads, () =>
     printTable(
       ['ID', 'PLAN', 'LABELS', 'TITLE'],
@@ -100,7 +93,7 @@ async function plan(
       ]),
     ),
   );
-  for (const note of items.flatMap(({ notes = [] }) => notes)) printMessage(note);
+  for (const note of notesOf(planned)) printMessage(note);
   const added = planned.filter(({ existing }) => !existing).length;
   printMessage(
     `${flags.dryRun ? 'Would add' : 'Added'} ${plural(added, 'bead')}; ${planned.length - added} already there.`,
@@ -112,7 +105,7 @@ async function plan(
     );
   for (const { id, item, differs } of planned.filter((each) => each.differs.length > 0))
     printMessage(
-      `Line ${item.line} gives ${differs.join(' and ')}, but ${id} stays as it is. See: rouse show ${id}`,
+      `Line ${item.line} gives ${differs.join(' and ')}, but ${id} stays as it is. See: rouse show ${shellWord(id)}`,
     );
 }
 

@@ -1,6 +1,6 @@
 // The operations that an assistant, like a command, takes in another form than the ledger service's own.
 import { z } from 'zod';
-import { fateOf, shownIds } from '../../services/api/shown-plan.ts';
+import { planRows } from '../../services/api/shown-plan.ts';
 import { eventText } from '../../services/ledger/scheduling/transcript-text.ts';
 import { name } from '../../shared/domain/schemas/common.ts';
 import { CATALOG, type OperationName } from '../../shared/protocol/catalog.ts';
@@ -33,17 +33,14 @@ const plan = adapter(
     dryRun: z.boolean().optional().describe('Give the graph, and change nothing'),
   }),
   async (client, { name: source, markdown, dryRun }) => {
-    const planned = await client.plan({ name: source, items: parsePlan(markdown, source), dryRun });
-    const shown = shownIds(planned, dryRun);
-    return planned.map((each) => {
-      const {
-        id,
-        item: { title, labels },
-        dependsOn,
-        differs,
-      } = each;
-      return { id: shown(id), title, labels, plan: fateOf(each), dependsOn: dependsOn.map(shown), differs };
-    });
+    // A path such as specs/shop/tasks.md says how the plan is read, and leads its agents to the documents beside it.
+    const items = parsePlan(markdown, source, /\.md$/i.test(source) ? source : undefined);
+    const planned = await client.plan({ name: source, items, dryRun });
+    return planRows(planned, dryRun).map((row, index) => ({
+      ...row,
+      differs: planned[index]?.differs,
+      notes: planned[index]?.item.notes,
+    }));
   },
 );
 

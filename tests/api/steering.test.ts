@@ -81,6 +81,10 @@ test('a pasted plan is previewed, names the line of a fault, and is applied once
       code: 'invalid',
       line: 2,
     });
+  const tasks = '## Tasks\n- [ ] T001 A\n- [ ] T002 B\n## Done when\n- [ ] It works\n';
+  expect((await api.post('/api/plan/preview', { text: tasks })).body.notes).toEqual([
+    expect.stringMatching(/^Line 5: .* make no beads/),
+  ]);
   expect((await api.get('/api/status')).counts.total).toBe(1);
 
   const apply = (more = {}) => api.post('/api/plan', { text, expected: preview.version }, more);

@@ -44,6 +44,16 @@ onBothLedgers('an assistant', (kind) => {
   });
 });
 
+test('a plan is read as `rouse plan` reads its file, and the answer names what was not applied', async () => {
+  const project = createProject();
+  await project.seed([{ title: 'Other work' }]);
+  const [name, markdown] = ['specs/shop/tasks.md', '- [ ] First\n- [-] Second\n'];
+  project.write(name, markdown);
+  const rows = await (await assistantOf(project)).call('plan', { name, markdown, dryRun: true });
+  expect(rows).toMatchObject(await project.json(['plan', name, '--dry-run']));
+  expect(rows).toMatchObject([{ notes: [expect.stringContaining('Line 2')] }, { dependsOn: ['line 1'] }]);
+});
+
 test('tools that spend, discard or approve say so, and --read-only leaves out all that change anything', async () => {
   const project = createProject();
   const tools = await (await assistantOf(project)).tools();

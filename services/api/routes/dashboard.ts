@@ -4,7 +4,7 @@ import { packagePath } from '../../../shared/support/package.ts';
 import { isVisit } from '../access/guard.ts';
 import type { Routes } from './routes.ts';
 
-const PAGES = ['/', '/beads', '/beads/:id', '/graph', '/runs', '/runs/:id', '/inbox', '/review/:id'];
+const PAGES = ['/', '/beads', '/beads/:id', '/graph', '/plan', '/runs', '/runs/:id', '/inbox', '/review/:id'];
 
 /** The dashboard's own files hold no data, and a browser needs them in order to log in. */
 export const dashboardRoutes: Routes = async (app) => {

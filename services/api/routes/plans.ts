@@ -9,7 +9,7 @@ import { unique } from '../../../shared/support/lists.ts';
 import { cardOf } from '../cards.ts';
 import { ProblemError } from '../errors.ts';
 import { pastedPlan, plan, planToApply, type PastedPlan, type Plan } from '../schemas/plans.ts';
-import { fateOf, shownIds } from '../shown-plan.ts';
+import { fateOf, notesOf, shownIds } from '../shown-plan.ts';
 import { answers, type Routes } from './routes.ts';
 
 const tags = ['Plans'];
@@ -21,6 +21,7 @@ export const planRoutes: Routes = async (app, { reader, liveMap, client, parsePl
     return {
       name,
       version: planVersion(planned),
+      notes: notesOf(planned),
       beads: planned.map((each) => {
         const { line, title, labels, priority = 2 } = each.item;
         const nextRun = nextRunOf(liveMap.current, { labels });
@@ -54,7 +55,7 @@ export const planRoutes: Routes = async (app, { reader, liveMap, client, parsePl
     dryRun: boolean,
   ): Promise<Plan> {
     try {
-      const items = parsePlan(text.replace(/^\uFEFF/, ''), name);
+      const items = parsePlan(text, name);
       return describe(name, await client(request).plan({ name, items, dryRun, expected }), dryRun);
     } catch (error) {
       if (!(error instanceof RouseError)) throw error;

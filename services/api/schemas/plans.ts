@@ -20,6 +20,9 @@ export const planToApply = pastedPlan.extend({ expected });
 export const plan = z.object({
   name: z.string(),
   version,
+  notes: z
+    .array(z.string())
+    .describe('Lines that were not applied, such as an order that was not understood'),
   beads: z.array(
     z.object({
       id: z.string().describe('In a preview, a new bead has `line N`'),

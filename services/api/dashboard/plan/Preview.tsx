@@ -22,12 +22,11 @@ function tilesOf({ beads, outside }: Plan): Tile[] {
   ];
 }
 
-function remarksOn({ beads }: Plan): string[] {
-  return beads.flatMap(({ line, differs }) => [
-    ...(differs.length > 0
-      ? [`Line ${line} gives ${differs.join(' and ')}, but its bead stays as it is.`]
-      : []),
-  ]);
+function remarksOn({ notes, beads }: Plan): string[] {
+  const unchanged = beads
+    .filter(({ differs }) => differs.length > 0)
+    .map(({ line, differs }) => `Line ${line} gives ${differs.join(' and ')}, but its bead stays as it is.`);
+  return [...notes, ...unchanged];
 }
 
 export function Preview({ plan }: { plan: Plan }): ReactNode {
