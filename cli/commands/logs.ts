@@ -3,9 +3,10 @@ import { eventText } from '../../services/ledger/scheduling/transcript-text.ts';
 import type { LogPage, TranscriptEvent } from '../../shared/domain/schemas/transcript.ts';
 import { spendOf, spendText } from '../../shared/domain/spend.ts';
 import type { Client } from '../../shared/protocol/client.ts';
+import { escapeControls } from '../../shared/support/text.ts';
 import { sleep } from '../../shared/support/time.ts';
 import type { CommandContext } from '../connect.ts';
-import { escapeControls, printJson, printMessage } from '../output/print.ts';
+import { printJson, printMessage } from '../output/print.ts';
 import { clientAction, define, type Flags } from './define.ts';
 
 const FOLLOW_MS = 200;

@@ -1,8 +1,9 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { InvalidArgumentError, type Command } from 'commander';
 import type { Output } from '../../shared/protocol/catalog.ts';
 import type { Client } from '../../shared/protocol/client.ts';
 import { RouseError } from '../../shared/support/errors.ts';
+import { shellWord } from '../../shared/support/text.ts';
+import { sleep } from '../../shared/support/time.ts';
 import type { CommandContext } from '../connect.ts';
 import { ago } from '../output/beads.ts';
 import { printChange } from '../output/change.ts';
@@ -77,7 +78,7 @@ async function revert({ client }: CommandContext, flags: Flags, id: string): Pro
   await printResult(
     flags,
     { ...result, reverting },
-    reverting ? queued(id) : `Reverted ${id}. It stays parked until: rouse retry ${id}`,
+    reverting ? queued(id) : `Reverted ${id}. It stays parked until: rouse retry ${shellWord(id)}`,
   );
 }
 

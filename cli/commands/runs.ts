@@ -75,7 +75,7 @@ async function evidence(
     return printResult(
       flags,
       records,
-      `Wrote ${plural(written, 'file')}. To check them: cd ${flags.out} && sha256sum -c SHA256SUMS`,
+      `Wrote ${plural(written, 'file')}. To check them: cd ${shellWord(flags.out)} && sha256sum -c SHA256SUMS`,
     );
   }
   const rows = records.flatMap(({ run, seq, sha256, artifacts }) => [

@@ -3,6 +3,7 @@ import type { Input, Output } from '../../shared/protocol/catalog.ts';
 import type { Client } from '../../shared/protocol/client.ts';
 import { messageOf, RouseError } from '../../shared/support/errors.ts';
 import { unique } from '../../shared/support/lists.ts';
+import { shellWord } from '../../shared/support/text.ts';
 import type { CommandContext } from '../connect.ts';
 import { printInbox } from '../output/inbox.ts';
 import { fail, inline, print, printLines, printMessage, printResult } from '../output/print.ts';
@@ -98,7 +99,7 @@ async function cancel({ client }: CommandContext, flags: Flags, id: string): Pro
   const parts = [
     runId && `Cancelled ${runId}.`,
     also('Stopped with it', children).trim(),
-    beadId && `${beadId} stays parked until: rouse retry ${beadId}`,
+    beadId && `${beadId} stays parked until: rouse retry ${shellWord(beadId)}`,
   ];
   await printResult(flags, result, parts.filter(Boolean).join(' '));
 }

@@ -2,6 +2,7 @@ import { titleFault } from '../../services/ledger/jsonl/title.ts';
 import type { Comment } from '../../shared/domain/bead.ts';
 import { RouseError } from '../../shared/support/errors.ts';
 import { shown } from '../../shared/support/line-error.ts';
+import { unicodeEscape } from '../../shared/support/text.ts';
 import { decodeWord, encodeWord } from './word.ts';
 
 export type CommLine =
@@ -68,9 +69,6 @@ export function parseCommLine(line: string): CommLine | undefined {
 
 /** The text is a JSON string, in which nothing that a terminal or a reader of lines acts on is left raw. */
 export function formatComment(comment: Comment): string {
-  const text = JSON.stringify(comment.text).replace(
-    /[\u007f-\u009f\u2028\u2029]/g,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
+  const text = JSON.stringify(comment.text).replace(/[\u007f-\u009f\u2028\u2029]/g, unicodeEscape);
   return `COMMENT ${encodeWord(comment.issue_id)} ${encodeWord(comment.author) || '-'} ${text}`;
 }

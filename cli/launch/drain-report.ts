@@ -7,9 +7,10 @@ import { describePullRequest } from '../../shared/reports/pull-requests.ts';
 import { reviewsOf } from '../../shared/reports/reviews.ts';
 import { statusOf } from '../../shared/reports/status.ts';
 import type { Store } from '../../shared/store/store.ts';
-import { headline, oneLine, plural } from '../../shared/support/text.ts';
+import { headline, oneLine, plural, shellWord } from '../../shared/support/text.ts';
 import { iso, SECOND } from '../../shared/support/time.ts';
 import { describeQueue } from '../output/landing.ts';
+import { print, printJson, printMessage } from '../output/print.ts';
 
 const PROGRESS_MS = 2 * SECOND;
 const LISTED = 20;
@@ -36,7 +37,7 @@ export class DrainReport {
     const { view } = this.store;
     const done = this.#runs().done ?? 0;
     const line = `${done} done, ${view.count('claimed')} claimed, ${view.count('ready')} ready, ${view.count('blocked')} blocked`;
-    if (line !== this.#shown.line) console.error(line);
+    if (line !== this.#shown.line) printMessage(line);
     this.#shown = { at: performance.now(), line };
   }
 
@@ -62,23 +63,21 @@ export class DrainReport {
     const news = notices.filter(({ at }) => at >= iso(this.#startedAt));
     if (!ok) process.exitCode = 1;
     if (json)
-      return console.log(
-        JSON.stringify({
-          ok,
-          seconds,
-          runs,
-          spend,
-          counts,
-          parked,
-          paused,
-          landing,
-          pullRequests,
-          unrouted,
-          questions,
-          reviews,
-          notices: news,
-        }),
-      );
+      return printJson({
+        ok,
+        seconds,
+        runs,
+        spend,
+        counts,
+        parked,
+        paused,
+        landing,
+        pullRequests,
+        unrouted,
+        questions,
+        reviews,
+        notices: news,
+      });
 
     const outcomes = Object.entries(runs).map(([outcome, count]) => `${count} ${outcome}`);
     const lines = [
@@ -92,13 +91,13 @@ export class DrainReport {
       ...pullRequests.map(describePullRequest),
       ...reviews
         .slice(0, LISTED)
-        .map(({ beadId, reason }) => `To review: rouse diff ${beadId}. ${oneLine(reason)}`),
+        .map(({ beadId, reason }) => `To review: rouse diff ${shellWord(beadId)}. ${oneLine(reason)}`),
       reviews.length > LISTED && `${reviews.length - LISTED} more wait for a review. See 'rouse reviews'.`,
       ...news.map(({ beadId, message }) => `${beadId}: ${message}`),
       unrouted > 0 && `The map has no agent for ${plural(unrouted, 'ready bead')}.`,
       questions > 0 && `Waiting for your answer: ${plural(questions, 'bead')}. See 'rouse questions'.`,
     ];
-    console.log(lines.filter(Boolean).join('\n'));
+    print(lines.filter(Boolean).join('\n'));
   }
 
   #runs(): Partial<Record<Outcome, number>> {

@@ -17,6 +17,7 @@ import { RedisConnection } from '../../shared/redis/connection.ts';
 import type { ServiceContext } from '../../shared/service-context.ts';
 import type { Log } from '../../shared/support/log.ts';
 import { currentActor } from '../actor.ts';
+import { printMessage } from '../output/print.ts';
 import { holdFleetLock } from './fleet-lock.ts';
 import type { Lifetime } from './lifetime.ts';
 import { attachNotifier } from './notifier.ts';
@@ -88,9 +89,9 @@ export async function seekConsent(
   }
   const waiting = [...store.roles.pauses(liveMap.current)].filter(([, { kind }]) => kind === 'consent');
   if (waiting.length === 0) return;
-  if (!yes) for (const [role, { reason }] of waiting) console.error(`${role} is paused. ${reason}.`);
+  if (!yes) for (const [role, { reason }] of waiting) printMessage(`${role} is paused. ${reason}.`);
   if (yes || (await agrees(signal))) {
     for (const [role] of waiting) await createClient(transport, { actor: currentActor() }).resume({ role });
   } else
-    console.error(`See the beads with 'rouse ready'. To go ahead: 'rouse resume', --yes, or the dashboard.`);
+    printMessage(`See the beads with 'rouse ready'. To go ahead: 'rouse resume', --yes, or the dashboard.`);
 }

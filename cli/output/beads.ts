@@ -2,9 +2,9 @@ import { parentOf, type Bead, type BeadState, claimedSince } from '../../shared/
 import type { Spend } from '../../shared/domain/schemas/fleet.ts';
 import { spendText } from '../../shared/domain/spend.ts';
 import type { Standing } from '../../shared/store/view/view.ts';
-import { plural } from '../../shared/support/text.ts';
+import { escapeControls, plural } from '../../shared/support/text.ts';
 import { span } from '../../shared/support/time.ts';
-import { escapeControls, inline, printLines, type Style } from './print.ts';
+import { inline, printLines, type Style } from './print.ts';
 import { printTablePages } from './table.ts';
 
 export const STATE_STYLES: Record<BeadState, Style> = {

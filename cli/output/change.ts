@@ -1,8 +1,8 @@
 import { styleText } from 'node:util';
 import { spendText } from '../../shared/domain/spend.ts';
 import type { BeadChange, ChangedFile } from '../../shared/reports/review-schemas.ts';
-import { shellWord } from '../../shared/support/text.ts';
-import { escapeControls, inline, print, printLines, type Style } from './print.ts';
+import { escapeControls, shellWord } from '../../shared/support/text.ts';
+import { inline, print, printLines, type Style } from './print.ts';
 import { printTable } from './table.ts';
 
 const STATES: Record<BeadChange['state'], string> = {

@@ -7,24 +7,21 @@ import { inline, printLines } from './print.ts';
 export function wordsOf(item: InboxItem): [subject: string, news: string, next: string] {
   const subject =
     'beadId' in item ? `${item.beadId} ${oneLine(item.title)}` : 'role' in item ? item.role : item.branch;
+  const id = 'beadId' in item ? shellWord(item.beadId) : '';
   switch (item.kind) {
     case 'question': {
-      const retry = item.parked === undefined ? '' : `, then rouse retry ${item.beadId}`;
+      const retry = item.parked === undefined ? '' : `, then rouse retry ${id}`;
       const asked = item.questions.map(({ text }) => oneLine(text, 300)).join(' ');
-      return [subject, `Asks: ${asked}`, `rouse answer ${item.beadId} "..."${retry}`];
+      return [subject, `Asks: ${asked}`, `rouse answer ${id} "..."${retry}`];
     }
     case 'review':
-      return [subject, `Waits for a review. ${item.reason}`, `rouse diff ${item.beadId}`];
+      return [subject, `Waits for a review. ${item.reason}`, `rouse diff ${id}`];
     case 'parked':
-      return [
-        subject,
-        `Parked. ${headline(item.reason)}`,
-        `rouse retry ${item.beadId}, or rouse drop ${item.beadId}`,
-      ];
+      return [subject, `Parked. ${headline(item.reason)}`, `rouse retry ${id}, or rouse drop ${id}`];
     case 'unrouted': {
       const labels =
         item.labels.length > 0 ? `the labels ${item.labels.join(', ')}` : 'a bead without labels';
-      return [subject, `No agent takes ${labels}.`, `rouse edit ${item.beadId} --labels LABEL`];
+      return [subject, `No agent takes ${labels}.`, `rouse edit ${id} --labels LABEL`];
     }
     case 'paused': {
       const { fresh, allowance } = item.onResume;

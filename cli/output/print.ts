@@ -1,18 +1,10 @@
-// Data goes to stdout and messages to stderr. Whatever a user wrote passes through `harmless` first.
+// Data goes to stdout and messages to stderr. Whatever a user wrote passes through `escapeControls` first.
 import { styleText } from 'node:util';
+import { escapeControls, unicodeEscape } from '../../shared/support/text.ts';
 
 export type Style = Parameters<typeof styleText>[0];
 
 const CHUNK_LENGTH = 65_536;
-
-function escaped(character: string): string {
-  return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-}
-
-/** Spells out what a terminal would act on, such as an escape or a change of writing direction. */
-export function escapeControls(text: string): string {
-  return text.replaceAll('\r\n', '\n').replace(/(?![\n\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, escaped);
-}
 
 /** Text for one line or one cell, coloured only if stdout is a terminal that wants it. */
 export function inline(text: string, style?: Style): string {
@@ -25,7 +17,7 @@ function write(text: string): Promise<boolean> {
   return new Promise((resolve) => process.stdout.write(text, (error) => resolve(!error)));
 }
 
-/** Writes lines that are already harmless. */
+/** Writes lines whose controls are already escaped. */
 export async function printLines(lines: Iterable<string>): Promise<void> {
   let chunk = '';
   for (const line of lines) {
@@ -43,7 +35,7 @@ export function print(text: string): void {
 
 /** JSON leaves some control characters raw. Escaped, they read back the same. */
 export function safeJson(json: string): string {
-  return json.replace(/[\u007f-\u009f]/g, escaped);
+  return json.replace(/[\u007f-\u009f]/g, unicodeEscape);
 }
 
 export function printJson(value: unknown): void {

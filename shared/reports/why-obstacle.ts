@@ -8,7 +8,7 @@ import { makerAtWork, type Obstacle } from '../store/obstacles.ts';
 import type { Progress } from '../store/progress.ts';
 import type { Store } from '../store/store.ts';
 import type { Standing, View } from '../store/view/view.ts';
-import { headline, oneLine, sentence } from '../support/text.ts';
+import { headline, oneLine, sentence, shellWord } from '../support/text.ts';
 import { span } from '../support/time.ts';
 import { explainPullRequest } from './pull-requests.ts';
 import { explainConflictTurn, explainLanding } from './why-landing.ts';
@@ -28,7 +28,7 @@ function explainRun(id: string, run: Run): Why {
   return {
     code: 'running',
     summary: `${id} ${doing} (${run.role}, attempt ${run.attempt}).`,
-    next: `Follow it: rouse logs -f ${id}`,
+    next: `Follow it: rouse logs -f ${shellWord(id)}`,
   };
 }
 
@@ -40,7 +40,7 @@ function explainQuestion(view: View, { beadId: id, claim, questionBead }: Progre
   return {
     code: 'waiting',
     summary: `${id} waits for an answer: ${question}${forwarded}`,
-    next: `Answer it: rouse answer ${id} "..."`,
+    next: `Answer it: rouse answer ${shellWord(id)} "..."`,
   };
 }
 
@@ -62,7 +62,7 @@ function explainChildren(view: View, { beadId: id, hold, unfinished }: Progress)
   return {
     code: 'children',
     summary: `${id} ${children}. ${ending}`,
-    next: open[0] ? `See: rouse why ${open[0]}` : `Close it: rouse done ${id}`,
+    next: open[0] ? `See: rouse why ${shellWord(open[0])}` : `Close it: rouse done ${shellWord(id)}`,
   };
 }
 
@@ -103,13 +103,13 @@ export function explainObstacle(
       return {
         code: 'blocked',
         summary: `${id} has its answer, but has since been given blockers or children.`,
-        next: `See them: rouse show ${id}`,
+        next: `See them: rouse show ${shellWord(id)}`,
       };
     case 'parked':
       return {
         code: 'parked',
         summary: `${id} is parked. ${reason}`,
-        next: `Put the cause right (see rouse logs ${id}), then: rouse retry ${id}`,
+        next: `Put the cause right (see rouse logs ${shellWord(id)}), then: rouse retry ${shellWord(id)}`,
       };
     case 'not-work':
       return { code: 'not-work', summary: `${whyNotWork(bead)}.` };
@@ -117,7 +117,7 @@ export function explainObstacle(
       return {
         code: 'set-aside',
         summary: `${id} has been given the status ${status}.`,
-        next: `Reopen it: rouse retry ${id}`,
+        next: `Reopen it: rouse retry ${shellWord(id)}`,
       };
     case 'blocked':
       // The caller has followed the blockers to their end, so one that is left leads back into the chain.
@@ -129,11 +129,11 @@ export function explainObstacle(
     case 'children':
       return explainChildren(view, progress);
     case 'held': {
-      const maker = makerAtWork(store.db, id);
+      const maker = makerAtWork(store.db, id) ?? id;
       return {
         code: 'held',
         summary: `${id} starts when the agent that created it has done with ${maker}.`,
-        next: `See where that stands: rouse why ${maker}`,
+        next: `See where that stands: rouse why ${shellWord(maker)}`,
       };
     }
     case 'backoff': {
@@ -141,7 +141,7 @@ export function explainObstacle(
       // A running ledger service lifts a backoff as soon as it is due.
       if (left <= 0) return explainQueue(store, agentMap, bead);
       const summary = `${id} is tried again in ${span(left)}. Attempt ${progress.attempts} failed: ${reason}`;
-      return { code: 'backoff', summary, next: `Try it now: rouse retry ${id}` };
+      return { code: 'backoff', summary, next: `Try it now: rouse retry ${shellWord(id)}` };
     }
   }
 }

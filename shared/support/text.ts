@@ -23,6 +23,18 @@ export function headline(text: string): string {
   return oneLine(text.replace(/:?\n[^]*/, ''), 600);
 }
 
+/** Such as `\u001b`. */
+export function unicodeEscape(character: string): string {
+  return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+}
+
+/** Spells out what a terminal or a browser would act on, such as an escape or a change of writing direction. */
+export function escapeControls(text: string): string {
+  return text
+    .replaceAll('\r\n', '\n')
+    .replace(/(?![\n\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, unicodeEscape);
+}
+
 export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }

@@ -41,3 +41,11 @@ test('a person corrects, drops and reopens by command; the pipes and agents must
   const [{ id: runId }] = await project.json(['runs', 'ty']);
   expect(await project.json(['evidence', runId.slice(0, -3)])).toMatchObject([{ run: { id: runId } }]);
 });
+
+test('a suggested command quotes an id that a shell would act on', async () => {
+  const project = createProject('embedded', { dev: script('true') });
+  const id = 'beads-a;b';
+  await project.seed([{ id, labels: ['dev'] }]);
+  for (const args of [['cancel', id], ['inbox'], ['why', id]])
+    expect(await project.ok(args)).toContain(`rouse retry '${id}'`);
+});

@@ -1,5 +1,6 @@
 import { Text } from '@mantine/core';
 import type { CSSProperties, ReactNode } from 'react';
+import { escapeControls } from '../../../../shared/support/text.ts';
 import { count } from './format.ts';
 
 const MAX_LINES = 3000;
@@ -12,7 +13,8 @@ const STYLES: [RegExp, CSSProperties][] = [
 ];
 
 export function Patch({ text }: { text: string }): ReactNode {
-  const lines = text.trimEnd().split('\n');
+  // A change of writing direction would show the reviewer other code than is merged.
+  const lines = escapeControls(text).trimEnd().split('\n');
   return (
     <>
       <div className="listing written" tabIndex={0}>

@@ -1,6 +1,7 @@
 import { Accordion, Badge, Group, Text } from '@mantine/core';
 import { useState, type ReactNode } from 'react';
 import type { ChangedFile } from '../../../../shared/reports/review-schemas.ts';
+import { escapeControls } from '../../../../shared/support/text.ts';
 import { Patch } from '../parts/Patch.tsx';
 
 /** A large change starts with only its first files open, so that the page stays quick on a phone. */
@@ -40,7 +41,7 @@ export function ChangedFiles({ files }: { files: ChangedFile[] }): ReactNode {
           <Accordion.Control>
             <Group gap="xs">
               <Text size="sm" fw={500} className="written">
-                {file.path}
+                {escapeControls(file.path)}
               </Text>
               <Text size="xs" c="dimmed">
                 {file.status !== 'changed' && `${file.status} · `}+{file.added} −{file.removed}
