@@ -1,12 +1,9 @@
 // Whether each entry with `deliver: "pr"` can reach its remote and its forge. It writes to neither.
-import { mkdtemp } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { connectToForge } from '../../services/worker/forge/connect.ts';
 import { Repository } from '../../services/worker/git/repository.ts';
-import { removeTree } from '../../services/worker/workspace/files.ts';
 import type { Agent } from '../../shared/config/map-entry.ts';
 import { isVersionAtLeast } from '../../shared/support/text.ts';
+import { inScratchFolder } from '../scratch-folder.ts';
 import type { Check } from './finding.ts';
 
 /** For `git merge-tree --write-tree`. */
@@ -30,8 +27,9 @@ export async function checkForges(check: Check, agents: readonly Agent[]): Promi
     JSON.stringify([repo, base, forge]),
   ).values()) {
     if (!agent?.repo) continue;
-    const options = { repo: agent.repo, workDir: await mkdtemp(join(tmpdir(), 'rouse-doctor-')) };
-    await check(`forge ${agent.label}`, async () => inspect(await Repository.open(options), agent));
-    await removeTree(options.workDir);
+    const { label, repo } = agent;
+    await check(`forge ${label}`, () =>
+      inScratchFolder(async (workDir) => inspect(await Repository.open({ workDir, repo }), agent)),
+    );
   }
 }

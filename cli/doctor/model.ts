@@ -1,6 +1,5 @@
 // Tries an agent's program as a run would start it: the same command, the same environment, and one short question.
-import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { grantedVariables } from '../../services/worker/process/environment.ts';
 import { Masker } from '../../services/worker/process/mask.ts';
@@ -13,6 +12,7 @@ import type { Agent } from '../../shared/config/map-entry.ts';
 import { spendOf, spendText } from '../../shared/domain/spend.ts';
 import { newId } from '../../shared/support/ids.ts';
 import { oneLine } from '../../shared/support/text.ts';
+import { inScratchFolder } from '../scratch-folder.ts';
 
 const PROMPT = 'This is a check that you can be reached. Use no tools, and reply with the one word OK.';
 const TIMEOUT_SECONDS = 60;
@@ -76,11 +76,5 @@ export function tryModel(agent: Agent): Promise<string> {
     grantsOf(agent),
     runner === 'openclaw' && agent.agentId,
   ]);
-  const trial =
-    trials.get(key) ??
-    mkdtemp(join(tmpdir(), 'rouse-doctor-')).then((root) =>
-      ask(agent, root).finally(() => rm(root, { recursive: true, force: true })),
-    );
-  trials.set(key, trial);
-  return trial;
+  return trials.getOrInsertComputed(key, () => inScratchFolder((root) => ask(agent, root)));
 }

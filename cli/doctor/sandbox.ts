@@ -1,16 +1,13 @@
 // Whether each entry's sandbox starts on this host, and what it leaves open.
 import { existsSync } from 'node:fs';
-import { mkdtemp } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { boundaryOfHost } from '../../services/worker/sandbox/host.ts';
 import { commandSandbox } from '../../services/worker/sandbox/sandbox.ts';
 import { requireSandbox } from '../../services/worker/sandbox/start.ts';
-import { removeTree } from '../../services/worker/workspace/files.ts';
 import { grantsOf } from '../../shared/config/grants.ts';
 import type { Agent } from '../../shared/config/map-entry.ts';
 import { isModel, startsProcess } from '../../shared/domain/runner-kinds.ts';
 import { gapsOf } from '../../shared/reports/confinement.ts';
+import { inScratchFolder } from '../scratch-folder.ts';
 import type { Check } from './finding.ts';
 
 async function inspect(agent: Agent, workDir: string): Promise<string> {
@@ -35,8 +32,8 @@ export async function checkSandboxes(check: Check, agents: readonly Agent[]): Pr
   ).values()) {
     const [first] = alike;
     if (!first) continue;
-    const scratch = await mkdtemp(join(tmpdir(), 'rouse-doctor-'));
-    await check(`sandbox ${alike.map(({ label }) => label).join(', ')}`, () => inspect(first, scratch));
-    await removeTree(scratch);
+    await check(`sandbox ${alike.map(({ label }) => label).join(', ')}`, () =>
+      inScratchFolder((dir) => inspect(first, dir)),
+    );
   }
 }

@@ -1,7 +1,4 @@
 // Whether each repository can be checked out faithfully, and, if asked, whether its `setup` and `verify` pass.
-import { mkdtemp } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import which from 'which';
 import { checkFilters } from '../../services/worker/git/filters.ts';
 import { Repository } from '../../services/worker/git/repository.ts';
@@ -12,11 +9,12 @@ import { commandSandbox } from '../../services/worker/sandbox/sandbox.ts';
 import { Checkout } from '../../services/worker/workspace/checkout.ts';
 import { findCopies } from '../../services/worker/workspace/copies.ts';
 import { describeVerdict, execFor, type Verdict } from '../../services/worker/workspace/exec.ts';
-import { removeTree } from '../../services/worker/workspace/files.ts';
 import { requireHook } from '../../services/worker/workspace/hook.ts';
+import { grantsOf } from '../../shared/config/grants.ts';
 import type { Agent } from '../../shared/config/map-entry.ts';
 import { oneLine, plural, withoutCredentials } from '../../shared/support/text.ts';
 import { span } from '../../shared/support/time.ts';
+import { inScratchFolder } from '../scratch-folder.ts';
 import type { Check } from './finding.ts';
 
 type InRepository = Agent & { repo: string };
@@ -25,8 +23,10 @@ type InRepository = Agent & { repo: string };
 function distinctEntries(agents: readonly Agent[]): InRepository[] {
   const ways = Map.groupBy(
     agents.filter((agent): agent is InRepository => agent.repo !== undefined),
-    ({ repo, merge, cwd, setup, copy, hooks, verify, env, vars }) =>
-      JSON.stringify([repo, merge, cwd, setup, copy, hooks, verify, env, vars]),
+    (agent) => {
+      const { repo, base, merge, cwd, setup, copy, hooks, verify, env, vars } = agent;
+      return JSON.stringify([repo, base, merge, cwd, setup, copy, hooks, verify, env, vars, grantsOf(agent)]);
+    },
   );
   return [...ways.values()].flatMap((alike) => alike.slice(0, 1));
 }
@@ -110,11 +110,11 @@ export async function checkWorkspaces(
   workDir?: string,
 ): Promise<void> {
   for (const agent of distinctEntries(agents)) {
-    const scratch = await mkdtemp(join(tmpdir(), 'rouse-doctor-'));
-    const usable = await check(`workspace ${agent.label}`, async () =>
-      inspect(await Repository.open({ workDir: scratch, repo: agent.repo }), agent),
+    const usable = await check(`workspace ${agent.label}`, () =>
+      inScratchFolder(async (dir) =>
+        inspect(await Repository.open({ workDir: dir, repo: agent.repo }), agent),
+      ),
     );
-    await removeTree(scratch);
     if (usable && workDir) await tryOut(check, agent, workDir);
   }
 }

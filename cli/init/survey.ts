@@ -1,16 +1,15 @@
 // What `init` finds out about the repository that it is run in.
 import { readFileSync } from 'node:fs';
-import { mkdtemp, realpath } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { realpath } from 'node:fs/promises';
 import { join, relative } from 'node:path';
 import { findLocalRepo } from '../../services/worker/git/local-repo.ts';
 import { isRegularFile } from '../../services/worker/git/raw-path.ts';
 import { Repository } from '../../services/worker/git/repository.ts';
 import { UserSettings } from '../../services/worker/git/user-settings.ts';
 import { findBase } from '../../services/worker/landing/base.ts';
-import { removeTree } from '../../services/worker/workspace/files.ts';
 import { findHook } from '../../services/worker/workspace/hook.ts';
 import { decodeText } from '../../shared/support/read-text.ts';
+import { inScratchFolder } from '../scratch-folder.ts';
 import { proposeCommands, type Commands } from './toolchains.ts';
 
 export interface Survey extends Commands {
@@ -22,15 +21,10 @@ export interface Survey extends Commands {
   hooks?: true;
 }
 
-async function defaultBase(repo: string): Promise<string | undefined> {
-  const workDir = await mkdtemp(join(tmpdir(), 'rouse-init-'));
-  const found = Repository.open({ workDir, repo }).then((repository) => findBase(repository));
-  return found
-    .then(
-      ({ base }) => base?.name,
-      () => undefined,
-    )
-    .finally(() => removeTree(workDir));
+function defaultBase(repo: string): Promise<string | undefined> {
+  return inScratchFolder(
+    async (workDir) => (await findBase(await Repository.open({ workDir, repo }))).base?.name,
+  ).catch(() => undefined);
 }
 
 /** Undefined outside a work tree, or without git. */

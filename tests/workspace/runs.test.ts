@@ -99,6 +99,20 @@ test('init in a package of a monorepo runs everything there, and doctor tries it
   await project.ok(['doctor', '--verify'], { cwd });
 });
 
+test("a drain's summary spells out the controls in a program's output", async () => {
+  const { project } = inRepository();
+  project.setMap({ dev: script('true', { ...IN_GIT, setup: sh(String.raw`printf 'a\010b'; false`) }) });
+  await add(project);
+  expect((await project.run(['drain'])).stdout).toContain(String.raw`a\u0008b`);
+});
+
+test('doctor looks at each base that the map names', async () => {
+  const { project } = inRepository();
+  const from = (base) => script('true', { repo: '..', base });
+  project.setMap({ dev: from('main'), qa: from('nowhere') });
+  expect((await project.run(['doctor'])).stdout).toMatch(/ok +workspace dev.*\nFAIL workspace qa: .*nowhere/);
+});
+
 test("a failing setup pauses the role with its output, spends no attempt, and gets no model's key", async () => {
   const { project } = inRepository();
   const agents = loggingAgents(project);
