@@ -8,7 +8,7 @@ import {
   parallelPipeline,
   serialPipeline,
 } from './baselines.ts';
-import { figure, type Row } from './measure.ts';
+import { figure, rate, type Row } from './measure.ts';
 import {
   beads,
   chain,
@@ -24,7 +24,6 @@ import {
   type Site,
 } from './site.ts';
 
-const rate = (count: number, ms: number): string => `${figure(count / (ms / 1000))} beads/s`;
 const seconds = (ms: number): string => `${figure(ms / 1000)} s`;
 
 function drain(

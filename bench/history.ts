@@ -111,11 +111,12 @@ async function routes(project: Project, beadId: string, pid: number, server: str
   });
   const all = [...new Set([...paths, ...queriesOn(beadId), ...UNLISTED_ROUTES])];
   const refusals: string[] = [];
+  const failures: string[] = [];
   let slowest = { path: '', ms: 0 };
   for (const path of all) {
     const ms = await timed(async () => {
       const response = await fetch(api.url + path, { headers: api.headers });
-      if (!response.ok) refusals.push(`${path} ${response.status}`);
+      if (!response.ok) (response.status >= 500 ? failures : refusals).push(`${path} ${response.status}`);
       // A stream of events never ends.
       await (response.headers.get('content-type')?.includes('event-stream')
         ? response.body?.cancel()
@@ -123,6 +124,7 @@ async function routes(project: Project, beadId: string, pid: number, server: str
     });
     if (ms > slowest.ms) slowest = { path, ms };
   }
+  if (failures.length > 0) throw new Error(`${server} failed to answer: ${failures.join(', ')}`);
   const notes = `; slowest ${slowest.path}, ${figure(slowest.ms)} ms; refused: ${refusals.join(', ') || 'none'}`;
   return memoryRow(`${server}, after ${all.length} GET requests`, memoryMb(pid, 'VmHWM'), notes);
 }

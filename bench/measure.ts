@@ -25,6 +25,8 @@ export function percentile(values: number[], share: number): number {
   return values.toSorted((a, b) => a - b)[Math.ceil(values.length * share) - 1] ?? NaN;
 }
 
+export const rate = (count: number, ms: number): string => `${figure(count / (ms / 1000))} beads/s`;
+
 export const median = (values: number[]): number => percentile(values, 0.5);
 
 /** To three figures. */

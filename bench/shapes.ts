@@ -1,7 +1,7 @@
 // Ledgers and fleets of unusual shapes.
 import type { SeedBead } from '../tests/support/bd-seed.ts';
 import { wrapBd } from '../tests/support/bd-wrapper.ts';
-import { figure, type Row } from './measure.ts';
+import { figure, rate, type Row } from './measure.ts';
 import {
   beads,
   commandMap,
@@ -78,7 +78,6 @@ const SHAPES: [name: string, kind: Kind, map: AgentMap, seeds: () => SeedBead[]]
 ];
 
 export async function* shapes(site: Site): AsyncGenerator<Row> {
-  const rate = (count: number, ms: number): string => `${figure(count / (ms / 1000))} beads/s`;
   for (const [name, kind, map, make] of SHAPES) {
     const seeds = make();
     const { ms } = await inProject(site, kind, map, seeds, (project) =>

@@ -4,7 +4,7 @@ import { testNotification } from '../../services/notifier/notification.ts';
 import type { AgentMap } from '../../shared/config/agent-map.ts';
 import { loadSettings } from '../../shared/config/settings.ts';
 import { messageOf, RouseError } from '../../shared/support/errors.ts';
-import { senderOf } from '../launch/notifier.ts';
+import { originOf } from '../launch/notifier.ts';
 import { firingTime } from '../output/schedules.ts';
 import type { Check } from './finding.ts';
 
@@ -24,9 +24,9 @@ export async function checkReceivers(
       const { command, format = 'webhook', secretEnv, events } = receiver;
       const gets = `gets ${events.join(', ')}${command || format !== 'webhook' || secretEnv ? '' : ', unsigned'}`;
       if (!sendsTest) return `${gets}; --notify sends a test`;
-      const sender = senderOf(agentMap, loadSettings(), stateDir);
-      await send(testNotification(sender), new AbortController().signal).catch((error: unknown) => {
-        throw new RouseError('unavailable', sender.mask(messageOf(error)));
+      const origin = originOf(agentMap, loadSettings(), stateDir);
+      await send(testNotification(origin), new AbortController().signal).catch((error: unknown) => {
+        throw new RouseError('unavailable', origin.mask(messageOf(error)));
       });
       return `took a test message, and ${gets}`;
     });

@@ -33,9 +33,7 @@ export function formatWakes(beads: Bead[], options: { compound: boolean }): stri
       continue;
     }
     for (const label of options.compound ? [labels.sort(alphabetically).join('-')] : labels) {
-      const wake = byLabel.get(label) ?? { label, ids: [] };
-      byLabel.set(label, wake);
-      wake.ids.push(bead.id);
+      byLabel.getOrInsert(label, { label, ids: [] }).ids.push(bead.id);
     }
   }
   const wakes = [...byLabel.values()].sort((a, b) => alphabetically(a.label, b.label));

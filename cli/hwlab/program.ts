@@ -53,7 +53,7 @@ export function withSkills(command: Command): Command {
 export function sessionCommand<Flags extends SessionFlags>(
   program: Command,
   name: string,
-  work: (bench: SessionContext, flags: Flags) => Promise<object | void> | object,
+  work: (context: SessionContext, flags: Flags) => Promise<object | void> | object,
 ): Command {
   return program
     .command(name)

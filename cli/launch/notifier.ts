@@ -3,7 +3,7 @@ import { basename, dirname } from 'node:path';
 import { readAddress } from '../../services/api/access/address.ts';
 import { urlOf } from '../../services/api/port.ts';
 import type { WritableStore } from '../../services/ledger/writable-store.ts';
-import type { Sender } from '../../services/notifier/notification.ts';
+import type { Origin } from '../../services/notifier/notification.ts';
 import { startNotifier } from '../../services/notifier/notifier.ts';
 import { grantedVariables } from '../../services/worker/process/environment.ts';
 import { Masker } from '../../services/worker/process/mask.ts';
@@ -22,7 +22,7 @@ export function secretsInUse({ agents, receivers }: AgentMap): Record<string, st
   ]);
 }
 
-export function senderOf(agentMap: AgentMap, settings: Settings, stateDir: string): Sender {
+export function originOf(agentMap: AgentMap, settings: Settings, stateDir: string): Origin {
   const masker = new Masker(secretsInUse(agentMap));
   // Under `drain` no API runs, and a link is to where `up` will serve the page.
   const usualUrl = settings.port === 0 ? undefined : urlOf(settings);
@@ -36,7 +36,7 @@ export function senderOf(agentMap: AgentMap, settings: Settings, stateDir: strin
 export function attachNotifier(store: WritableStore, { liveMap, settings, log }: ServiceContext): Service {
   const { stateDir } = store;
   return startNotifier(
-    { store, stateDir, log, sender: () => senderOf(liveMap.current, settings, stateDir) },
+    { store, stateDir, log, origin: () => originOf(liveMap.current, settings, stateDir) },
     liveMap,
   );
 }

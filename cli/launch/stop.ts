@@ -6,14 +6,16 @@ import { printMessage, printResult } from '../output/print.ts';
 import { requestStop, runningFleet, type RunningFleet } from './fleet-lock.ts';
 
 const LOOK_MS = 20;
-const PATIENCE_MS = 2 * SECOND;
+/** A fleet writes who it is as soon as it has the lock. */
+const NAMELESS_MS = 2 * SECOND;
+const EXPLAIN_AFTER_MS = 2 * SECOND;
 
 export interface StopFlags extends Flags {
   now?: boolean;
 }
 
 async function findFleet(stateDir: string): Promise<RunningFleet | undefined> {
-  for (let waited = 0; waited < PATIENCE_MS; waited += LOOK_MS) {
+  for (let waited = 0; waited < NAMELESS_MS; waited += LOOK_MS) {
     const fleet = runningFleet(stateDir);
     if (!fleet || fleet.id) return fleet as RunningFleet | undefined;
     await sleep(LOOK_MS);
@@ -46,7 +48,7 @@ export async function stop(flags: StopFlags): Promise<void> {
         'unavailable',
         `The fleet (pid ${pid}) has not stopped after ${span(stopMs)}. It may be frozen.`,
       );
-    if (waited > PATIENCE_MS && !hasExplained) {
+    if (waited > EXPLAIN_AFTER_MS && !hasExplained) {
       printMessage(`Running agents may finish first. 'rouse stop --now' stops them now.`);
       hasExplained = true;
     }

@@ -37,7 +37,7 @@ export interface Notification {
 }
 
 /** Where messages come from. */
-export interface Sender {
+export interface Origin {
   project: string;
   dashboardUrl?: string;
   /** Hides the secrets that this process knows. */
@@ -109,7 +109,7 @@ function wordingOf(event: NotifiedEvent, titleOf: (beadId: string) => string): W
 function notification(
   header: Pick<Notification, 'id' | 'type' | 'at'>,
   { page, ...wording }: Wording,
-  { project, dashboardUrl }: Sender,
+  { project, dashboardUrl }: Origin,
 ): Notification {
   return { ...header, project, ...wording, url: dashboardUrl && `${dashboardUrl}${page}` };
 }
@@ -123,19 +123,19 @@ function eventId({ seq, at, type }: NotifiedEvent): string {
 export function notificationOf(
   events: readonly [NotifiedEvent, ...NotifiedEvent[]],
   titleOf: (beadId: string) => string,
-  sender: Sender,
+  origin: Origin,
 ): Notification {
   const one = (event: NotifiedEvent, maxDetail: number): Notification => {
     // Masked before anything is cut, since half a secret is no longer found.
     const masked = JSON.parse(JSON.stringify(event), (key, value: unknown) =>
-      ['text', 'reason'].includes(key) ? sender.mask(String(value)) : value,
+      ['text', 'reason'].includes(key) ? origin.mask(String(value)) : value,
     ) as NotifiedEvent;
-    const wording = wordingOf(masked, (beadId) => sender.mask(titleOf(beadId)));
+    const wording = wordingOf(masked, (beadId) => origin.mask(titleOf(beadId)));
     const detail = wording.detail && clip(wording.detail, maxDetail);
     return notification(
       { id: eventId(event), type: event.type, at: event.at },
       { ...wording, detail },
-      sender,
+      origin,
     );
   };
   if (events.length === 1) return one(events[0], MAX_DETAIL);
@@ -145,10 +145,10 @@ export function notificationOf(
   const id = `dig_${sha256(all.map((each) => each.id).join()).slice(0, 24)}`;
   const summary = `${all.length} events: ${counts.join(', ')}`;
   const header = { id, type: 'digest', at: (events.at(-1) ?? events[0]).at } as const;
-  return notification(header, { summary, next: 'rouse status', page: '/', events: all }, sender);
+  return notification(header, { summary, next: 'rouse status', page: '/', events: all }, origin);
 }
 
-export function testNotification(sender: Sender): Notification {
+export function testNotification(origin: Origin): Notification {
   const wording = { summary: 'A test from Rouse', detail: 'Notifications reach you here.', page: '/' };
-  return notification({ id: newId('test'), type: 'test', at: iso() }, wording, sender);
+  return notification({ id: newId('test'), type: 'test', at: iso() }, wording, origin);
 }

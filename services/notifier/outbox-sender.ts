@@ -13,8 +13,8 @@ import { oneLine } from '../../shared/support/text.ts';
 import { HOUR, MINUTE, SECOND } from '../../shared/support/time.ts';
 import { connectTo } from './connect.ts';
 import { DeliveryError, type Send } from './delivery.ts';
-import { notificationOf, type NotifiedEvent, type Sender } from './notification.ts';
-import { Pace } from './pace.ts';
+import { notificationOf, type NotifiedEvent, type Origin } from './notification.ts';
+import { Throttle } from './throttle.ts';
 
 const POLL_MS = SECOND / 2;
 const LONGEST_BACKOFF_MS = 5 * MINUTE;
@@ -25,7 +25,7 @@ export interface OutboxContext {
   store: Store;
   stateDir: string;
   /** Asked for each message, since the dashboard's address and the map may change. */
-  sender(): Sender;
+  origin(): Origin;
   log: Log;
 }
 
@@ -33,7 +33,7 @@ export class OutboxSender {
   readonly #outboxes: Outboxes;
   /** Held from reading a message until it is marked, so that replicas of the ledger service do not both send it. */
   readonly #lock: FileLock;
-  readonly #pace: Pace;
+  readonly #throttle: Throttle;
   readonly #loop: Loop;
   readonly #warn: (message: string) => void;
   readonly #cutOff = new AbortController();
@@ -50,7 +50,7 @@ export class OutboxSender {
     mkdirSync(lockDir, { recursive: true });
     this.#lock = new FileLock(join(lockDir, `${sha256(receiver.name).slice(0, 16)}.lock`));
     this.#outboxes = new Outboxes(context.store.db);
-    this.#pace = new Pace(LARGEST_DIGEST[receiver.format ?? 'webhook']);
+    this.#throttle = new Throttle(LARGEST_DIGEST[receiver.format ?? 'webhook']);
     this.#warn = throttledWarning(context.log);
     this.#loop = loop(
       () => this.#pauseMs,
@@ -81,7 +81,7 @@ export class OutboxSender {
       const backoffMs = Math.min(SECOND * 2 ** this.#failures++, LONGEST_BACKOFF_MS);
       const askedMs = error instanceof DeliveryError ? Math.min(error.waitMs ?? 0, HOUR) : 0;
       this.#pauseMs = Math.max(backoffMs, askedMs);
-      const problem = oneLine(this.context.sender().mask(messageOf(error)), 300);
+      const problem = oneLine(this.context.origin().mask(messageOf(error)), 300);
       this.#warn(`Cannot notify ${this.receiver.name}, and will try again. ${problem}`);
       this.#outboxes.setProblem(this.receiver.name, problem);
     } finally {
@@ -100,7 +100,7 @@ export class OutboxSender {
     while (this.#phase !== 'leaving' && !this.#cutOff.signal.aborted) {
       const [first, ...rest] = this.#nextMessage();
       if (!first) return;
-      await this.#send(notificationOf([first, ...rest], titleOf, this.context.sender()), this.#cutOff.signal);
+      await this.#send(notificationOf([first, ...rest], titleOf, this.context.origin()), this.#cutOff.signal);
       this.#outboxes.markDelivered(name);
     }
   }
@@ -109,8 +109,8 @@ export class OutboxSender {
   #nextMessage(): NotifiedEvent[] {
     const { name } = this.receiver;
     if (this.#outboxes.message(name).length === 0) {
-      const waiting = this.#outboxes.count(name, this.#pace.largestDigest);
-      const size = this.#pace.take(waiting, this.#phase === 'flushing');
+      const waiting = this.#outboxes.count(name, this.#throttle.largestDigest);
+      const size = this.#throttle.take(waiting, this.#phase === 'flushing');
       if (size > 0) this.#outboxes.startMessage(name, size);
       if (waiting === 0) this.#outboxes.skipUnwanted(name);
     }

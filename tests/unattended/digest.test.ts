@@ -1,7 +1,7 @@
 import { pino } from 'pino';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { startNotifier } from '../../services/notifier/notifier.ts';
-import { Pace } from '../../services/notifier/pace.ts';
+import { Throttle } from '../../services/notifier/throttle.ts';
 import { LiveAgentMap } from '../../shared/config/live-agent-map.ts';
 import { openLedger } from '../ledger/open.ts';
 import { script } from '../support/project.ts';
@@ -18,11 +18,11 @@ async function openNotifier() {
   for (const name of ['WEBHOOK_URL', 'SLACK_URL', 'SIGNING_SECRET']) vi.stubEnv(name, project.env[name]);
   const warnings: string[] = [];
   const log = pino({ level: 'warn' }, { write: (line) => warnings.push(JSON.parse(line).msg) });
-  const sender = () => ({ project: 'shop', mask: (text: string) => text });
+  const origin = () => ({ project: 'shop', mask: (text: string) => text });
   const start = ($notify = [webhook.entry(), slack.entry()]) => {
     const liveMap = new LiveAgentMap(project.setMap({ dev: script('true'), $notify }), log);
     onTestFinished(() => liveMap.stop());
-    return startNotifier({ store, stateDir: project.stateDir, sender, log }, liveMap);
+    return startNotifier({ store, stateDir: project.stateDir, origin, log }, liveMap);
   };
   const park = (count: number) =>
     store.db.transaction(() => {
@@ -80,10 +80,10 @@ test('a stop gives up on a receiver that hangs, and removing it says what it nev
 });
 
 test('an event a second makes ten messages, and then a digest every twenty seconds', () => {
-  const pace = new Pace(100);
+  const throttle = new Throttle(100);
   const sizes: number[] = [];
   for (let second = 0, waiting = 1; second < 70; second++, waiting++) {
-    const size = pace.take(waiting, false, second * 1001);
+    const size = throttle.take(waiting, false, second * 1001);
     if (size > 0) sizes.push(size);
     waiting -= size;
   }

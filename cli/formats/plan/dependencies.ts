@@ -60,8 +60,7 @@ class Resolver {
 
   private expand(target: Prerequisite): Iterable<Prerequisite> {
     if (typeof target === 'string' || target.kind === 'item') return [target];
-    const items = this.contents.get(target) ?? itemsIn(target);
-    this.contents.set(target, items);
+    const items = this.contents.getOrInsertComputed(target, itemsIn);
     // A phase with no items yet must not break the chain of phases.
     return items.length > 0 ? items : this.prerequisitesOf(target);
   }

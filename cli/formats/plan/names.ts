@@ -52,11 +52,7 @@ export class Names {
     private readonly source: string,
   ) {
     for (const entry of entries) {
-      for (const name of namesOf(entry)) {
-        const named = this.byName.get(name) ?? [];
-        this.byName.set(name, named);
-        named.push(entry);
-      }
+      for (const name of namesOf(entry)) this.byName.getOrInsert(name, []).push(entry);
       if (entry.id === undefined) continue;
       const first = this.byId.get(plain(entry.id));
       if (first)

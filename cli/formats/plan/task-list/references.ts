@@ -121,9 +121,6 @@ export class References {
   }
 
   #file(kind: Kind, number: string | undefined, entry: Entry): void {
-    if (number === undefined) return;
-    const entries = this.#numbered[kind].get(number) ?? [];
-    this.#numbered[kind].set(number, entries);
-    entries.push(entry);
+    if (number !== undefined) this.#numbered[kind].getOrInsert(number, []).push(entry);
   }
 }

@@ -1,39 +1,32 @@
-import { Alert, Badge, Group, Stack, Table, Text } from '@mantine/core';
+import { Alert, Group, Stack, Table, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import type { QueuedBead, QueueStatus } from '../../../../shared/reports/landing-schemas.ts';
 import { useList } from '../client/queries.ts';
 import { Ago } from '../parts/Ago.tsx';
+import { Mark, type Look } from '../parts/badges.tsx';
 import { BeadLink } from '../parts/BeadLink.tsx';
 import { count } from '../parts/format.ts';
 import { Section } from '../parts/layout.tsx';
 import { Loaded, More } from '../parts/states.tsx';
 import { Failure } from '../parts/written.tsx';
 
-const TIPS: Record<QueueStatus['tip'], [label: string, color: string]> = {
-  green: ['Passes', 'teal'],
-  red: ['Fails its check', 'red'],
-  unchecked: ['Not checked', 'gray'],
+const TIPS: Record<QueueStatus['tip'], Look> = {
+  green: { label: 'Passes', color: 'teal' },
+  red: { label: 'Fails its check', color: 'red' },
+  unchecked: { label: 'Not checked', color: 'gray' },
 };
 
-const STATES: Record<QueuedBead['state'], [label: string, color: string]> = {
-  waiting: ['Waiting', 'gray'],
-  checking: ['Checking', 'violet'],
-  suspect: ['Batch failed', 'yellow'],
-  doubted: ['Rechecking', 'yellow'],
-  kept: ['Kept', 'red'],
-  behind: ['Behind a conflict', 'gray'],
-  review: ['In review', 'yellow'],
-  delivering: ['Pull request', 'grape'],
-  landing: ['Landing', 'teal'],
+const STATES: Record<QueuedBead['state'], Look> = {
+  waiting: { label: 'Waiting', color: 'gray' },
+  checking: { label: 'Checking', color: 'violet' },
+  suspect: { label: 'Batch failed', color: 'yellow' },
+  doubted: { label: 'Rechecking', color: 'yellow' },
+  kept: { label: 'Kept', color: 'red' },
+  behind: { label: 'Behind a conflict', color: 'gray' },
+  review: { label: 'In review', color: 'yellow' },
+  delivering: { label: 'Pull request', color: 'grape' },
+  landing: { label: 'Landing', color: 'teal' },
 };
-
-function Mark({ look: [label, color] }: { look: [string, string] }): ReactNode {
-  return (
-    <Badge color={color} miw="max-content">
-      {label}
-    </Badge>
-  );
-}
 
 function Branch({ queue: { branch, base, tip, problem, submissions } }: { queue: QueueStatus }): ReactNode {
   return (
@@ -42,7 +35,7 @@ function Branch({ queue: { branch, base, tip, problem, submissions } }: { queue:
         <Text size="sm" fw={600} className="written">
           {branch}
         </Text>
-        <Mark look={TIPS[tip]} />
+        <Mark {...TIPS[tip]} />
         <Text size="sm" c="dimmed">
           {base && `${count(base.ahead)} ahead of ${base.name}, ${count(base.behind)} behind · `}
           {count(submissions)} queued
@@ -71,7 +64,7 @@ function Queued(): ReactNode {
                     <BeadLink id={beadId}>{title}</BeadLink>
                   </Table.Td>
                   <Table.Td pr={0} ta="right">
-                    <Mark look={STATES[state]} />
+                    <Mark {...STATES[state]} />
                   </Table.Td>
                   <Table.Td visibleFrom="xs" pr={0} ta="right">
                     <Ago time={submittedAt} />

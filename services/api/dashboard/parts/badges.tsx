@@ -55,7 +55,7 @@ export function lookOf({ state, asking, parked }: Card): Look {
   return parked ? PARKED : asking ? ASKING : STATES[state];
 }
 
-function Mark({ label, color }: Look): ReactNode {
+export function Mark({ label, color }: Look): ReactNode {
   return (
     <Badge color={color} flex="none" miw="max-content">
       {label}

@@ -7,7 +7,7 @@ const INTERVAL_MS = 20 * SECOND;
 /** More events than this, waiting together, become a digest. */
 const MOST_SINGLES = 5;
 
-export class Pace {
+export class Throttle {
   #allowance = BURST;
   #countedAt: number | undefined;
 
