@@ -6,6 +6,8 @@ export const reviewRequestOf = (runId: string): string => `${runId}-review`;
 
 /** Reads a reviewer's close reason. "Approve once the test is fixed" is no approval, so the word must stand alone. */
 export function verdictIn(reason: string): 'approve' | 'changes' | undefined {
-  if (/^\W*approved?[*_]*\s*(?:[:.!\n]|$)/i.test(reason)) return 'approve';
-  return /^\W*(?:request(?:ed)? )?changes(?: requested)?[*_]*\s*[:.\n]/i.test(reason) ? 'changes' : undefined;
+  // Marks may come first, but no word in any script, which could be a "not".
+  const words = reason.replace(/^[^\p{L}\p{N}]+/u, '');
+  if (/^approved?[*_]*\s*(?:[:.!\n]|$)/i.test(words)) return 'approve';
+  return /^(?:request(?:ed)? )?changes(?: requested)?[*_]*\s*[:.\n]/i.test(words) ? 'changes' : undefined;
 }

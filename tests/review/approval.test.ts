@@ -27,6 +27,9 @@ test.each([
   ['Changes requested: add a test', 'changes'],
   ['Approve once it has a test', undefined],
   ['Do not approve.', undefined],
+  ['Не могу approve: тесты падают', undefined],
+  ['不能 approve.', undefined],
+  ['✅ _Approved_', 'approve'],
   ['Changes look good to me', undefined],
 ])('the close reason %j is the verdict %s', (reason, verdict) => {
   expect(verdictIn(reason)).toBe(verdict);
