@@ -2,6 +2,7 @@ import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parse, recognise } from '../../services/ledger/agent-bd/grammar.ts';
 import { RouseError } from '../../shared/support/errors.ts';
+import { openLedger } from '../ledger/open.ts';
 
 const text = fc.oneof(
   fc.string({ unit: 'grapheme' }),
@@ -52,4 +53,22 @@ test('no order of words passes a command off as a read, or fails without a reaso
     if (command.name === 'comments') expect(command.rest).not.toContain('add');
   });
   await fc.assert(property, { seed: 1, numRuns: 2000 });
+});
+
+test.each(['-w', '-qw', '-rvw', '-qC', '-vo'])('a read refuses the short flags %s', (flags) => {
+  expect(() => recognise(['list', flags, 'elsewhere'])).toThrow(`cannot take ${flags}`);
+  expect(() => recognise([flags, 'list'])).toThrow(`cannot take ${flags}`);
+});
+
+test.each(['-sopen', '-rlworker', '-a=owner'])(
+  "a read takes %s, whose letters are a flag's value",
+  (flag) => {
+    expect(recognise(['list', flag])).toEqual({ writes: false, name: 'list', rest: [flag] });
+  },
+);
+
+test("the embedded ledger's bd refuses a filter that it cannot apply, instead of finding nothing", async () => {
+  const { bd } = await openLedger('embedded');
+  await expect(bd('list', '--priority', 'high')).rejects.toThrow('The priority must be');
+  await expect(bd('list', '--status', 'open,in_progress')).rejects.toThrow('one status at a time');
 });

@@ -1,5 +1,6 @@
 import type { Caller } from '../../../shared/protocol/client.ts';
 import { RouseError } from '../../../shared/support/errors.ts';
+import { checkFields } from '../operations/rules.ts';
 import type { WritableStore } from '../writable-store.ts';
 import type { Parsed } from './grammar.ts';
 
@@ -67,7 +68,9 @@ export class Call {
 
   priority(): number | undefined {
     const text = this.flag('priority');
-    return text === undefined ? undefined : Number(text.replace(/^p/i, '') || NaN);
+    const priority = text === undefined ? undefined : Number(text.replace(/^p/i, '') || NaN);
+    checkFields({ priority });
+    return priority;
   }
 
   /** The words, of which there must be at least `count`. Without an id, bd would act on whatever it last touched. */

@@ -78,6 +78,8 @@ export const EMBEDDED_READS: Record<Read, (call: Call) => Promise<Printed>> = {
 
   list(call) {
     const status = call.flag('status');
+    if (status?.includes(','))
+      throw new RouseError('invalid', `The embedded ledger's 'bd list' takes one status at a time.`);
     if (call.flag('all') || status === 'all') return listing(call, {});
     return listing(
       call,

@@ -67,9 +67,12 @@ const ALIASES: Record<string, string> = {
 };
 
 const GLOBALS = 'json quiet/q verbose/v actor= no-daemon no-color sandbox';
-/** These would reach another ledger, write a file beside this one, or never end. */
+/**
+ * These would reach another ledger, write a file beside this one, or never end. A short flag can follow others in one
+ * word, as in `-qw`, but what follows `l`, `n`, `p`, `s` or `t` is that flag's value.
+ */
 const NEVER =
-  /^(?:--(?:db|directory|global|profile|output|watch|dolt-auto-commit|repo|rig|claim)(?:=|$)|-[Cow])/;
+  /^(?:--(?:db|directory|global|profile|output|watch|dolt-auto-commit|repo|rig|claim)(?:=|$)|-[^-=lnpst]*[Cow])/;
 
 export type Write = keyof typeof WRITES;
 /** The writes that each ledger carries out in its own way. */
