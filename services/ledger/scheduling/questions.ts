@@ -5,12 +5,14 @@ import type { BeadRun } from '../../../shared/domain/run.ts';
 import { bodyOf, openQuestions, tagged } from '../../../shared/domain/thread.ts';
 import type { Progress } from '../../../shared/store/progress.ts';
 import { requireStanding } from '../../../shared/store/view/view.ts';
-import { clip, oneLine } from '../../../shared/support/text.ts';
+import { clip, oneLine, shellWord } from '../../../shared/support/text.ts';
 import { commentOnce, memorize, recall } from '../request-log.ts';
 import type { WritableStore } from '../writable-store.ts';
 import { creationLimit } from './creation-limit.ts';
 
 const TITLE_LENGTH = 100;
+/** Below the 64 KB that bd holds in a description, also where a character takes three bytes. */
+const MAX_FORWARDED_TEXT = 20_000;
 const MAX_LOGGED_TEXT = 4000;
 
 const questionRequest = (runId: string): string => `${runId}-question`;
@@ -32,7 +34,8 @@ export async function forwardQuestion(
   const { title, priority } = requireStanding(view, beadId).bead;
   const description = [
     `${claim.actor} is working on ${beadId} (${title}) and asks:`,
-    question,
+    clip(question, MAX_FORWARDED_TEXT),
+    ...(question.length > MAX_FORWARDED_TEXT ? [`Read the rest with: bd comments ${shellWord(beadId)}`] : []),
     'Close this bead with your answer as the reason. It is passed on word for word.',
   ].join('\n\n');
   const bead = await ledger.create(
