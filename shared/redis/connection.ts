@@ -63,9 +63,13 @@ export class RedisConnection implements Service {
         );
       }
     };
-    const connection = new RedisConnection(await open(), await open(), project);
-    const { redis, subscriber, prefix } = connection;
-    const why = await withTimeout(10 * SECOND, whyUnusable(redis, subscriber, prefix)).catch(
+    const redis = await open();
+    const subscriber = await open().catch((error: unknown) => {
+      redis.disconnect();
+      throw error;
+    });
+    const connection = new RedisConnection(redis, subscriber, project);
+    const why = await withTimeout(10 * SECOND, whyUnusable(redis, subscriber, connection.prefix)).catch(
       () => 'it has stopped answering',
     );
     if (why) {

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import getPort from 'get-port';
 import { Redis } from 'ioredis';
 import { expect, onTestFinished, test } from 'vitest';
+import { RedisConnection } from '../../shared/redis/connection.ts';
 import { createProject, script, type Project } from '../support/project.ts';
 import { startRedis } from '../support/redis-server.ts';
 import { until } from '../support/wait.ts';
@@ -101,4 +102,13 @@ test('a cluster, an old version, a replica and a narrow ACL are refused with the
     /read.?only/,
   );
   await expectRefused(project, await userWith('~rouse:* +@all'), /publish to a channel.*&rouse:\*/);
+});
+
+test('no connection is left open when Redis has room for only one of the two', async () => {
+  const url = await serverWith('--maxclients', '2');
+  const admin = new Redis(url);
+  onTestFinished(() => admin.disconnect());
+  await admin.ping();
+  await expect(RedisConnection.connect(url, 'full')).rejects.toThrow(/Cannot (reach|use)/);
+  await until(async () => /^connected_clients:1\s/m.test(await admin.info('clients')), 'both to close');
 });
