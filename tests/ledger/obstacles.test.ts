@@ -127,3 +127,13 @@ test("the watcher's queries scan no table, and a page needs no sorting", async (
   expect(plans.flat().filter((step) => step.startsWith('SCAN'))).toEqual([]);
   expect(plans.slice(2).flat().join()).not.toContain('TEMP B-TREE');
 });
+
+test('the commands that are suggested for a parked bead quote its id', async () => {
+  const { client, store } = await openLedger('embedded');
+  const id = 'rs-$(date)';
+  const bead = { id, title: 'Imported', status: 'open', priority: 2, issue_type: 'task' };
+  await client.importAll({ beads: [{ ...bead, created_at: '2026-01-01T00:00:00Z' }], memories: [] });
+  await client.cancel({ id });
+  expect((await client.why({ id })).next).toContain(`rouse logs '${id}'), then: rouse retry '${id}'`);
+  expect(store.view.thread(id).at(-1)!.text).toContain(`rouse retry '${id}'`);
+});

@@ -1,9 +1,10 @@
 import { isOurs, FLEET_ACTOR } from '../../../shared/domain/claim.ts';
+import { shellWord } from '../../../shared/support/text.ts';
 import { commentOnce } from '../request-log.ts';
 import type { WritableStore } from '../writable-store.ts';
 
 export function parkingComment(beadId: string, reason: string): string {
-  return `Parked: ${reason}\n\nTo try again: rouse retry ${beadId}`;
+  return `Parked: ${reason}\n\nTo try again: rouse retry ${shellWord(beadId)}`;
 }
 
 /** Parks a bead that has no run. The caller holds the lock and has refreshed the bead. */
