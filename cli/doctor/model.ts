@@ -5,6 +5,7 @@ import { grantedVariables } from '../../services/worker/process/environment.ts';
 import { Masker } from '../../services/worker/process/mask.ts';
 import { LiveConversation } from '../../services/worker/run/live-conversation.ts';
 import { specFor } from '../../services/worker/run/spec.ts';
+import { quotable } from '../../services/worker/runners/failure.ts';
 import { runnerOf } from '../../services/worker/runners/index.ts';
 import { agentSandbox } from '../../services/worker/sandbox/sandbox.ts';
 import { grantsOf } from '../../shared/config/grants.ts';
@@ -57,7 +58,7 @@ async function ask(agent: Agent, root: string): Promise<string> {
   const { exit, failure, stopped, usage } = await conversation.run();
   const fault = exit.timedOut
     ? `Its model gave no answer in ${timeoutSeconds} s.${warning}`
-    : failure?.message;
+    : failure && quotable(failure, masker);
   if (fault && !stopped) throw new Error(oneLine(masker.text(fault), 600));
   const used = spendText(spendOf({ usage }));
   return `its model answers${used ? ` (${used})` : ''}`;

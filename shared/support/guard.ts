@@ -1,9 +1,9 @@
-import { spawn, type ChildProcess } from 'node:child_process';
+import type { ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync } from 'node:fs';
 import type { Duplex, Readable } from 'node:stream';
 import type { Pipe } from './pipes.ts';
-import { exitStatus, signalGroup } from './signals.ts';
+import { exitStatus, signalGroup, spawnShell } from './signals.ts';
 import { sleep } from './time.ts';
 
 /**
@@ -56,11 +56,10 @@ export function spawnGuarded(
 ): Guarded {
   let child: ChildProcess;
   try {
-    child = spawn('/bin/sh', ['-c', GUARD, 'rouse-guard', `${name}=${value}`, ...command], {
+    child = spawnShell(['-c', GUARD, 'rouse-guard', `${name}=${value}`, ...command], {
       cwd,
       // The watchdog must not find the mark on itself.
       env: { ...env, [name]: undefined },
-      detached: true,
       stdio: [stdin, pipes?.[0].writeEnd ?? 'pipe', pipes?.[1].writeEnd ?? 'pipe', 'pipe'],
     });
   } finally {

@@ -1,10 +1,10 @@
 // Starts short programs, above all git, from small shells that are kept waiting. When Node starts a program
 // itself it forks its whole address space, which holds up the event loop for longer than most gits take.
-import { spawn, type ChildProcess } from 'node:child_process';
+import type { ChildProcess } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import type { Socket } from 'node:net';
 import { PassThrough, Readable } from 'node:stream';
-import { signalGroup } from './signals.ts';
+import { signalGroup, spawnShell } from './signals.ts';
 import { shellWord } from './text.ts';
 import { SECOND } from './time.ts';
 
@@ -69,10 +69,9 @@ class Shell {
 
   constructor() {
     // Its own session leaves ssh no terminal to prompt on, and lets one signal reach a program's children.
-    this.#child = spawn('/bin/sh', [], {
+    this.#child = spawnShell([], {
       cwd: '/',
       env: this.#env,
-      detached: true,
       stdio: ['pipe', 'pipe', 'ignore', 'pipe'],
     });
     [this.#script, this.#output, , this.#input] = this.#child.stdio as unknown as [

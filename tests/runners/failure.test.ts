@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { reported } from '../../services/worker/runners/failure.ts';
+import { Masker } from '../../services/worker/process/mask.ts';
+import { quotable, reported } from '../../services/worker/runners/failure.ts';
 import { runnerOf } from '../../services/worker/runners/index.ts';
 import { resetTime } from '../../services/worker/runners/reset-time.ts';
 import { converse, specFor } from './spec.ts';
@@ -57,3 +58,11 @@ test.each(['Prompt is too long', 'API Error: 400 The request is malformed', 'It 
   (message) =>
     expect(reported('agent', message)).toEqual({ class: 'agent_blocker', message: `agent: ${message}` }),
 );
+
+test('a long error keeps its start and its end, and no part of a secret that a cut falls on', () => {
+  const masker = new Masker({ API_KEY: 'Z'.repeat(40) });
+  const message = `${'a'.repeat(70)} ${'Z'.repeat(40)} ${'b'.repeat(5000)} ${'Z'.repeat(40)} ${'c'.repeat(1980)}`;
+  const shown = quotable(reported('agent', message), masker);
+  expect(shown).toMatch(/^agent: a{70} [^Z]*…[^Z]* c{1980}$/);
+  expect(shown.length).toBe(2100);
+});

@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
@@ -82,4 +83,20 @@ test('input that breaks off fails the call, and does not pass for the whole', as
   const { stdout, ended } = call({ command: ['wc', '-c'], cwd: '/', env: { PATH: process.env.PATH }, input });
   await expect(ended).rejects.toThrow('The disk failed.');
   expect(String(await buffer(stdout))).toBe('');
+});
+
+test('with no descriptor left, a call fails and the process lives on', () => {
+  const program = `
+    import { closeSync, openSync } from 'node:fs';
+    import { call } from './shared/support/spare-shells.ts';
+    const open = [];
+    let said;
+    try { for (;;) open.push(openSync('/dev/null')); } catch {}
+    try { call({ command: ['true'], cwd: '/', env: {} }); } catch (error) { said = error.message; }
+    open.forEach((each) => closeSync(each));
+    setImmediate(() => console.log(said));`;
+  const line = 'ulimit -n 200; exec "$0" --import tsx --input-type=module -e "$1"';
+  expect(execFileSync('sh', ['-c', line, process.execPath, program], { encoding: 'utf8' })).toContain(
+    'too many files are open',
+  );
 });

@@ -12,7 +12,7 @@ import { decodeText } from '../../../shared/support/read-text.ts';
 import { clip, oneLine, shellWord } from '../../../shared/support/text.ts';
 import { missingProgram } from '../process/environment.ts';
 import { underLease } from '../process/program.ts';
-import { failed, reported } from '../runners/failure.ts';
+import { failed, quotable, reported } from '../runners/failure.ts';
 import { cwdOf } from '../runners/folders.ts';
 import { runnerOf } from '../runners/index.ts';
 import type { Runner, RunSpec } from '../runners/runner.ts';
@@ -133,8 +133,10 @@ export class AgentProcess {
     this.reply = masker.text(reply);
     const most = isModel(this.#spec.agent) ? MAX_FINAL_TEXT : MAX_FINAL_OUTPUT;
     this.lastWords = { text: text ? clip(masker.text(text), most) : undefined, usage };
+    const failure = await this.#failureOf(ended);
+    if (failure) return { ...failure, message: quotable(failure, masker) };
     // A script that exits 0 on being stopped has not succeeded. A stop that comes after its end changes nothing.
-    return (await this.#failureOf(ended)) ?? (ended.aborted ? failed('The agent was stopped.') : undefined);
+    return ended.aborted ? failed('The agent was stopped.') : undefined;
   }
 
   async #converse(sandbox: Sandbox | undefined): Promise<Ended> {

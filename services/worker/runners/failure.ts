@@ -1,14 +1,24 @@
 import { stripVTControlCharacters } from 'node:util';
 import type { Failure } from '../../../shared/domain/failure.ts';
+import { clip } from '../../../shared/support/text.ts';
+import type { Masker } from '../process/mask.ts';
 import type { Exit } from '../process/program.ts';
 import { resetTime } from './reset-time.ts';
 
 const QUOTED_CHARACTERS = 2000;
+/** Enough of a long message's start to say who failed, and how. */
+const KEPT_START = 100;
 
-/** The end of a program's output, which is where the cause of a crash usually is. */
-function ending(output: string): string {
-  const text = stripVTControlCharacters(output).trim();
-  return text.length > QUOTED_CHARACTERS ? `…${text.slice(-QUOTED_CHARACTERS)}` : text;
+const plain = (output: string): string => stripVTControlCharacters(output).trim();
+
+/**
+ * A failure's message as it may be shown. The end is kept, since the cause of a crash is usually there. It masks
+ * before it cuts, since half a secret would no longer be recognised.
+ */
+export function quotable({ message }: Failure, masker: Masker): string {
+  const text = masker.text(message);
+  if (text.length <= KEPT_START + QUOTED_CHARACTERS) return text;
+  return clip(text, KEPT_START) + text.slice(-QUOTED_CHARACTERS);
 }
 
 /** This attempt went wrong, and another may go better. */
@@ -24,7 +34,7 @@ export function paused(message: string, until?: number): Failure {
 /** The program ended without an error report of its own. */
 export function crashed(program: string, { status, stderr }: Exit): Failure {
   const how = status === 0 ? 'printed no reply that Rouse can read' : `exited with status ${status}`;
-  const said = ending(stderr);
+  const said = plain(stderr);
   return failed(said ? `${program} ${how}: ${said}` : `${program} ${how}`);
 }
 
@@ -59,12 +69,13 @@ export interface ErrorHints {
 
 /** An error that the program itself reports. Never pass an agent's own words here: a bead about rate limits would pause its role. */
 export function reported(program: string, message: string, hints: ErrorHints = {}): Failure {
-  const text = `${program}: ${ending(message)}`;
+  const whole = `${program}: ${plain(message)}`;
+  const text = whole.slice(-QUOTED_CHARACTERS);
   const status = hints.status ?? Number(QUOTED_STATUS.exec(text)?.[1]);
   const isOutage =
     isOutageStatus(status) || OUTAGES.some((cause) => cause.test(`${hints.code ?? ''} ${text}`));
-  if (!isOutage) return failed(text);
-  return { ...paused(text, hints.until ?? resetTime(text)), outage: true };
+  if (!isOutage) return failed(whole);
+  return { ...paused(whole, hints.until ?? resetTime(text)), outage: true };
 }
 
 /** What each program says to a flag that it lacks, Codex to a bad config, and OpenClaw to an old Node. */
