@@ -1,6 +1,7 @@
 // The field of an entry in the agent map that says where its pull requests go. docs/pull-requests.md explains it.
 import { z } from 'zod';
 import { FORGE_DEFAULTS } from './forge-settings.ts';
+import { secretVariable } from './runner-fields.ts';
 
 const forge = z.strictObject({
   kind: z.enum(['github', 'gitea', 'forgejo']).optional().describe(`Needed unless the remote's host tells`),
@@ -14,9 +15,7 @@ const forge = z.strictObject({
     .regex(/^[\w.-]+\/[\w.-]+$/, 'expected OWNER/NAME')
     .optional()
     .describe(`OWNER/NAME, if the remote's URL does not tell`),
-  tokenEnv: z
-    .string()
-    .regex(/^[A-Z_][A-Z\d_]*$/, 'expected the name of a variable in capitals, not its value')
+  tokenEnv: secretVariable
     .optional()
     .describe(`The variable that holds the token; ${FORGE_DEFAULTS.tokenEnv} unless given`),
   pollSeconds: z

@@ -44,7 +44,7 @@ function agentsOf(entries: Record<string, Entry>, mapDir: string): Agent[] {
   const roles = new Map<string, string>();
   return Object.entries(entries).map(([label, entry]) => {
     const role = entry.role ?? roles.get(entry.agentId) ?? label;
-    if (!roles.has(entry.agentId)) roles.set(entry.agentId, role);
+    roles.getOrInsert(entry.agentId, role);
     return resolvePaths({ ...entry, label, role }, mapDir);
   });
 }

@@ -1,7 +1,7 @@
 // The `$notify` key of the agent map. docs/unattended.md explains it.
 import { z } from 'zod';
 import { resolveArgs } from './policy.ts';
-import { argv, type Check } from './runner-fields.ts';
+import { argv, secretVariable, type Check } from './runner-fields.ts';
 import { isGivenTo, type ProgramFields } from './variables.ts';
 
 const NOTIFIED_TYPES = ['question', 'review', 'parked', 'paused', 'landed', 'idle'] as const;
@@ -9,10 +9,6 @@ export type NotifiedType = (typeof NOTIFIED_TYPES)[number];
 
 const MAX_RECEIVERS = 20;
 const SECRET_FIELDS = ['urlEnv', 'secretEnv', 'tokenEnv'] as const;
-
-const variable = z
-  .string()
-  .regex(/^[A-Z_][A-Z\d_]*$/, 'expected the name of a variable in capitals, not its value');
 
 const receiverFields = z.strictObject({
   name: z
@@ -27,15 +23,15 @@ const receiverFields = z.strictObject({
     .refine((url) => !/^[^?]*\/\/[^/]*@/.test(url), 'it holds a login, so give it through urlEnv')
     .optional()
     .describe('An address to post to, if it is no secret'),
-  urlEnv: variable.optional().describe('The variable that holds the address to post to'),
+  urlEnv: secretVariable.optional().describe('The variable that holds the address to post to'),
   format: z
     .string()
     .toLowerCase()
     .pipe(z.enum(['webhook', 'slack', 'ntfy']))
     .optional()
     .describe('What the address expects; webhook unless given'),
-  secretEnv: variable.optional().describe('The variable that holds the secret that signs a webhook'),
-  tokenEnv: variable.optional().describe('The variable that holds a bearer token for the address'),
+  secretEnv: secretVariable.optional().describe('The variable that holds the secret that signs a webhook'),
+  tokenEnv: secretVariable.optional().describe('The variable that holds a bearer token for the address'),
   events: z
     .array(z.string().toLowerCase().pipe(z.enum(NOTIFIED_TYPES)))
     .min(1, 'expected at least one type of event')

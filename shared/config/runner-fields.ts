@@ -5,6 +5,11 @@ export const argv = z
   .array(z.string(), { error: 'expected an array of arguments, such as ["npm", "test"]' })
   .refine(([program]) => Boolean(program), 'expected the program as the first item');
 
+/** The name of a variable that holds a secret. Capitals are required, so that a pasted secret is refused. */
+export const secretVariable = z
+  .string()
+  .regex(/^[A-Z_][A-Z\d_]*$/, 'expected the name of a variable in capitals, not its value');
+
 /** The fields of an entry in the agent map that choose its runner and set it up. */
 export const runnerFields = z.object({
   runner: z

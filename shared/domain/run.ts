@@ -1,5 +1,5 @@
 import { iso } from '../support/time.ts';
-import type { Claim, Run, TraceEvent } from './schemas/runs.ts';
+import type { Artifact, Claim, Run, TraceEvent } from './schemas/runs.ts';
 
 export type {
   Artifact,
@@ -48,5 +48,8 @@ export function traceEvent(type: TraceEvent['type'], message: string): TraceEven
 
 export const WORKSPACE_FILES = 'files/';
 export const IGNORED_FILES = 'ignored/';
-/** The folders of evidence that hold the only copy of what an agent left. */
-export const WORK_FOLDERS = [WORKSPACE_FILES, IGNORED_FILES];
+
+/** Whether a file of evidence is the only copy of something that an agent left. */
+export function isWorkFile({ name }: Pick<Artifact, 'name'>): boolean {
+  return name.startsWith(WORKSPACE_FILES) || name.startsWith(IGNORED_FILES);
+}

@@ -47,3 +47,4 @@ export const expected = name
   .describe('The `version` that was shown. If it has changed, nothing is done');
 export const asSeen = byId.extend({ expected });
 export const byRun = z.strictObject({ runId: name });
+export const byJob = z.strictObject({ jobId: name });

@@ -103,8 +103,7 @@ export class RedisConnection implements Service {
 
   async subscribe<T>(channel: string, listener: (message: T) => void): Promise<Service> {
     const name = `${this.prefix}:${channel}`;
-    const listeners = this.#listeners.get(name) ?? new Set();
-    this.#listeners.set(name, listeners.add(listener as Listener));
+    const listeners = this.#listeners.getOrInsert(name, new Set()).add(listener as Listener);
     await this.subscriber.subscribe(name);
     return {
       stop: async () => {

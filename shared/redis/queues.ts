@@ -33,21 +33,15 @@ export class Queues implements Service {
   constructor(private readonly connection: RedisConnection) {}
 
   named<Data>(name: string): Queue<Data> {
-    let queue = this.#open.get(name);
-    if (!queue) {
-      queue = new Queue(name, {
+    const open = (): Queue =>
+      new Queue(name, {
         connection: this.connection.redis,
         prefix: this.connection.prefix,
         defaultJobOptions: { removeOnComplete: true, removeOnFail: true },
         streams: { events: { maxLen: 100 } },
       });
-      // RedisConnection logs a lost connection once for all queues.
-      this.#open.set(
-        name,
-        queue.on('error', () => undefined),
-      );
-    }
-    return queue as Queue<Data>;
+    // RedisConnection logs a lost connection once for all queues.
+    return this.#open.getOrInsertComputed(name, () => open().on('error', () => undefined)) as Queue<Data>;
   }
 
   role(role: string): Queue<WakeJob> {

@@ -4,6 +4,7 @@ import { landsOn } from '../config/check-terms.ts';
 import type { Bead } from '../domain/bead.ts';
 import { bodyOf, openQuestions } from '../domain/thread.ts';
 import type { MergeQueue } from '../store/merge-queues.ts';
+import { isParked } from '../store/progress.ts';
 import type { Store } from '../store/store.ts';
 import { requireBead, type Tally } from '../store/view/view.ts';
 import { unique } from '../support/lists.ts';
@@ -108,15 +109,15 @@ function pausedItem({ role, version, pause, ready, onResume }: RoleStatus): Inbo
 }
 
 function questionItem(store: Store, agentMap: AgentMap | undefined, bead: Bead): InboxItem {
-  const { hold, reason, questionBead } = store.progress.get(bead.id);
+  const progress = store.progress.get(bead.id);
   return {
     kind: 'question',
     beadId: bead.id,
     title: bead.title,
     version: beadVersion(store, bead.id),
     questions: questionsOn(store, bead).map(({ author, text, askedAt }) => ({ author, text, askedAt })),
-    forwardedTo: questionBead,
-    parked: hold === 'parked' && bead.status === 'blocked' ? reason : undefined,
+    forwardedTo: progress.questionBead,
+    parked: isParked(bead, progress) ? progress.reason : undefined,
     nextRun: nextRunOf(agentMap, bead),
   };
 }

@@ -5,7 +5,7 @@ import { withoutCredentials } from '../support/text.ts';
 import { iso } from '../support/time.ts';
 import type { QueuedBead, QueueStatus } from './landing-schemas.ts';
 
-export function stateOf(
+export function queuedStateOf(
   { jobs }: MergeQueue,
   { runId, stage, behind, maybeLanded }: Submission,
 ): QueuedBead['state'] {
@@ -31,7 +31,14 @@ export function queuedBeads({ mergeQueues, view, runs }: Store): QueuedBead[] {
     inOrder(queue).map((submission) => {
       const { beadId, runId } = submission;
       const [title, submittedAt] = [view.bead(beadId)?.title ?? '', runs.get(runId)?.finishedAt ?? ''];
-      return { beadId, title, runId, branch: queue.branch, state: stateOf(queue, submission), submittedAt };
+      return {
+        beadId,
+        title,
+        runId,
+        branch: queue.branch,
+        state: queuedStateOf(queue, submission),
+        submittedAt,
+      };
     }),
   );
 }

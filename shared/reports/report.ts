@@ -2,6 +2,7 @@
 import type { AgentMap } from '../config/agent-map.ts';
 import { countedSpendOf, spendOf, sumOf } from '../domain/spend.ts';
 import type { Submission } from '../store/merge-queues.ts';
+import { isParked } from '../store/progress.ts';
 import { beadsWorkedOn, recentRunsOn, type RunSummary } from '../store/recent-runs.ts';
 import type { Store } from '../store/store.ts';
 import type { Standing } from '../store/view/view.ts';
@@ -26,7 +27,7 @@ function stateOf(
   if (submission) return submission.stage.kind === 'review' ? 'review' : 'landing';
   if (!standing) return 'deleted';
   if (standing.state === 'done') return 'closed';
-  if (standing.bead.status === 'blocked' && progress.get(standing.bead.id).hold === 'parked') return 'parked';
+  if (isParked(standing.bead, progress.get(standing.bead.id))) return 'parked';
   return standing.asking ? 'asking' : 'open';
 }
 

@@ -8,7 +8,7 @@ import { requireStanding, type Standing } from '../store/view/view.ts';
 import { sha256 } from '../support/ids.ts';
 
 /** A bead's version has a digest of each, so that an agent's progress does not get in the way of an edit. */
-export const BEAD_PARTS = ['fields', 'questions', 'work'] as const;
+const BEAD_PARTS = ['fields', 'questions', 'work'] as const;
 export type BeadPart = (typeof BEAD_PARTS)[number];
 
 const digestOf = (...facts: unknown[]): string => sha256(JSON.stringify(facts)).slice(0, 12);

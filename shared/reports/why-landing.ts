@@ -6,7 +6,7 @@ import { tipVerdict, type MergeQueue, type Submission } from '../store/merge-que
 import type { Progress } from '../store/progress.ts';
 import type { Store } from '../store/store.ts';
 import { headline, oneLine, plural, sentence, shellWord } from '../support/text.ts';
-import { inOrder, redTipOutput, stateOf } from './landing.ts';
+import { inOrder, redTipOutput, queuedStateOf } from './landing.ts';
 import type { Why } from './schemas.ts';
 
 const redTip = (queue: MergeQueue): string =>
@@ -16,7 +16,7 @@ const MEND = 'Mend the check on the base, or add a bead that does. Its output: r
 function standingOf(queue: MergeQueue, submission: Submission): string {
   const { branch, jobs } = queue;
   const { stage, runId, retries } = submission;
-  switch (stateOf(queue, submission)) {
+  switch (queuedStateOf(queue, submission)) {
     case 'waiting':
       return `waits to be checked and put on ${branch}, with ${plural(inOrder(queue).indexOf(submission), 'bead')} before it`;
     case 'checking': {

@@ -1,6 +1,7 @@
 // Why a bead with no obstacle has not started: its routing, its role's pause, or the workers.
 import type { AgentMap } from '../config/agent-map.ts';
 import type { Bead } from '../domain/bead.ts';
+import { TRIAGE_LABEL } from '../domain/labels.ts';
 import { agentsToWake, candidate } from '../store/startable.ts';
 import type { Store } from '../store/store.ts';
 import { sentence, shellWord } from '../support/text.ts';
@@ -24,7 +25,9 @@ export function explainUnrouted(agentMap: AgentMap | undefined, { id, assignee, 
     };
   }
   const missing =
-    labels.length > 0 ? `its labels (${labels.join(', ')})` : 'eng-mgr, which triages beads without labels';
+    labels.length > 0
+      ? `its labels (${labels.join(', ')})`
+      : `${TRIAGE_LABEL}, which triages beads without labels`;
   return {
     code: 'unrouted',
     summary: `${id} is ready, but the agent map has no entry for ${missing}.`,

@@ -1,3 +1,4 @@
+import type { Bead } from '../domain/bead.ts';
 import type { Claim } from '../domain/run.ts';
 import { iso } from '../support/time.ts';
 import type { Database } from './database.ts';
@@ -39,8 +40,13 @@ export interface Progress {
   retriedAt?: string;
 }
 
-function freshProgress(beadId: string): Progress {
+export function freshProgress(beadId: string): Progress {
   return { beadId, attempts: 0, handoffs: 0, questions: 0 };
+}
+
+/** A person who reopens a parked bead with plain bd has retried it, so the hold alone is not enough. */
+export function isParked({ status }: Pick<Bead, 'status'>, { hold }: Progress): boolean {
+  return status === 'blocked' && hold === 'parked';
 }
 
 /** A person's retry starts the counts afresh, and keeps what the next run needs. */
@@ -69,11 +75,6 @@ export class ProgressStore {
   held(hold: Hold, condition = 'true'): Progress[] {
     const sql = `SELECT p.doc FROM progress p CROSS JOIN beads b ON b.id = p.bead WHERE p.hold = ? AND ${condition}`;
     return this.db.all<Progress>(sql, hold);
-  }
-
-  /** A person who reopens a parked bead with plain bd has retried it. */
-  parked(): Progress[] {
-    return this.held('parked', `b.status = 'blocked'`);
   }
 
   due(): Progress[] {

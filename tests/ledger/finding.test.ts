@@ -3,6 +3,7 @@ import { mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { findPaths } from '../../shared/config/paths.ts';
+import { shellWord } from '../../shared/support/text.ts';
 import { createProject } from '../support/project.ts';
 
 const titles = (beads: { title: string }[]) => beads.map(({ title }) => title);
@@ -49,7 +50,7 @@ describe('a .beads that br made', () => {
     for (const args of [['status'], ['add', 'One'], ['doctor']]) {
       const { status, stdout, stderr } = await project.run(args);
       expect([status, stdout + stderr]).toEqual([1, expect.stringContaining(`was made by br`)]);
-      expect(stdout + stderr).toContain(`ROUSE_LEDGER=embedded rouse import "${file}"`);
+      expect(stdout + stderr).toContain(`ROUSE_LEDGER=embedded rouse import ${shellWord(file)}`);
     }
     await project.ok(['import', file], { env: { ROUSE_LEDGER: 'embedded' } });
     expect(titles(await project.json(['ready']))).toEqual(['From br']);

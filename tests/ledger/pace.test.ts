@@ -1,7 +1,7 @@
 // The pace of calls, on a clock that only the calls and the rests move.
 import * as fc from 'fast-check';
 import { beforeEach, expect, onTestFinished, test, vi } from 'vitest';
-import { Pace } from '../../services/ledger/backends/bd/pace.ts';
+import { BdPace } from '../../services/ledger/backends/bd/pace.ts';
 import { BdProgram } from '../../services/ledger/backends/bd/program.ts';
 
 const clock = vi.hoisted(() => ({ now: 0 }));
@@ -21,8 +21,8 @@ const [CALL_MS, ID_MS] = [300, 1500];
 const FLEET_ON_EMBEDDED_DOLT = { isEmbedded: true, givesWay: true };
 
 /** Reads and then writes each batch, as the fleet does, and returns when the ledger was locked. */
-async function drain(settings: Partial<Pace>, count: number) {
-  const pace = Object.assign(new Pace(), settings);
+async function drain(settings: Partial<BdPace>, count: number) {
+  const pace = Object.assign(new BdPace(), settings);
   const locked: { from: number; until: number }[] = [];
   const call = async (ids: number) => {
     await pace.giveWay('call');

@@ -13,6 +13,7 @@ import type { Source } from '../../../shared/domain/source.ts';
 import type { View } from '../../../shared/store/view/view.ts';
 import { RouseError } from '../../../shared/support/errors.ts';
 import { newId } from '../../../shared/support/ids.ts';
+import { shellWord } from '../../../shared/support/text.ts';
 import { SECOND } from '../../../shared/support/time.ts';
 import { LedgerLock } from '../writer/lock.ts';
 import { EmbeddedLedger } from './embedded.ts';
@@ -48,7 +49,7 @@ async function usersBd(dir: string): Promise<Choice> {
   if (isSqliteLedger(dir))
     throw new RouseError(
       'invalid',
-      `${dir} was made by br, or by a bd from before Dolt, and Rouse cannot work on it. To work on a copy of its beads in Rouse's own ledger, which br will not see, unset any BEADS_DIR and run: ROUSE_LEDGER=embedded rouse import ${JSON.stringify(join(dir, 'issues.jsonl'))}`,
+      `${dir} was made by br, or by a bd from before Dolt, and Rouse cannot work on it. To work on a copy of its beads in Rouse's own ledger, which br will not see, unset any BEADS_DIR and run: ROUSE_LEDGER=embedded rouse import ${shellWord(join(dir, 'issues.jsonl'))}`,
     );
   const { BdLedger, BdUpstream, findBd } = await import('./bd/index.ts');
   const path = findBd(dir);

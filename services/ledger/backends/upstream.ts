@@ -1,5 +1,5 @@
 import type { Service } from '../../../shared/support/loop.ts';
-import type { Pace } from './bd/pace.ts';
+import type { BdPace } from './bd/pace.ts';
 import type { Feature } from './bd/versions.ts';
 
 /** What a call's time depends on, so that the next such call can be sized from it. A whole listing counts as one id. */
@@ -42,7 +42,7 @@ export interface Upstream {
   readonly calls: number;
   /** The same by command, with the time that they took. */
   readonly timings: ReadonlyMap<string, Timing>;
-  readonly pace: Pace;
+  readonly pace: BdPace;
   /** When the beads that are not closed were last listed, on the monotonic clock, and how long that took. */
   readonly listing: { at: number; ms: number };
 

@@ -1,5 +1,5 @@
 // Removes the files of old runs in small steps, so that it needs little room and a running fleet goes on.
-import { WORK_FOLDERS, type Artifact } from '../../../shared/domain/run.ts';
+import { isWorkFile, type Artifact } from '../../../shared/domain/run.ts';
 import type { Pruned, Pruning } from '../../../shared/domain/schemas/evidence.ts';
 import type { Database } from '../../../shared/store/database.ts';
 import type { Store } from '../../../shared/store/store.ts';
@@ -15,8 +15,6 @@ const OLD_FILES = `SELECT json_array(rowid, sha256, length(bytes)) FROM blobs WH
 const FILES_IN_USE = `SELECT json_array(ordinal, doc -> '$.landing.logs', CASE
   WHEN open = 1 OR doc ->> 'outcome' = 'submitted' OR id IN (SELECT doc ->> 'filesFrom' FROM progress) THEN doc -> 'artifacts' END)
   FROM runs WHERE ordinal > ? ORDER BY ordinal`;
-
-const isWork = ({ name }: Artifact): boolean => WORK_FOLDERS.some((folder) => name.startsWith(folder));
 
 /** The last of the old records, and the digests of the files that stay whatever their age. */
 async function survey(
@@ -35,7 +33,7 @@ async function survey(
   for (const [seq, sealedAt, files] of db.scan<[number, string, Artifact[] | null]>(RECORDS, 0)) {
     isOld &&= sealedAt < time;
     if (isOld) through = seq;
-    for (const file of files ?? []) if (!isOld || (!work && isWork(file))) needed.add(file.sha256);
+    for (const file of files ?? []) if (!isOld || (!work && isWorkFile(file))) needed.add(file.sha256);
     if (pace.isDue) await pace.rest();
   }
   return { through, needed };

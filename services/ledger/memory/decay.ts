@@ -18,7 +18,7 @@ export function summaryOf({ title, close_reason: reason }: Bead): string {
 }
 
 /** A bead as listings show it. */
-export function listed(bead: Bead): Bead {
+export function forListing(bead: Bead): Bead {
   if (!hasDecayed(bead)) return bead;
   const { id, title, status, priority, issue_type, created_at, closed_at, assignee, labels } = bead;
   return {

@@ -7,7 +7,7 @@ import { ledgerStatus, statusOf } from '../../../shared/reports/status.ts';
 import { whyOf, type Why } from '../../../shared/reports/why.ts';
 import { servedSource } from '../../../shared/store/store.ts';
 import { requireStanding, type Filter, type Standing } from '../../../shared/store/view/view.ts';
-import { listed } from '../memory/decay.ts';
+import { forListing } from '../memory/decay.ts';
 import { prime as primeOf, type Primer } from '../memory/prime.ts';
 import type { WritableStore } from '../writable-store.ts';
 import { refreshView } from './locked-write.ts';
@@ -17,7 +17,7 @@ async function refreshForList(store: WritableStore, filter: Filter): Promise<voi
   await refreshView(store, { scope: unclosed ? 'unclosed' : 'all' });
 }
 
-const asListed = (standing: Standing): Standing => ({ ...standing, bead: listed(standing.bead) });
+const asListed = (standing: Standing): Standing => ({ ...standing, bead: forListing(standing.bead) });
 
 export async function list(store: WritableStore, filter: Filter): Promise<Standing[]> {
   await refreshForList(store, filter);

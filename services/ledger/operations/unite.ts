@@ -11,7 +11,7 @@ const timeOf = (bead: Bead): number => Date.parse(bead.updated_at ?? bead.create
 
 function uniqueBy<T>(items: T[], keyOf: (item: T) => string): T[] | undefined {
   const first = new Map<string, T>();
-  for (const item of items) if (!first.has(keyOf(item))) first.set(keyOf(item), item);
+  for (const item of items) first.getOrInsert(keyOf(item), item);
   return first.size > 0 ? [...first.values()] : undefined;
 }
 

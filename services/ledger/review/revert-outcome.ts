@@ -1,6 +1,7 @@
 // A revert goes through the merge queue as a run without an agent. This decides what follows from it.
 import type { BeadRun, Run } from '../../../shared/domain/run.ts';
 import type { MergeQueue } from '../../../shared/store/merge-queues.ts';
+import { freshProgress } from '../../../shared/store/progress.ts';
 import type { Store } from '../../../shared/store/store.ts';
 import { iso } from '../../../shared/support/time.ts';
 import { checkFailure, listed, returned } from '../landing/endings.ts';
@@ -38,7 +39,7 @@ export function judgeRevert({ beadId, claim, reverts }: BeadRun, conclusion: Con
     };
   }
   const { assignee } = claim.before;
-  const progress = { beadId, attempts: 0, handoffs: 0, questions: 0, retriedAt: iso() };
+  const progress = { ...freshProgress(beadId), retriedAt: iso() };
   const reverted = `${reverts?.by} reverted its work`;
   if (reverts?.reason === undefined) {
     const reason = `${reverted}.`;

@@ -1,5 +1,5 @@
 import { parentOf, prerequisitesOf, stampOf, type Bead } from '../../../shared/domain/bead.ts';
-import { WORK_FOLDERS, type Artifact, type BeadRun } from '../../../shared/domain/run.ts';
+import { isWorkFile, type BeadRun } from '../../../shared/domain/run.ts';
 import { isModel } from '../../../shared/domain/runner-kinds.ts';
 import type { Briefing, Related } from '../../../shared/protocol/grant.ts';
 import { PullRequests } from '../../../shared/store/pull-requests.ts';
@@ -35,7 +35,6 @@ export function briefingFor(store: Store, run: BeadRun, bead: Bead): Briefing {
       ? [{ id: other.id, title: other.title, relation, text: clip(text ?? '', MAX_RELATED_TEXT) }]
       : [];
   };
-  const isWork = ({ name }: Artifact): boolean => WORK_FOLDERS.some((folder) => name.startsWith(folder));
   const maker = runs.get(stampOf(bead, 'origin') ?? '')?.beadId;
   const pull = new PullRequests(store.db).get(bead.id);
   const reviewed = runs.get(run.claim.reviews ?? '');
@@ -60,7 +59,7 @@ export function briefingFor(store: Store, run: BeadRun, bead: Bead): Briefing {
     ledgerDir: store.source.dir,
     attempt: run.attempt,
     lastFailure,
-    files: runs.get(filesFrom ?? '')?.artifacts.filter(isWork) ?? [],
+    files: runs.get(filesFrom ?? '')?.artifacts.filter(isWorkFile) ?? [],
     pullRequest: pull && { branch: pull.branch, pushed: pull.pushed },
     checkOnly: run.checkpoint,
     reviewing:

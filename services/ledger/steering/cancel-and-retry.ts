@@ -4,7 +4,7 @@ import type { Input, Output } from '../../../shared/protocol/catalog.ts';
 import type { Caller } from '../../../shared/protocol/client.ts';
 import { withUnclosedBelow } from '../../../shared/reports/dropping.ts';
 import { whyOf } from '../../../shared/reports/why.ts';
-import { afterRetry } from '../../../shared/store/progress.ts';
+import { afterRetry, isParked } from '../../../shared/store/progress.ts';
 import { requireStanding, type Standing } from '../../../shared/store/view/view.ts';
 import { RouseError } from '../../../shared/support/errors.ts';
 import { ViewEditor } from '../backends/view-editor.ts';
@@ -63,10 +63,7 @@ export function retry(store: WritableStore, input: Input<'retry'>, caller: Calle
         `The agent of ${stopping.id}, under ${id}, is still stopping. Retry in a moment.`,
       );
     const children = below
-      .filter(
-        (bead) =>
-          bead.status === 'blocked' && progress.get(bead.id).hold === 'parked' && !runs.openOn(bead.id),
-      )
+      .filter((bead) => isParked(bead, progress.get(bead.id)) && !runs.openOn(bead.id))
       .map((bead) => bead.id);
     const isStuck =
       !runs.openOn(id) &&

@@ -1,15 +1,12 @@
 import { parentOf, type Bead } from '../../../shared/domain/bead.ts';
-import { isLive } from '../../../shared/domain/run.ts';
 import type { Input, Output } from '../../../shared/protocol/catalog.ts';
 import type { Caller } from '../../../shared/protocol/client.ts';
 import { droppingOf } from '../../../shared/reports/dropping.ts';
 import { requireBead } from '../../../shared/store/view/view.ts';
-import { cancelSubmission } from '../landing/steering.ts';
 import { requireAsSeen } from '../operations/expected.ts';
 import { lockedWrite } from '../operations/locked-write.ts';
-import { finishBatch } from '../scheduling/finish.ts';
 import type { WritableStore } from '../writable-store.ts';
-import { requireNoneLanding, stopBead, stopRun } from './stopping.ts';
+import { requireNoneLanding, stopBead, stopWorkOn } from './stopping.ts';
 
 const DROPPED = 'Dropped';
 
@@ -55,19 +52,6 @@ function takeQuestionsBack({ progress }: WritableStore, dropped: string[]): void
     if (dropped.includes(asking.questionBead ?? '')) progress.set({ ...asking, questionBead: undefined });
 }
 
-/** The beads are closed by now, so their runs end as cancelled and park nothing. */
-async function endWorkOn(store: WritableStore, dropped: string[], actor: string): Promise<void> {
-  const agentMap = await store.agentMap();
-  for (const id of dropped) {
-    const run = store.runs.openOn(id);
-    if (isLive(run)) await stopRun(store, run.id, actor);
-    const submitted = store.mergeQueues.submissionOf(id)?.submission.runId;
-    if (!agentMap || !submitted) continue;
-    cancelSubmission(store, agentMap, id, actor);
-    await finishBatch(store, [{ runId: submitted }]);
-  }
-}
-
 /** What waits for the bead is parked first, so that nothing starts as if its work had been done. */
 export function drop(store: WritableStore, input: Input<'drop'>, caller: Caller): Promise<Output<'drop'>> {
   const { id, dryRun } = input;
@@ -93,7 +77,8 @@ export function drop(store: WritableStore, input: Input<'drop'>, caller: Caller)
       caller.actor,
     );
     await reopenIfClosed(store, ancestors, caller.actor);
-    await endWorkOn(store, dropped, caller.actor);
+    // The beads are closed by now, so their runs end as cancelled and park nothing.
+    for (const each of dropped) await stopWorkOn(store, each, caller.actor);
     return dropping;
   });
 }

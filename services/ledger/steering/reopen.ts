@@ -28,9 +28,10 @@ async function droppedWith({ ledger, view }: WritableStore, id: string): Promise
 function progressOf({ view, runs, progress }: WritableStore, id: string, reopened: Set<string>): Progress {
   const fresh = { ...afterRetry(progress.get(id)), hold: undefined };
   const children = view.children(id);
-  if (children.length === 0 || runs.list({ beadId: id, limit: 1 }).length === 0) return fresh;
+  const [last] = runs.list({ beadId: id, limit: 1 });
+  if (children.length === 0 || !last) return fresh;
   const waits = children.some((child) => reopened.has(child) || view.standing(child)?.state !== 'done');
-  const wasSplit = runs.list({ beadId: id, limit: 1 })[0]?.outcome === 'handed-off' && !fresh.unfinished;
+  const wasSplit = last.outcome === 'handed-off' && !fresh.unfinished;
   return waits && wasSplit ? { ...fresh, hold: 'split' } : { ...fresh, unfinished: true };
 }
 

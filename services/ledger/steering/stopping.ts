@@ -32,26 +32,36 @@ export async function stopRun(store: WritableStore, runId: string, actor: string
   if (store.runs.require(runId).state === 'created') await finishBatch(store, [{ runId }]);
 }
 
-/** Withdraws a bead's submission or stops its run, or else parks it at once. Undefined if the fleet would not have worked on it. */
+/** Withdraws a bead's submission, or stops its live run. Returns that run's id, if there was one. */
+export async function stopWorkOn(
+  store: WritableStore,
+  id: string,
+  actor: string,
+): Promise<string | undefined> {
+  const agentMap = await store.agentMap();
+  const withdrawn = agentMap && cancelSubmission(store, agentMap, id, actor);
+  if (withdrawn) {
+    await finishBatch(store, [{ runId: withdrawn }]);
+    return withdrawn;
+  }
+  const run = store.runs.openOn(id);
+  if (!isLive(run)) return undefined;
+  await stopRun(store, run.id, actor);
+  return run.id;
+}
+
+/** Stops the work on a bead, or else parks it at once. Undefined if the fleet would not have worked on it. */
 export async function stopBead(
   store: WritableStore,
   id: string,
   reason: string,
   { actor, request }: Caller,
 ): Promise<{ runId?: string } | undefined> {
-  const agentMap = await store.agentMap();
-  const withdrawn = agentMap && cancelSubmission(store, agentMap, id, actor);
-  if (withdrawn) {
-    await finishBatch(store, [{ runId: withdrawn }]);
-    return { runId: withdrawn };
-  }
-  const run = store.runs.openOn(id);
-  if (run && isLive(run)) {
-    await stopRun(store, run.id, actor);
-    return { runId: run.id };
-  }
+  const runId = await stopWorkOn(store, id, actor);
+  if (runId) return { runId };
   // The outcome of a run that has just ended goes to the ledger first, or it would undo the parking.
-  if (run) await finishBatch(store, [{ runId: store.runs.require(run.id).id }]);
+  const ended = store.runs.openOn(id);
+  if (ended) await finishBatch(store, [{ runId: ended.id }]);
   const standing = requireStanding(store.view, id);
   if (standing.bead.status !== 'open' && !isHeldByFleet(store, standing)) return undefined;
   await park(store, id, reason, `${request} ${id}`);

@@ -25,9 +25,7 @@ export function localTransport(store: WritableStore, log: Log): (received: unkno
   /** A repeat that arrives before the first has been answered shares that answer. */
   const answerOnce = (request: Request): Promise<unknown> => {
     const id = request.caller.request;
-    const answering = underWay.get(id) ?? answer(request).finally(() => underWay.delete(id));
-    underWay.set(id, answering);
-    return answering;
+    return underWay.getOrInsertComputed(id, () => answer(request).finally(() => underWay.delete(id)));
   };
 
   return async (received) => {

@@ -68,7 +68,7 @@ export const placement = z.discriminatedUnion('kind', [
 ]);
 export type Placement = z.infer<typeof placement>;
 
-export const checkResult = z.strictObject({
+const checkResult = z.strictObject({
   commit,
   passed: z.boolean(),
   /** Such as `The check 'npm test' failed with status 1`. Left out where there is no `verify`. */

@@ -8,7 +8,6 @@ export type PullLink = z.infer<typeof pullLink>;
 
 /** `commit`, on the pull request's branch, holds the change that the run submitted as `work`. */
 export const pushedWork = z.strictObject({ runId: z.string(), work: commit, commit });
-export type PushedWork = z.infer<typeof pushedWork>;
 
 /** The branch on the remote that a bead's pull request is made from. */
 export const pullBranch = z.object({ branch: z.string(), pushed: pushedWork.optional() });

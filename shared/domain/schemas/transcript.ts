@@ -7,7 +7,7 @@ const text = z.string();
 const id = z.string().describe('The same for a call and its result or denial');
 
 /** One thing that happened in a run, in the same words for every runner. */
-export const transcriptEvent = z.discriminatedUnion('type', [
+const transcriptEvent = z.discriminatedUnion('type', [
   event.extend({ type: z.literal('message'), text }).describe("The agent's words"),
   event.extend({ type: z.literal('thought'), text }),
   event

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { policySchema } from '../../config/map-entry.ts';
 import { name, time } from '../../domain/schemas/common.ts';
 import { commit, following, jobReport, survey, work } from '../../domain/schemas/landing.ts';
-import { byRun, SERVICES, type Operation } from '../operation.ts';
+import { byJob, byRun, SERVICES, type Operation } from '../operation.ts';
 
 /** One submission, with all that its commit on the merge branch is made from. */
 export const change = z.object({
@@ -38,7 +38,6 @@ const job = z.object({
 });
 export type LandingJob = z.infer<typeof job>;
 
-const byJob = z.strictObject({ jobId: name });
 const once = { callers: SERVICES, safeToRepeat: false };
 const repeatable = { callers: SERVICES, safeToRepeat: true };
 

@@ -5,7 +5,7 @@ import { name } from '../../domain/schemas/common.ts';
 import { spend } from '../../domain/schemas/fleet.ts';
 import { commit } from '../../domain/schemas/landing.ts';
 import { pullBranch, pullFinding, pullLink, pushedWork } from '../../domain/schemas/pull-requests.ts';
-import { SERVICES, type Operation } from '../operation.ts';
+import { byJob, SERVICES, type Operation } from '../operation.ts';
 import { change } from './landing.ts';
 
 const job = pullBranch.extend({
@@ -27,8 +27,6 @@ const report = z.strictObject({
   finding: pullFinding,
 });
 export type ForgeReport = z.infer<typeof report>;
-
-const byJob = z.strictObject({ jobId: name });
 
 export const PULL_REQUEST_OPERATIONS = {
   /** Null if no pull request of the role is due. The worker chooses `jobId`, and renews its lease. */

@@ -66,6 +66,7 @@ export class BdLedger implements MirroredLedger {
   async create(draft: Draft, actor: string): Promise<Bead> {
     const request = String(draft.metadata[STAMP.request]);
     const bead = this.view.madeByRequest(request) ?? (await this.#createHidden(draft, request, actor));
+    // Only the century is compared, since a time zone can move the date into the year before.
     if (!bead.defer_until?.startsWith(NOT_YET.slice(0, 2))) return bead;
     // `bd create` only warns when it refuses a dependency. Adding it with `bd dep add` fails with the reason.
     for (const link of draft.links)

@@ -15,7 +15,7 @@ const WRITES = ['update', 'close'] as const;
 const longestPauseAfter = (waitedMs: number): number =>
   Math.min(RETRY.jitter * (RETRY.firstMs + waitedMs), RETRY.longestMs);
 
-export class Pace {
+export class BdPace {
   /** Whether one bd at a time can open the ledger, so that a person's bd waits for Rouse's. */
   isEmbedded = false;
   /** Set in a process that works unattended. A person's own command has nobody to give way to. */

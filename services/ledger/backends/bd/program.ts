@@ -17,7 +17,7 @@ import { exitStatus, signalGroup } from '../../../../shared/support/signals.ts';
 import { oneLine } from '../../../../shared/support/text.ts';
 import { SECOND, sleep } from '../../../../shared/support/time.ts';
 import type { BdCall, BdResult, Timing } from '../upstream.ts';
-import { Pace } from './pace.ts';
+import { BdPace } from './pace.ts';
 
 /**
  * The shell script that runs bd. The shell holds the lock (descriptor 3) for exactly as long as bd runs, and
@@ -61,7 +61,7 @@ export class BdProgram {
   /** When the last call ended, on the monotonic clock; Infinity during one. */
   busyUntil = -Infinity;
   readonly timings = new Map<string, Timing>();
-  readonly pace = new Pace();
+  readonly pace = new BdPace();
   readonly #usersEnv: NodeJS.ProcessEnv;
 
   constructor(
