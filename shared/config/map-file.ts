@@ -3,10 +3,11 @@ import { dirname, resolve } from 'node:path';
 import { z } from 'zod';
 import { PERSON } from '../domain/review.ts';
 import { RouseError } from '../support/errors.ts';
+import { isObject, type JsonObject } from '../support/json-object.ts';
 import { AgentMap } from './agent-map.ts';
 import { tokenFaults } from './forge-settings.ts';
 import { readJsonFile } from './json-file.ts';
-import { isFields, withDefaults, type Fields } from './map-defaults.ts';
+import { withDefaults } from './map-defaults.ts';
 import { entryFields, entrySchema, type Agent, type Entry } from './map-entry.ts';
 import { notifyField, receiverFaults, receiverOf } from './notify-fields.ts';
 import { resolvePaths } from './policy.ts';
@@ -92,16 +93,16 @@ export function loadAgentMap(file: string): AgentMap {
   };
 
   const json = readJsonFile(file);
-  if (!isFields(json)) throw invalid(['expected an object that maps labels to agents']);
+  if (!isObject(json)) throw invalid(['expected an object that maps labels to agents']);
   const pairs = Object.entries(json);
   const { $notify = [], $schedules = [] } = parse(
     settingsSchema,
     Object.fromEntries(pairs.filter(([key]) => key.startsWith('$'))),
   );
-  const defaults = (json.$defaults ?? {}) as Fields;
+  const defaults = (json.$defaults ?? {}) as JsonObject;
   const written = pairs.filter(([key]) => !key.startsWith('$'));
   const filled = written.map(
-    ([label, own]) => [label, isFields(own) ? withDefaults(defaults, own) : own] as const,
+    ([label, own]) => [label, isObject(own) ? withDefaults(defaults, own) : own] as const,
   );
   const mapDir = dirname(resolve(file));
   const agentMap = new AgentMap(
@@ -113,7 +114,7 @@ export function loadAgentMap(file: string): AgentMap {
   );
 
   const mentions = (field: string): boolean =>
-    [...written, ...filled].some(([, entry]) => field in (entry as Fields));
+    [...written, ...filled].some(([, entry]) => field in (entry as JsonObject));
   const unused = Object.keys(defaults).filter((field) => !mentions(field));
   const faults = [
     ...faultsOf(agentMap),

@@ -46,6 +46,9 @@ export function traceEvent(type: TraceEvent['type'], message: string): TraceEven
   return { at: iso(), type, message };
 }
 
+/** The output of a run's last check, among its evidence. */
+export const CHECK_LOG = 'verify.log';
+
 export const WORKSPACE_FILES = 'files/';
 export const IGNORED_FILES = 'ignored/';
 

@@ -1,5 +1,5 @@
 // Pages of a run's raw output and of its transcript, whether it is live or sealed.
-import { isLive, type Run } from '../domain/run.ts';
+import { CHECK_LOG, isLive, type Run } from '../domain/run.ts';
 import { isModel } from '../domain/runner-kinds.ts';
 import type { LogPage, TranscriptEvent, TranscriptPage } from '../domain/schemas/transcript.ts';
 import { segmentsOf, type LogName } from '../store/logs.ts';
@@ -10,7 +10,6 @@ import type { Output } from './schemas.ts';
 /** More than the longest line of a transcript. */
 const PAGE_BYTES = 256 * 1024;
 const NEWLINE = 0x0a;
-const CHECK_LOG = 'verify.log';
 const CHECK_CHARACTERS = 20_000;
 
 /** The page that starts at `from`, or the one that ends at `before`. A `before` past the end gives the last page. */

@@ -1,17 +1,12 @@
 import type { Bead } from '../../../shared/domain/bead.ts';
 import { RouseError } from '../../../shared/support/errors.ts';
+import { isObject, type JsonObject } from '../../../shared/support/json-object.ts';
 import { shown } from '../../../shared/support/line-error.ts';
 import { titleFault } from './title.ts';
-
-export type JsonObject = Record<string, unknown>;
 
 interface Kind {
   expected: string;
   fits: (value: unknown) => boolean;
-}
-
-export function isObject(value: unknown): value is JsonObject {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
 const isText = (value: unknown): value is string => typeof value === 'string';

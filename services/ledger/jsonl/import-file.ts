@@ -1,9 +1,9 @@
 // The files that people import: exports of bd and br, what their --json prints, and either after an edit by hand.
 import { visit } from 'jsonc-parser';
 import type { Snapshot } from '../../../shared/domain/bead.ts';
+import { isObject, type JsonObject } from '../../../shared/support/json-object.ts';
 import { lineError } from '../../../shared/support/line-error.ts';
 import { tryJson } from '../../../shared/support/text.ts';
-import { isObject, type JsonObject } from './bead-record.ts';
 import { linesOf, toSnapshot, type SourceRecord } from './jsonl.ts';
 
 const STATUS = /^(?:open|in_progress|blocked|deferred|closed|pinned|hooked|tombstone)$/;

@@ -1,8 +1,9 @@
 import type { Memory, Snapshot } from '../../../shared/domain/bead.ts';
 import { messageOf, RouseError } from '../../../shared/support/errors.ts';
+import { isObject, type JsonObject } from '../../../shared/support/json-object.ts';
 import { shown } from '../../../shared/support/line-error.ts';
 import { LINE_BREAK } from '../../../shared/support/read-text.ts';
-import { isObject, toBead, type JsonObject } from './bead-record.ts';
+import { toBead } from './bead-record.ts';
 
 const MAX_NESTING = 64;
 

@@ -1,5 +1,5 @@
 // Each check's output joins the evidence of every submission that it bears on.
-import { traceEvent, type Run } from '../../../shared/domain/run.ts';
+import { CHECK_LOG, traceEvent, type Run } from '../../../shared/domain/run.ts';
 import type { JobReport } from '../../../shared/domain/schemas/landing.ts';
 import type { Job, MergeQueue, Submission } from '../../../shared/store/merge-queues.ts';
 import type { Store } from '../../../shared/store/store.ts';
@@ -86,6 +86,6 @@ export function namedLogs(landing: Landing | undefined): Run['artifacts'] {
   const last = logs.findLastIndex(({ name }) => name === 'stack');
   return logs.map((log, index) => ({
     ...log,
-    name: index === last ? 'verify.log' : `verify-${index + 1}-${log.name}.log`,
+    name: index === last ? CHECK_LOG : `verify-${index + 1}-${log.name}.log`,
   }));
 }

@@ -1,4 +1,5 @@
 // Without a merge branch there is no queue, so `verify` runs within the run.
+import { CHECK_LOG } from '../../../shared/domain/run.ts';
 import type { Agent } from '../../../shared/config/map-entry.ts';
 import type { Failure } from '../../../shared/domain/failure.ts';
 import type { CheckResult } from '../../../shared/domain/schemas/landing.ts';
@@ -20,7 +21,7 @@ export async function checkInRun(
   for (let tries = 1; ; tries++) {
     const { passed, summary = '', output } = await check();
     const isLast = passed || tries > verifyRetries;
-    await reporter.upload(isLast ? 'verify.log' : `verify-${tries}.log`, Buffer.from(output));
+    await reporter.upload(isLast ? CHECK_LOG : `verify-${tries}.log`, Buffer.from(output));
     const how = `on the agent's work`;
     reporter.trace(
       `${summary} ${how}${passed && tries > 1 ? '. It had failed just before, so the check is flaky' : ''}`,
