@@ -1,7 +1,7 @@
 // Without a merge branch there is no queue, so `verify` runs within the run.
-import { CHECK_LOG } from '../../../shared/domain/run.ts';
 import type { Agent } from '../../../shared/config/map-entry.ts';
 import type { Failure } from '../../../shared/domain/failure.ts';
+import { CHECK_LOG } from '../../../shared/domain/run.ts';
 import type { CheckResult } from '../../../shared/domain/schemas/landing.ts';
 import type { Reporter } from '../run/reporter.ts';
 import { failed } from '../runners/failure.ts';
