@@ -18,9 +18,11 @@ beforeEach(() => {
 });
 
 const [CALL_MS, ID_MS] = [300, 1500];
+/** The number of ids in each call of each batch. */
+const SMALL_BATCHES = [[], [[0]], [[1]], [[0], [0], [0]], [[0], [1], [0]]];
 const FLEET_ON_EMBEDDED_DOLT = { isEmbedded: true, givesWay: true };
 
-/** Reads and then writes each batch, as the fleet does, and returns when the ledger was locked. */
+/** Reads and then writes each batch, as the fleet does, with some small calls in between, and returns when the ledger was locked. */
 async function drain(settings: Partial<BdPace>, count: number) {
   const pace = Object.assign(new BdPace(), settings);
   const locked: { from: number; until: number }[] = [];
@@ -31,9 +33,12 @@ async function drain(settings: Partial<BdPace>, count: number) {
     if (ids > 0) pace.measured({ kind: 'update', ids }, ms, true);
     pace.wasBusy(ms);
   };
+  let batches = 0;
   for (const { length } of pace.split(Array.from({ length: count }), 'write')) {
-    await pace.giveWay('batch');
-    for (const ids of [0, length]) await call(ids);
+    for (const batch of [...SMALL_BATCHES[batches++ % SMALL_BATCHES.length]!, [0, length]]) {
+      await pace.giveWay('batch', Math.max(1, ...batch));
+      for (const ids of batch) await call(ids);
+    }
   }
   return locked;
 }

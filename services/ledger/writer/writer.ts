@@ -27,7 +27,7 @@ export interface WriterOptions<Context> {
   /** For a ledger whose speed has to be measured. */
   pace?: {
     idsPerCall(kind: 'write'): number;
-    giveWay(before: 'batch'): Promise<void>;
+    giveWay(before: 'batch', ids: number): Promise<void>;
   };
   /** Called after each batch, with the error if it failed. */
   afterBatch(error?: unknown): void;
@@ -93,7 +93,10 @@ export class Writer<Context> {
 
   async #runBatch(kind: AnyKind<Context>): Promise<void> {
     // Before the batch reads its beads, so that a person's write does not fall between that read and its own write.
-    await this.options.pace?.giveWay('batch');
+    await this.options.pace?.giveWay(
+      'batch',
+      Math.min(this.#queue.get(kind)?.length ?? 0, this.#batchSize(kind)),
+    );
     const waiting = this.#queue.get(kind) ?? [];
     const batch = waiting.splice(0, this.#batchSize(kind));
     this.#queue.delete(kind);

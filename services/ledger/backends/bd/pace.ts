@@ -6,7 +6,7 @@ import type { Workload } from '../upstream.ts';
 const CALL_MS = { embedded: 4 * SECOND, server: 10 * SECOND };
 /** A bd that finds embedded Dolt locked tries again after ever longer pauses, each up to half as long again at random. */
 const RETRY = { firstMs: SECOND / 2, jitter: 1.5, longestMs: 7.5 * SECOND };
-/** Rouse rests once it is this far ahead: before a batch, and, only if that runs long, between two of its calls. */
+/** Rouse rests before a batch that would take it this far ahead, and, only if that runs long, between two of its calls. */
 const REST_AFTER_MS = { batch: 2 * SECOND, call: 6 * SECOND };
 
 const WRITES = ['update', 'close'] as const;
@@ -27,8 +27,8 @@ export class BdPace {
 
   /** How many ids a call of this kind may have. Before any has been timed, that is one. */
   idsPerCall(kind: 'show' | 'write'): number {
-    const measured = (kind === 'show' ? [kind] : WRITES).flatMap((each) => this.#msPerId.get(each) ?? []);
-    return measured.length > 0 ? Math.max(1, Math.floor(this.#callMs / Math.max(...measured))) : 1;
+    const ms = this.#slowestPerId(kind);
+    return ms > 0 ? Math.max(1, Math.floor(this.#callMs / ms)) : 1;
   }
 
   /** Splits ids into calls. Each call's size is chosen when the one before it has been timed. */
@@ -62,16 +62,23 @@ export class BdPace {
 
   /**
    * Leaves embedded Dolt unlocked until a bd that has been waiting for it must have tried again. A waiting bd is not
-   * queued, so a shorter rest could pass between two of its tries.
+   * queued, so a shorter rest could pass between two of its tries. `ids`: how many beads the batch may write.
    */
-  async giveWay(before: 'batch' | 'call'): Promise<void> {
+  async giveWay(before: 'batch' | 'call', ids = 0): Promise<void> {
+    if (!this.isEmbedded || !this.givesWay) return;
     const now = performance.now();
-    if (this.isEmbedded && this.givesWay && this.#aheadAt(now) >= REST_AFTER_MS[before])
+    const ahead = this.#aheadAt(now);
+    if (ahead > 0 && ahead + ids * this.#slowestPerId('write') >= REST_AFTER_MS[before])
       await sleep(this.#ahead.at + longestPauseAfter(this.#ahead.ms) - now);
   }
 
   get #callMs(): number {
     return this.isEmbedded ? CALL_MS.embedded : CALL_MS.server;
+  }
+
+  /** Zero before any call of the kind has been timed. */
+  #slowestPerId(kind: 'show' | 'write'): number {
+    return Math.max(...(kind === 'show' ? [kind] : WRITES).map((each) => this.#msPerId.get(each) ?? 0));
   }
 
   #aheadAt(time: number): number {
