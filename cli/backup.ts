@@ -1,14 +1,15 @@
 // Copies a state directory that may be in use. It changes nothing there, so it also suits one that awaits an upgrade.
-import { copyFileSync, existsSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { REVOKED_DIR } from '../services/api/access/revoked-tickets.ts';
 import { makeHiddenDir } from '../shared/config/paths.ts';
 import { damaged } from '../shared/store/database-file.ts';
 import { Database } from '../shared/store/database.ts';
 import { ledgerFilesIn, STATE_FILE } from '../shared/store/store.ts';
 import { RouseError } from '../shared/support/errors.ts';
 
-/** The name that services and workspaces go by, and the API's token. All else is made again at the next start. */
-const SMALL_FILES = ['project', 'token'];
+/** The project's name, the API's token, and the logouts, without which that token would admit those browsers again. */
+const SMALL_FILES = ['project', 'token', REVOKED_DIR];
 
 export interface Backup {
   dir: string;
@@ -55,9 +56,9 @@ export async function backUp(stateDir: string, dir: string): Promise<Backup> {
       await db.copyTo(draft);
       bytes += pragma(db, 'page_count') * pragma(db, 'page_size');
     }
-    for (const name of small) copyFileSync(join(stateDir, name), join(dir, name));
+    for (const name of small) cpSync(join(stateDir, name), join(dir, name), { recursive: true });
   } catch (error) {
-    for (const name of [...small, '.gitignore']) rmSync(join(dir, name), { force: true });
+    for (const name of [...small, '.gitignore']) rmSync(join(dir, name), { recursive: true, force: true });
     for (const name of names) rmSync(draftOf(name), { force: true });
     throw error;
   } finally {

@@ -1,8 +1,11 @@
 import { cpSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { RevokedTickets } from '../../services/api/access/revoked-tickets.ts';
+import { claimOf, makeTicket } from '../../services/api/access/tickets.ts';
 import { Database } from '../../shared/store/database.ts';
 import { openServedStore } from '../../shared/store/store.ts';
+import { HOUR } from '../../shared/support/time.ts';
 import { createProject, ROOT } from '../support/project.ts';
 import { until } from '../support/wait.ts';
 
@@ -33,6 +36,16 @@ test('a backup of a busy fleet shows one moment, and work goes on from it once i
   );
   expect([done.length, new Set(done).size]).toEqual([COUNT, COUNT]);
   expect(await project.ok(['verify'])).toContain('Intact');
+});
+
+test('a browser that has logged out is still logged out in a backup', async () => {
+  const project = createProject();
+  await project.ok(['add', 'Work']);
+  const claim = claimOf(makeTicket('token', 'browser', HOUR));
+  new RevokedTickets(project.stateDir).add(claim);
+  const backup = join(project.base, 'backup');
+  await project.ok(['backup', backup]);
+  expect(new RevokedTickets(backup).has(claim)).toBe(true);
 });
 
 test('a backup overwrites nothing, and does not upgrade what it copies', async () => {

@@ -2,12 +2,14 @@ import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:
 import { join } from 'node:path';
 import { hasExpired } from './tickets.ts';
 
+export const REVOKED_DIR = 'logged-out';
+
 /** The tickets of browsers that have logged out: an empty file for each, so that every API sees them, also after a restart. */
 export class RevokedTickets {
   readonly #dir: string;
 
   constructor(stateDir: string) {
-    this.#dir = join(stateDir, 'logged-out');
+    this.#dir = join(stateDir, REVOKED_DIR);
   }
 
   /** A claim names a file, so give only that of a ticket whose signature has been checked. */
