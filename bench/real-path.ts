@@ -9,7 +9,7 @@ import { assertLanded, descriptionOf, installStandIn, type Task } from './stand-
 const MERGE = 'rouse/integration';
 const SLOTS_PER_REPLICA = 8;
 
-export interface Plan {
+interface Plan {
   work: string;
   tasks: Task[];
   files: number;
@@ -41,7 +41,7 @@ const PLAIN = {
 } as const;
 const CHECKED = { ...PLAIN, bdCalls: 5, setupSeconds: 5, checkSeconds: 3 };
 
-export const PLANS: Plan[] = [
+const PLANS: Plan[] = [
   { ...PLAIN, work: '48 tasks of 1 s', tasks: tasksOf(48, () => ({ seconds: 1 })), overFloor: 1.4 },
   {
     ...PLAIN,
@@ -97,7 +97,7 @@ function entryFor({ tasks, setupSeconds, checkSeconds }: Plan, hasSetup: boolean
 }
 
 /** The seconds from the start of `rouse drain` to its exit or, for services, from `rouse resume` to the last close. */
-export async function timeRouse(site: Site, plan: Plan, releaseDist?: string): Promise<number> {
+async function timeRouse(site: Site, plan: Plan, releaseDist?: string): Promise<number> {
   const { tasks, files, ledger, replicas, bdCalls, setupSeconds } = plan;
   const project = openFolder({
     createLedger: ledger === 'bd' ? (dir) => site.bd.createLedger(dir) : undefined,

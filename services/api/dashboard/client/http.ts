@@ -7,7 +7,7 @@ const WRITE_TIMEOUT_MS = 60_000;
 export const NO_ANSWER = 'Rouse is not answering. Is it still running?';
 const listeners = new Set<() => void>();
 
-export class ApiError extends Error {
+class ApiError extends Error {
   constructor(readonly problem: Problem) {
     super(problem.message);
   }

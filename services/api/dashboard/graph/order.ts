@@ -12,7 +12,7 @@ export const BLOCKING = ['blocks', 'conditional-blocks', 'waits-for'];
  * Keeps to the order of `ids` where it can. It drops each arrow that others imply, one that would close a cycle,
  * and one from outside `ids`.
  */
-export function orderOf(ids: string[], before: (id: string) => string[]): Order {
+function orderOf(ids: string[], before: (id: string) => string[]): Order {
   const order: Order = new Map();
   const unseen = new Set(ids);
   /** Each item's place, and as one bit for each place, the item and all that come before it. */
