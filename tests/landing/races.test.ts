@@ -1,13 +1,20 @@
-// Orders of events that real processes meet only by chance, played against the ledger service's operations.
+// Orders of events that real processes meet only by chance, played one step at a time.
+import { watch } from 'node:fs';
+import { join } from 'node:path';
 import { pino } from 'pino';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { concludeSubmission } from '../../services/ledger/landing/change-queue.ts';
 import { finishBatch, settleSealedRuns } from '../../services/ledger/scheduling/finish.ts';
 import { localTransport } from '../../services/ledger/transports/local.ts';
 import { openWritableStore } from '../../services/ledger/writable-store.ts';
+import { fetchInto } from '../../services/worker/git/fetch.ts';
+import { Git } from '../../services/worker/git/git.ts';
+import { Workspace } from '../../services/worker/workspace/workspace.ts';
 import { loadAgentMap } from '../../shared/config/map-file.ts';
 import { createClient, SERVICE_CALLER } from '../../shared/protocol/client.ts';
 import { createProject, script } from '../support/project.ts';
+import { until } from '../support/wait.ts';
+import { shop } from './shop.ts';
 
 const commit = (digit: number) => String(digit).repeat(40);
 const [TIP, WORK, LANDED, REVERTED] = [commit(1), commit(2), commit(3), commit(4)];
@@ -134,4 +141,38 @@ test('work that is salvaged just after a job has missed it is looked for again',
   expect(await worker.startLandingJob({ jobId: 'job_next', role: 'dev' })).toMatchObject({
     changes: [{ runId }],
   });
+});
+
+test("a fetch succeeds although another worker's push is noted in the store meanwhile", async () => {
+  const { project, user } = shop();
+  const store = join(project.base, 'store');
+  user(
+    `git commit -qm Second --allow-empty; git clone -q --bare . '${store}'; git commit -qm Third --allow-empty`,
+  );
+  // The remote runs this hook after the fetch has read the store's refs, and before it writes them.
+  const hook = project.write(
+    '../hook',
+    `#!/bin/sh\ngit --git-dir='${store}' update-ref refs/heads/main main^\nexec "$@"\n`,
+    0o755,
+  );
+  user(`git config --global uploadpack.packObjectsHook '${hook}'`);
+  const git = Git.in(store, { HOME: project.base });
+  await fetchInto(git, project.dir, ['+main:main']);
+  expect(await git.text(['log', '-1', '--format=%s', 'main'])).toBe('Third');
+});
+
+test('a workspace that is being removed is not taken for an abandoned one', async () => {
+  const { project } = shop();
+  const agent = loadAgentMap(join(project.dir, 'agents/agent-map.json')).firstAgent('dev')!;
+  const workDir = join(project.base, 'work');
+  const workspace = Workspace.create(workDir, agent, { runId: 'run_ended', beadId: 'beads-1' });
+  onTestFinished(() => workspace.leave());
+  const watcher = watch(workspace.root);
+  onTestFinished(() => watcher.close());
+  const removed = new Set();
+  watcher.on('change', (event, name) => event === 'rename' && removed.add(name));
+  await workspace.remove();
+  await until(() => removed.has('lock') && removed.has('run.json'));
+  // Whoever finds the tag without the lock file can make and take a new lock.
+  expect([...removed].filter((name) => name !== 'run_ended').slice(-2)).toEqual(['run.json', 'lock']);
 });

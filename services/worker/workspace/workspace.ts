@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, renameSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, renameSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { Agent } from '../../../shared/config/map-entry.ts';
@@ -15,6 +15,7 @@ const FORMAT = 2;
 /** Format 1 had neither `slot` nor `dir`: its files, with or without a `.git`, are in the run's own folder. */
 const READABLE_FORMATS = [1, FORMAT];
 const TAG_FILE = 'run.json';
+const LOCK_FILE = 'lock';
 /** macOS allows 104 bytes, and Linux 108. */
 const MAX_SOCKET_PATH = 103;
 
@@ -82,7 +83,7 @@ export class Workspace {
     const root = join(workDir, runId);
     mkdirSync(root, { recursive: true, mode: 0o700 });
     const tag: Tag = { runId, beadId, role, repo, merge, deliver, actor, env };
-    const workspace = new Workspace(root, tag, new FileLock(join(root, 'lock')));
+    const workspace = new Workspace(root, tag, new FileLock(join(root, LOCK_FILE)));
     try {
       workspace.lock.tryTake();
       if (repo) workspace.slot = Slot.acquire(poolOf(repositoryDirOf(workDir, repo), 'runs', agent), beadId);
@@ -110,7 +111,7 @@ export class Workspace {
   static *abandoned(workDir: string, isWanted: (tag: Tag) => boolean): Generator<Workspace> {
     for (const { root, tag } of Workspace.list(workDir)) {
       if (!isWanted(tag) || !existsSync(root)) continue;
-      const lock = new FileLock(join(root, 'lock'));
+      const lock = new FileLock(join(root, LOCK_FILE));
       const current = lock.tryTake() && readTag(root);
       if (current) yield new Workspace(root, current, lock);
       else lock.close();
@@ -148,16 +149,18 @@ export class Workspace {
     if (slot?.isHeld) await slot.empty();
   }
 
-  /** The tag goes last, so that a removal which is cut short is taken up again. */
+  /** The tag goes after the files, so that a removal which is cut short is taken up again, and before the lock, so that no other is. */
   async remove(): Promise<void> {
     await this.markSaved();
-    const { tag, keptDir } = this;
+    const { root, tag, keptDir } = this;
     // Once the bead's folder is free, another run may take it, so the tag must stop naming it at once.
     if (tag.dir && !statsOf(keptDir) && statsOf(tag.dir)) renameSync(tag.dir, keptDir);
     tag.dir = undefined;
     this.writeTag();
-    await Promise.all([keptDir, this.scratch, dirname(this.socket)].map(removeTree));
-    await removeTree(this.root);
+    const inside = readdirSync(root).filter((name) => name !== TAG_FILE && name !== LOCK_FILE);
+    await Promise.all([...inside.map((name) => join(root, name)), dirname(this.socket)].map(removeTree));
+    rmSync(join(root, TAG_FILE));
+    await removeTree(root);
   }
 
   leave(): void {
