@@ -11,6 +11,7 @@ import { withPresentDistance } from '../output/landing.ts';
 import { printJson, printJsonPages, printMessage, printResult } from '../output/print.ts';
 import { printStatus } from '../output/status.ts';
 import { printTable } from '../output/table.ts';
+import { warnOfUnrouted } from '../unrouted.ts';
 import { clientAction, define, priority, several, wholeNumber, word, type Flags } from './define.ts';
 
 const BEADS_PER_PAGE = 500;
@@ -18,17 +19,13 @@ const BEADS_PER_PAGE = 500;
 type AddFlags = Flags & Omit<NewBead, 'title' | 'labels' | 'links'> & { label?: string[] };
 type ListFlags = Flags & Filter & { parked?: boolean };
 
-async function add({ client, store }: CommandContext, flags: AddFlags, title: string): Promise<void> {
+async function add(context: CommandContext, flags: AddFlags, title: string): Promise<void> {
   const { description, label: labels, type, assignee, dependsOn, parent } = flags;
   const fields = { description, labels, priority: flags.priority, type, assignee, dependsOn, parent };
-  const bead = await client.add({ title, ...fields });
+  const bead = await context.client.add({ title, ...fields });
   await printResult(flags, bead, bead.id);
   // Only for a person, since reading the map would slow a script down.
-  const agentMap = process.stderr.isTTY ? await store?.agentMap().catch(() => undefined) : undefined;
-  if (agentMap?.route(bead).length === 0 && !assignee)
-    printMessage(
-      `No agent will take it: the map's labels are ${agentMap.agents.map(({ label }) => label).join(', ')}.`,
-    );
+  if (process.stderr.isTTY && !assignee) await warnOfUnrouted(context, [bead], () => 'it');
 }
 
 async function list({ client }: CommandContext, flags: ListFlags): Promise<void> {

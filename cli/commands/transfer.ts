@@ -1,17 +1,19 @@
 import { realpathSync } from 'node:fs';
 import { dirname, relative } from 'node:path';
 import type { Command } from 'commander';
-import { notesOf, planRows } from '../../services/api/shown-plan.ts';
+import { fateOf, notesOf, planRows } from '../../services/api/shown-plan.ts';
 import type { Snapshot } from '../../shared/domain/bead.ts';
 import type { LooseEdge } from '../../shared/domain/schemas/beads.ts';
 import { plural, shellWord } from '../../shared/support/text.ts';
 import type { CommandContext } from '../connect.ts';
 import { printResult, printMessage } from '../output/print.ts';
 import { printTable } from '../output/table.ts';
+import { warnOfUnrouted } from '../unrouted.ts';
 import { clientAction, define, withExamples, type Flags } from './define.ts';
 
 const MANY = 500;
 const EDGES_SHOWN = 20;
+const LINES_SHOWN = 10;
 
 const sourceOf = (file: string): string => (file === '-' ? 'standard input' : file);
 
@@ -68,11 +70,19 @@ async function merge({ client }: CommandContext, flags: Flags, file: string): Pr
   );
 }
 
+function linesOf(items: { line: number; labels: string[] }[]): string {
+  const shown = items
+    .slice(0, LINES_SHOWN)
+    .map(({ line, labels }) => `line ${line} (${labels.join(', ') || 'no labels'})`);
+  return shown.join(', ') + (items.length > LINES_SHOWN ? ` and ${items.length - LINES_SHOWN} more` : '');
+}
+
 async function plan(
-  { client, paths }: CommandContext,
+  context: CommandContext,
   flags: Flags & { dryRun?: boolean },
   file: string,
 ): Promise<void> {
+  const { client, paths } = context;
   const [{ readText }, { parsePlan }] = await Promise.all([
     import('../../shared/support/read-text.ts'),
     import('../formats/plan.ts'),
@@ -107,6 +117,8 @@ async function plan(
     printMessage(
       `Line ${item.line} gives ${differs.join(' and ')}, but ${id} stays as it is. See: rouse show ${shellWord(id)}`,
     );
+  const fresh = planned.filter((each) => fateOf(each) === 'new').map(({ item }) => item);
+  await warnOfUnrouted(context, fresh, linesOf);
 }
 
 async function exportAll(this: Command): Promise<void> {

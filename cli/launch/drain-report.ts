@@ -94,7 +94,7 @@ export class DrainReport {
         .map(({ beadId, reason }) => `To review: rouse diff ${shellWord(beadId)}. ${oneLine(reason)}`),
       reviews.length > LISTED && `${reviews.length - LISTED} more wait for a review. See 'rouse reviews'.`,
       ...news.map(({ beadId, message }) => `${beadId}: ${message}`),
-      unrouted > 0 && `The map has no agent for ${plural(unrouted, 'ready bead')}.`,
+      unrouted > 0 && `The map has no agent for ${plural(unrouted, 'ready bead')}. See 'rouse inbox'.`,
       questions > 0 && `Waiting for your answer: ${plural(questions, 'bead')}. See 'rouse questions'.`,
     ];
     print(lines.filter(Boolean).join('\n'));

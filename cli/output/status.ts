@@ -69,7 +69,7 @@ function remarksOf({
   return [
     ledger.error && `The fleet cannot read the ledger: ${oneLine(ledger.error)}`,
     quiet.includes('watcher') && 'No watcher is answering, so no new work starts.',
-    unrouted > 0 && `The map has no agent for ${plural(unrouted, 'ready bead')}.`,
+    unrouted > 0 && `The map has no agent for ${plural(unrouted, 'ready bead')}. See 'rouse inbox'.`,
     questions > 0 && `Waiting for an answer: ${plural(questions, 'bead')}. See 'rouse questions'.`,
     reviews > 0 && `Waiting for a review: ${plural(reviews, 'bead')}. See 'rouse reviews'.`,
     parked > 0 && `Parked: ${plural(parked, 'bead')}. See 'rouse list --parked'.`,

@@ -79,6 +79,16 @@ onBothLedgers('rouse plan', (kind) => {
   });
 });
 
+test('rouse plan names the new items that no agent takes', async () => {
+  const project = createProject('embedded', { dev: { runner: 'sim' } });
+  const items = ['[ ] A (labels: dev)', '[ ] B (labels: dve)', '[x] C (labels: dve)', '[ ] D'];
+  project.write('plan.md', items.map((item) => `- ${item}\n`).join(''));
+  const warning = "No agent will take line 2 (dve), line 4 (no labels): the map's labels are dev.";
+  expect((await project.run(['plan', 'plan.md', '--dry-run'])).stderr).toContain(warning);
+  expect((await project.run(['plan', 'plan.md'])).stderr).toContain(warning);
+  expect((await project.run(['plan', 'plan.md'])).stderr).not.toContain('No agent');
+});
+
 onBothLedgers('rouse merge', (kind) => {
   test("unites two copies, and the other's claims arrive unclaimed", async () => {
     const [ours, theirs] = [createProject(kind), createProject()];
