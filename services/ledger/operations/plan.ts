@@ -118,11 +118,17 @@ export function plan(
     await ledger.sync('all');
     const prefix = await ledger.prefix();
     const ids = new Map<string, string>();
+    const idOfEarlier = (key: string, { line }: PlanItem): string => {
+      const id = ids.get(key);
+      if (id === undefined)
+        throw lineError(name, line, `it depends on ${key}, which is not among the items before it`);
+      return id;
+    };
     const planned = items.map((item): Planned => {
       const earlier = view.madeByRequest(stampFor(name, item));
       const id = earlier?.id ?? newBeadId(prefix);
       ids.set(item.key, id);
-      const dependsOn = [...item.dependsOn.flatMap((key) => ids.get(key) ?? []), ...item.dependsOnBeads];
+      const dependsOn = [...item.dependsOn.map((key) => idOfEarlier(key, item)), ...item.dependsOnBeads];
       const standing = earlier?.status === 'closed' ? undefined : view.standing(id);
       const ticked =
         item.done && standing !== undefined && standing.state !== 'claimed' && standing.family !== 'open';

@@ -8,7 +8,11 @@ import type { BdWrites } from './writes.ts';
 /** With `validation.on-close: error`, bd refuses a whole call for one reason that is shorter than this. */
 const LONG_REASON_BYTES = 20;
 const REFUSED_REASON = /error.*close reason is (terse|empty)/i;
+/** Half of what macOS allows for a program's arguments and environment together. */
+const MAX_REASONS_BYTES = 512 * 1024;
 
+const fitCommandLine = (closings: readonly Closing[]): boolean =>
+  closings.reduce((sum, { reason }) => sum + Buffer.byteLength(reason), 0) <= MAX_REASONS_BYTES;
 const isShort = ({ reason }: Closing): boolean => Buffer.byteLength(reason.trim()) < LONG_REASON_BYTES;
 const isClosed = ({ status }: Bead): boolean => status === 'closed';
 const idsOf = (closings: readonly Closing[]): string[] => closings.map(({ id }) => id);
@@ -41,7 +45,7 @@ export class BdCloses {
         (closing) => some.length > 1 && this.#fitsBatch(closing),
       );
       await this.#closeInBatch(groups.get(true) ?? [], actor);
-      const together = bd.supports('reasonPerId');
+      const together = bd.supports('reasonPerId') && fitCommandLine(some);
       for (const alike of Map.groupBy(groups.get(false) ?? [], ({ reason }) => together || reason).values())
         await this.#closeByCommand(alike, actor);
     }
