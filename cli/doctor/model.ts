@@ -18,9 +18,10 @@ import { inScratchFolder } from '../scratch-folder.ts';
 const PROMPT = 'This is a check that you can be reached. Use no tools, and reply with the one word OK.';
 const TIMEOUT_SECONDS = 60;
 
-const trials = new Map<string, Promise<string>>();
+const trials = new Map<string, Promise<string | undefined>>();
 
-async function ask(agent: Agent, root: string): Promise<string> {
+/** Returns what the question used. */
+async function ask(agent: Agent, root: string): Promise<string | undefined> {
   const folders = { dir: join(root, 'work'), scratch: join(root, 'scratch'), binDir: join(root, 'bin') };
   for (const folder of Object.values(folders)) await mkdir(folder);
   const timeoutSeconds = Math.min(agent.timeoutSeconds, TIMEOUT_SECONDS);
@@ -60,12 +61,11 @@ async function ask(agent: Agent, root: string): Promise<string> {
     ? `Its model gave no answer in ${timeoutSeconds} s.${warning}`
     : failure && quotable(failure, masker);
   if (fault && !stopped) throw new Error(oneLine(masker.text(fault), 600));
-  const used = spendText(spendOf({ usage }));
-  return `its model answers${used ? ` (${used})` : ''}`;
+  return spendText(spendOf({ usage }));
 }
 
 /** Says what it found, or throws what is wrong. Entries that start the same program in the same way share one try. */
-export function tryModel(agent: Agent): Promise<string> {
+export async function tryModel(agent: Agent): Promise<string> {
   const { runner, command, args, env, vars, gateway } = agent;
   const key = JSON.stringify([
     runner,
@@ -77,5 +77,8 @@ export function tryModel(agent: Agent): Promise<string> {
     grantsOf(agent),
     runner === 'openclaw' && agent.agentId,
   ]);
-  return trials.getOrInsertComputed(key, () => inScratchFolder((root) => ask(agent, root)));
+  // The cost is shown once, as it is paid once.
+  const isFirst = !trials.has(key);
+  const used = await trials.getOrInsertComputed(key, () => inScratchFolder((root) => ask(agent, root)));
+  return `its model answers${isFirst && used ? ` (${used})` : ''}`;
 }

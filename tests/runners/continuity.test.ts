@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { MERGE, shop } from '../landing/shop.ts';
 import { createProject, onBothLedgers, script } from '../support/project.ts';
-import { CLAUDE, standInForClaude } from './stand-in.ts';
+import { CLAUDE, MODEL, standInForClaude } from './stand-in.ts';
 
 test('after a rate limit halfway, the agent resumes its conversation, with its files and a prompt that says what was done', async () => {
   const project = createProject('embedded', { dev: { ...CLAUDE, maxAttempts: 1 } });
@@ -110,13 +110,15 @@ test('doctor starts the program as a run would, and fails with what it says', as
   const project = createProject('embedded', { dev: CLAUDE, qa: CLAUDE });
   const starts = standInForClaude(
     project,
-    `[ -n "$HTTPS_PROXY" ] || fail 'Unable to connect to the API'; finish`,
+    `[ -n "$HTTPS_PROXY" ] || fail 'Unable to connect to the API'
+    billed='{"${MODEL}":{"inputTokens":7,"outputTokens":1,"costUSD":0.01}}'; finish`,
   );
   await project.ok(['add', 'Anything']);
   expect((await project.run(['doctor'])).stdout).toMatch(/FAIL agent dev: claude: Unable to connect/);
   expect((await project.run(['doctor', '--no-model'])).stdout).toMatch(/ok +agent dev: runs claude\n/);
   const proxied = await project.run(['doctor'], { env: { HTTPS_PROXY: 'http://127.0.0.1:9' } });
-  expect(proxied.stdout).toMatch(/ok +agent dev: runs claude, and its model answers/);
+  expect(proxied.stdout).toMatch(/ok +agent dev: runs claude, and its model answers \(.*tokens/);
+  expect(proxied.stdout).toMatch(/ok +agent qa: runs claude, and its model answers\n/);
   expect(starts()).toHaveLength(2);
 });
 
