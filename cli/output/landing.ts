@@ -11,16 +11,10 @@ export async function presentDivergence({
   base,
 }: QueueStatus): Promise<Pick<Unmerged, 'base' | 'beads'> | undefined> {
   if (!base || !existsSync(repo)) return undefined;
-  const [{ Git }, { pendingBeads, readDivergence }] = await Promise.all([
-    import('../../services/worker/git/git.ts'),
-    import('../../services/worker/landing/divergence.ts'),
-  ]);
+  const { readUnmergedWork } = await import('../unmerged-work.ts');
   // A base on a remote is no local branch, and only a worker fetches it.
-  return readDivergence(Git.in(repo), `refs/heads/${base.name}`, `refs/heads/${branch}`).then(
-    (found) => ({
-      base: { ...base, ahead: found.pending.length, behind: found.theirs.length },
-      beads: pendingBeads(found),
-    }),
+  return readUnmergedWork(repo, base.name, branch).then(
+    ({ beads, ...distance }) => ({ base: { ...base, ...distance }, beads }),
     () => undefined,
   );
 }

@@ -26,6 +26,10 @@ test.each([
       `${commit('early.txt')}; ${take}; ${commit('one.txt', 'edited')}; git rm -q two.txt; git commit -qm Remove`,
     );
     const main = user('git rev-parse main');
+    const objects = user('git count-objects');
+    expect(await project.ok(['report'])).not.toContain('to merge');
+    expect(await project.ok(['status'])).toContain(`${MERGE} is 0 ahead of main`);
+    expect(user('git count-objects')).toBe(objects);
     await add('three');
     expect((await drain()).ok).toBe(true);
     expect([user('cat "$HOME/three.saw"'), user('git rev-parse main')]).toEqual([
@@ -116,7 +120,12 @@ test('a real conflict with the base is shown before any agent runs, and merging 
     ok: false,
     landing: [{ problem: expect.stringContaining('conflicts with main, in: shared.txt') }],
   });
-  expect((await project.json(['inbox'])).items[0]).toMatchObject({ kind: 'base-conflict', base: 'main', problem: 'conflict', roles: ['dev'] });
+  expect((await project.json(['inbox'])).items[0]).toMatchObject({
+    kind: 'base-conflict',
+    base: 'main',
+    problem: 'conflict',
+    roles: ['dev'],
+  });
   expect(agents.ids()).toEqual(['beads-one']);
   user(`git merge -q -X ours ${MERGE} -m Resolve`);
   await project.ok(['resume']);
