@@ -1,11 +1,11 @@
 import type { Spend } from '../../../../shared/domain/schemas/fleet.ts';
+import { dollarsText } from '../../../../shared/domain/spend.ts';
 
 const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 });
-const money = new Intl.NumberFormat('en', { style: 'currency', currency: 'USD' });
 
 export const count = (value: number): string => value.toLocaleString('en');
 export const short = (value: number): string => compact.format(value);
-export const dollars = (value: number): string => money.format(value);
+export const dollars = dollarsText;
 export const counted = (value: number, noun: string): string =>
   `${count(value)} ${noun}${value === 1 ? '' : 's'}`;
 
