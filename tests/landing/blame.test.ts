@@ -191,7 +191,9 @@ test('dispatch lands its beads in its own process, with no Redis', async () => {
 });
 
 test('a lone bead on a red base pauses its role, and a new bead that mends the check lifts that', async () => {
-  const { project, add, drain, user, files } = shop(`${OWN_FILE}; test $name != fix || echo mended > shared.txt`);
+  const { project, add, drain, user, files } = shop(
+    `${OWN_FILE}; test $name != fix || echo mended > shared.txt`,
+  );
   user('echo BROKEN > shared.txt; git commit -qam Break');
   await add('one');
   expect((await drain()).paused).toMatchObject([{ reason: expect.stringContaining('no bead is left') }]);
