@@ -3,7 +3,7 @@ import { isModel } from '../../../shared/domain/runner-kinds.ts';
 import type { News } from '../../../shared/domain/schemas/conversation.ts';
 import { bodyOf, kindOf } from '../../../shared/domain/thread.ts';
 import type { Briefing } from '../../../shared/protocol/grant.ts';
-import { plural, withCutMarked } from '../../../shared/support/text.ts';
+import { plural, shellWord, withCutMarked } from '../../../shared/support/text.ts';
 
 export interface PromptParts {
   agent: Agent;
@@ -45,7 +45,7 @@ function commentsSection({ bead, thread, commentsLeftOut }: Briefing): string | 
   return section(
     '## Comments',
     commentsLeftOut > 0 &&
-      `[Left out for length: ${plural(commentsLeftOut, 'comment')}. \`bd comments ${bead.id}\` prints them all.]`,
+      `[Left out for length: ${plural(commentsLeftOut, 'comment')}. \`bd comments ${shellWord(bead.id)}\` prints them all.]`,
     ...thread.map(commentText),
   );
 }
@@ -102,7 +102,7 @@ export function buildPrompt(parts: PromptParts): string {
     if (typeof text !== 'string') return undefined;
     // A script has no context to fill, and the ledger bounds each field.
     return isModel(agent) && text.length > most
-      ? `${withCutMarked(text, most)} \`bd show ${bead.id}\` prints it all.`
+      ? `${withCutMarked(text, most)} \`bd show ${shellWord(bead.id)}\` prints it all.`
       : text;
   };
   const relatedText = related.map(({ relation, id, title, text }) =>
@@ -121,9 +121,9 @@ export function buildPrompt(parts: PromptParts): string {
     section(
       '## How to end',
       [
-        `- Done: \`bd close ${bead.id} --reason "what you did"\`. Ending without this, or one of the others, is a failed attempt.`,
-        `- You need an answer: \`rouse ask ${bead.id} "question"\`, then end. You are woken with the answer and your work so far.`,
-        `- It is another role's: change its labels, or split it with \`bd create "title" --parent ${bead.id} --labels LABEL\`, then end.`,
+        `- Done: \`bd close ${shellWord(bead.id)} --reason "what you did"\`. Ending without this, or one of the others, is a failed attempt.`,
+        `- You need an answer: \`rouse ask ${shellWord(bead.id)} "question"\`, then end. You are woken with the answer and your work so far.`,
+        `- It is another role's: change its labels, or split it with \`bd create "title" --parent ${shellWord(bead.id)} --labels LABEL\`, then end.`,
       ].join('\n'),
     ),
     postscript,
