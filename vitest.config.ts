@@ -7,6 +7,7 @@ export default defineConfig({
     // Most tests drive real processes, which a loaded machine slows several times over.
     testTimeout: 120_000,
     hookTimeout: 180_000,
-    maxWorkers: 2,
+    // Many tests wait for leases and polls, which leaves a core free for a third.
+    maxWorkers: 3,
   },
 });

@@ -1,4 +1,4 @@
-// A bd as slow as embedded Dolt is reported to be on an aged ledger. This takes about twenty minutes, mostly asleep.
+// A bd as slow as embedded Dolt is reported to be on an aged ledger. This takes over half an hour, mostly asleep.
 import { drainOnSlowBd } from '../tests/support/bd-slow-drain.ts';
 import { figure, median, type Row } from './measure.ts';
 import { beads, inProject, SIM, type Site } from './site.ts';

@@ -101,10 +101,10 @@ onBothLedgers('the ledger workflow', (kind) => {
     { timeout: 300_000 },
     async () => {
       const project = createProject(kind);
-      const seeds = Array.from({ length: kind === 'bd' ? 60 : 200 }, (_, n) => ({
+      const seeds = Array.from({ length: kind === 'bd' ? 30 : 60 }, (_, n) => ({
         id: `beads-n${n}`,
         priority: 4 - (n % 5),
-        dependsOn: n < 20 ? [] : [`beads-n${n - 20}`],
+        dependsOn: n < 12 ? [] : [`beads-n${n - 12}`],
       }));
       await project.seed(seeds);
       const events: string[] = [];

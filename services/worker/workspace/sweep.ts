@@ -1,9 +1,10 @@
 // Finds and removes what does not belong in a work tree. `git clean` would leave pipes, and a `.git` in a subfolder.
-import { chmodSync, lstatSync, readdirSync, unlinkSync } from 'node:fs';
+import { chmodSync, lstatSync, unlinkSync } from 'node:fs';
 import { Pace } from '../../../shared/support/pace.ts';
 import { SECOND } from '../../../shared/support/time.ts';
 import { parentsOf, under } from '../git/raw-path.ts';
 import { removeTree } from './files.ts';
+import { listFolder } from './folder-listing.ts';
 
 export interface Inspection {
   /** What does not belong. */
@@ -52,10 +53,11 @@ export class Contents {
       }
       // git replaces the files that it writes, which moves their folder's time.
       const isRecent = stats.ctimeMs >= this.#writtenAt - SECOND;
-      for (const entry of readdirSync(folder, { withFileTypes: true, encoding: 'latin1' })) {
-        const path = prefix + entry.name;
+      for (const name of listFolder(dir, prefix, isRecent ? undefined : stats)) {
+        const isFolder = name.endsWith('/');
+        const path = prefix + (isFolder ? name.slice(0, -1) : name);
         const isTracked = this.#entries.get(path);
-        if (entry.isDirectory() && this.#folders.has(path)) pending.push(`${path}/`);
+        if (isFolder && this.#folders.has(path)) pending.push(`${path}/`);
         else if (isTracked === undefined) found.strays.push(path);
         else if (isTracked && isRecent && lstatSync(under(dir, path)).ctimeMs > this.#writtenAt)
           found.touched.push(path);
