@@ -21,14 +21,17 @@ const SUMMARY = `json_patch('{}', json_object(
 
 /** The beads with a run that is open, or that ended or left a merge queue since then. The latest come first. */
 export function beadsWorkedOn(db: Database, since: string, limit?: number): { ids: string[]; count: number } {
-  const open = 'SELECT bead FROM runs WHERE open = 1 AND +bead IS NOT NULL';
-  const closed = `runs INDEXED BY runs_by_end WHERE open = 0 AND ${END} >= ? AND bead IS NOT NULL AND bead NOT IN (${open})`;
-  const busy = db.all<string>(`SELECT json_quote(bead) FROM (${open}) ORDER BY bead`);
-  // The index gives the latest first, so a short list stops early.
-  const latest = `SELECT DISTINCT json_quote(bead) FROM ${closed} ORDER BY ${END} DESC, bead LIMIT ?`;
+  const busy = 'SELECT json_quote(bead) FROM runs WHERE open = 1 AND +bead IS NOT NULL ORDER BY +bead';
+  const ended = `SELECT json_quote(bead) FROM runs INDEXED BY runs_by_end
+    WHERE open = 0 AND ${END} >= ? AND bead IS NOT NULL ORDER BY ${END} DESC, bead DESC`;
+  // A set is several times quicker than SQLite's DISTINCT.
+  const ids = new Set(db.all<string>(busy).concat(db.all<string>(ended, since)));
   return {
-    ids: [...busy, ...db.all<string>(latest, since, limit ?? -1)].slice(0, limit),
-    count: busy.length + (db.value<number>(`SELECT count(DISTINCT bead) FROM ${closed}`, since) ?? 0),
+    ids: ids
+      .values()
+      .take(limit ?? Infinity)
+      .toArray(),
+    count: ids.size,
   };
 }
 

@@ -30,7 +30,9 @@ interface Source {
   newestFirst: string;
 }
 
-function sourceFor(db: Database, narrowings: Narrowing[], byAge: boolean): Source {
+function sourceFor(db: Database, narrowings: Narrowing[], { state, parent }: ListFilter): Source {
+  const byAge = !state;
+  const isWalk = byAge && parent === undefined;
   const joined = (found: string, params: Param[]): Source => ({
     tables: `(${found}) found CROSS JOIN beads ON beads.ordinal = found.ordinal`,
     params,
@@ -44,12 +46,16 @@ function sourceFor(db: Database, narrowings: Narrowing[], byAge: boolean): Sourc
     if (ordinals.length <= FEW)
       return joined('SELECT value AS ordinal FROM json_each(?)', [JSON.stringify(ordinals)]);
   }
-  return { tables: 'beads', params: [], newestFirst: 'beads.ordinal DESC' };
+  return {
+    tables: isWalk ? 'beads INDEXED BY beads_by_age' : 'beads',
+    params: [],
+    newestFirst: 'beads.ordinal DESC',
+  };
 }
 
 /** `column` is what to give for each bead. The order is that of `View.list`. */
 export function listBeads<T>(db: Database, column: string, filter: ListFilter, narrowings: Narrowing[]): T[] {
-  const { tables, params, newestFirst } = sourceFor(db, narrowings, !filter.state);
+  const { tables, params, newestFirst } = sourceFor(db, narrowings, filter);
   const where = ['true'];
   let order = newestFirst;
   if (filter.state === 'done') {

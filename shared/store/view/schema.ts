@@ -52,6 +52,9 @@ export const VIEW_SCHEMA = [
   -- A template holds back the steps under it.
   ALTER TABLE ledger.beads ADD COLUMN template INTEGER NOT NULL DEFAULT 0;
 
+  -- A list by age walks this instead of the table, whose rows are long.
+  CREATE INDEX ledger.beads_by_age ON beads (ordinal, status, assignee);
+
   -- See search.ts. These change only with a bead's title or labels, so a claim or a close never writes them.
   CREATE TABLE ledger.bead_text (ordinal INTEGER PRIMARY KEY, labels TEXT NOT NULL, text TEXT NOT NULL);
   CREATE INDEX ledger.beads_by_labels ON bead_text (labels);
