@@ -53,6 +53,8 @@ export class RedisConnection implements Service {
       redis.on('error', (error) => (cause ??= error));
       try {
         await redis.connect();
+        // BullMQ copies these options for a worker's own connection, and gives a lazy one up for good if its first try fails.
+        redis.options.lazyConnect = false;
         return redis;
       } catch (error) {
         redis.disconnect();

@@ -57,6 +57,13 @@ function drained(person: Person): Promise<boolean> {
   return unlessStalled(isIdle, () => done, 1000);
 }
 
+/** What the fleet itself says of the first few beads that are ready. */
+async function explainStall(person: Person, seeds: Seed[]): Promise<string> {
+  const ready: { id: string }[] = (await person.rouse('ready')) ?? seeds;
+  const reasons = await Promise.all(ready.slice(0, 5).map(({ id }) => person.rouse('why', id)));
+  return JSON.stringify({ reasons, landing: (await person.rouse('status'))?.landing });
+}
+
 function judge(seen: Observed) {
   const violations: string[] = [];
   const expect: Expect = (holds, violation) => void (holds || violations.push(violation));
@@ -121,7 +128,8 @@ export async function runChaos(options: ChaosOptions) {
     const chosen = faults.filter(({ name }) => options.only?.test(name) ?? true);
     const struck = await storm(chosen, targets, options, roll);
 
-    if (await drained(person)) {
+    const stall = (await drained(person)) ? undefined : await explainStall(person, seeds);
+    if (!stall) {
       // One more run makes the merge branch follow the person's last commit.
       const last: Seed = { id: `beads-${options.beads}`, title: 'plain', labels: ['dev'] };
       seeds.push(last);
@@ -138,6 +146,7 @@ export async function runChaos(options: ChaosOptions) {
     const records = await observeRecords(project, bd);
     const history = await readHistory(repository);
     const verdict = judge({ ...records, seeds, history, log: stage.log(), freezes: targets.freezes });
+    if (stall) verdict.violations.push(`the fleet stalled: ${stall}`);
     if (struck.length < options.faults) verdict.violations.push(`too few faults struck: ${struck.length}`);
     isClean = verdict.violations.length === 0;
     return { ...verdict, faults: struck.length, byKind: tally(struck), person: tally(person.done) };

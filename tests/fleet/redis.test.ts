@@ -6,6 +6,8 @@ import getPort from 'get-port';
 import { Redis } from 'ioredis';
 import { expect, onTestFinished, test } from 'vitest';
 import { RedisConnection } from '../../shared/redis/connection.ts';
+import { consume, Queues } from '../../shared/redis/queues.ts';
+import { createLog } from '../../shared/support/log.ts';
 import { createProject, script, type Project } from '../support/project.ts';
 import { startRedis } from '../support/redis-server.ts';
 import { until } from '../support/wait.ts';
@@ -111,4 +113,26 @@ test('no connection is left open when Redis has room for only one of the two', a
   await admin.ping();
   await expect(RedisConnection.connect(url, 'full')).rejects.toThrow(/Cannot (reach|use)/);
   await until(async () => /^connected_clients:1\s/m.test(await admin.info('clients')), 'both to close');
+});
+
+test('a consumer that starts just as Redis dies takes jobs once it is back', async () => {
+  const redis = await startRedis();
+  onTestFinished(redis.stop);
+  const connection = await RedisConnection.connect(redis.url, 'shop');
+  onTestFinished(() => connection.stop());
+  await redis.kill();
+  const taken: unknown[] = [];
+  const terms = { slots: 1, leaseMs: 4000, log: createLog('silent') };
+  const consumer = consume(connection, 'dev', terms, async (data) => void taken.push(data));
+  const queues = new Queues(connection);
+  onTestFinished(async () => void (await Promise.all([consumer.stop(), queues.stop()])));
+  for (let tries = 0; tries < 2; tries++)
+    await new Promise((resolve) => connection.redis.once('reconnecting', resolve));
+
+  await redis.restart();
+  for (const beadId of ['one', 'two']) {
+    await queues.role('dev').add('WAKE', { label: 'dev', beadId });
+    await until(() => taken.length > Number(beadId === 'two'), `the job ${beadId}`, 20_000);
+  }
+  expect(taken).toMatchObject([{ beadId: 'one' }, { beadId: 'two' }]);
 });
