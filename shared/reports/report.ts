@@ -3,7 +3,7 @@ import type { AgentMap } from '../config/agent-map.ts';
 import { countedSpendOf, spendOf, sumOf } from '../domain/spend.ts';
 import type { Submission } from '../store/merge-queues.ts';
 import { isParked } from '../store/progress.ts';
-import { beadsWorkedOn, recentRunsOn, type RunSummary } from '../store/recent-runs.ts';
+import { beadsWorkedOn, countBeadsWorkedOn, recentRunsOn, type RunSummary } from '../store/recent-runs.ts';
 import type { Store } from '../store/store.ts';
 import type { Standing } from '../store/view/view.ts';
 import { parseSince } from '../support/since.ts';
@@ -76,11 +76,16 @@ function branchesOf({ mergeQueues, view }: Store): Unmerged[] {
   }));
 }
 
-export function reportOf(store: Store, agentMap: AgentMap | undefined, query: ReportQuery): Report {
+export async function reportOf(
+  store: Store,
+  agentMap: AgentMap | undefined,
+  query: ReportQuery,
+): Promise<Report> {
   const start = Math.floor(parseSince(query.since ?? '24h') / MINUTE) * MINUTE;
   const since = iso(start);
+  const count = await countBeadsWorkedOn(store.db, since);
   return store.db.snapshot(() => {
-    const { ids, count } = beadsWorkedOn(store.db, since, query.limit);
+    const ids = beadsWorkedOn(store.db, since, query.limit);
     const submissions = new Map(
       store.mergeQueues
         .all()
@@ -90,7 +95,8 @@ export function reportOf(store: Store, agentMap: AgentMap | undefined, query: Re
       since,
       until: iso(),
       ...totalsOf(store, start),
-      beadCount: count,
+      // The count is a moment older than the list.
+      beadCount: Math.max(count, ids.length),
       beads: ids.map((id) => reportedBead(store, id, since, submissions.get(id))),
       branches: branchesOf(store),
       pullRequests: pullRequestStatuses(store),

@@ -20,7 +20,7 @@ const usage = (dollars?: number, estimated?: boolean) => ({
 afterEach(() => void vi.useRealTimers());
 
 /** The report at 08:00 of a store that holds these runs. */
-function reportOn(runs: Partial<Run>[], since: string, limit?: number) {
+async function reportOn(runs: Partial<Run>[], since: string, limit?: number) {
   vi.setSystemTime(at(480));
   const store = openStore(undefined, { kind: 'embedded', dir: '', file: 'ledger.db' });
   for (const [n, fields] of runs.entries()) {
@@ -38,14 +38,14 @@ function reportOn(runs: Partial<Run>[], since: string, limit?: number) {
     store.runs.settle([run.id]);
     store.activity.add(run);
   }
-  const report = reportOf(store, undefined, { since, limit });
+  const report = await reportOf(store, undefined, { since, limit });
   store.db.close();
   return report;
 }
 
-test('a run counts whole in the window in which it ends, and work that only landed in it costs nothing', () => {
+test('a run counts whole in the window in which it ends, and work that only landed in it costs nothing', async () => {
   const done = { outcome: 'done' } as const;
-  const report = reportOn(
+  const report = await reportOn(
     [
       { ...done, beadId: 'before', finishedAt: at(-121), usage: usage(1) },
       { ...done, beadId: 'approved', finishedAt: at(-300), concludedAt: at(470), usage: usage(2) },
@@ -83,17 +83,26 @@ test('the totals are those of the runs and of the beads, wherever the window sta
     toolCalls: fc.constantFrom(undefined, 2),
     usage: fc.constantFrom(undefined, usage(), usage(0.25), usage(0.5, true)),
   });
-  const property = fc.property(fc.array(run), second, (runs, since) => {
-    const report = reportOn(runs, iso(since));
+  const property = fc.property(fc.array(run), second, async (runs, since) => {
+    const report = await reportOn(runs, iso(since));
     const inside = runs.filter(({ finishedAt }) => finishedAt >= report.since);
     const dollars = inside.reduce((sum, each) => sum + (each.usage?.dollars ?? 0), 0);
     expect(since - Date.parse(report.since)).toBeLessThan(MINUTE);
     expect(report.spend).toMatchObject({ runs: inside.length, dollars });
     expect(sumOf(report.beads.map(({ spend }) => spend))).toEqual(report.spend);
-    expect(reportOn(runs, iso(since), 1)).toEqual({ ...report, beads: report.beads.slice(0, 1) });
+    expect(await reportOn(runs, iso(since), 1)).toEqual({ ...report, beads: report.beads.slice(0, 1) });
   });
   await fc.assert(property, { seed: 1, numRuns: 60 });
-  expect(reportOn([], '1h')).toMatchObject({ spend: NO_SPEND, beadCount: 0 });
+  expect(await reportOn([], '1h')).toMatchObject({ spend: NO_SPEND, beadCount: 0 });
+});
+
+test('each bead counts once among more runs than one step reads, also where many end together', async () => {
+  const runs = Array.from({ length: 9000 }, (_, n) => ({
+    outcome: 'done' as const,
+    beadId: `b-${n % 7000}`,
+    finishedAt: at(n < 5000 ? 0 : n / 100),
+  }));
+  expect(await reportOn(runs, '10h', 1)).toMatchObject({ beadCount: 7000, beads: [{ beadId: 'b-1999' }] });
 });
 
 test('a time is a length, or a date in the local zone unless it names another', () => {
