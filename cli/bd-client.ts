@@ -1,4 +1,5 @@
 import type { Client } from '../shared/protocol/client.ts';
+import { write } from './output/pipe.ts';
 
 const PIECE_LENGTH = 64 * 1024;
 
@@ -6,7 +7,7 @@ const PIECE_LENGTH = 64 * 1024;
 async function printInPieces(text: string): Promise<void> {
   for (let start = 0; start < text.length;) {
     const end = text.indexOf('\n', start + PIECE_LENGTH) + 1 || text.length;
-    if (await new Promise((written) => process.stdout.write(text.slice(start, end), written))) return;
+    if (!(await write(text.slice(start, end)))) return;
     start = end;
   }
 }

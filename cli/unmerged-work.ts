@@ -2,9 +2,11 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Git, identityOf } from '../services/worker/git/git.ts';
+import { resolveAll } from '../services/worker/git/origin.ts';
 import { pendingBeads, readDivergence, type Divergence } from '../services/worker/landing/divergence.ts';
 import { findTakenWork } from '../services/worker/landing/taken-work.ts';
 import type { Unmerged } from '../shared/reports/report-schemas.ts';
+import { RouseError } from '../shared/support/errors.ts';
 import { inScratchFolder } from './scratch-folder.ts';
 
 /** The search makes trial merges. Their objects go to a scratch folder, and they run no merge driver, which needs a sandbox. */
@@ -37,9 +39,10 @@ export async function readUnmergedWork(
 ): Promise<{ ahead: number; behind: number; beads: Unmerged['beads'] }> {
   const git = Git.in(repo);
   // By commit, since the comparison is cached and `rouse mcp` outlives a branch's moves.
-  const commitOf = (name: string): Promise<string> =>
-    git.text(['rev-parse', '--verify', `refs/heads/${name}`]);
-  const divergence = await readDivergence(git, await commitOf(base), await commitOf(branch));
+  const [baseTip, tip] = await resolveAll(git, [`refs/heads/${base}`, `refs/heads/${branch}`]);
+  if (!baseTip || !tip)
+    throw new RouseError('not_found', `${repo} has no branch ${baseTip ? branch : base}.`);
+  const divergence = await readDivergence(git, baseTip, tip);
   const taken = await takenWork(git, divergence);
   const pending = divergence.pending.filter(({ id }) => !taken.has(id));
   return {

@@ -1,6 +1,7 @@
 // Data goes to stdout and messages to stderr. Whatever a user wrote passes through `escapeControls` first.
 import { styleText } from 'node:util';
 import { escapeControls, unicodeEscape } from '../../shared/support/text.ts';
+import { write } from './pipe.ts';
 
 export type Style = Parameters<typeof styleText>[0];
 
@@ -10,11 +11,6 @@ const CHUNK_LENGTH = 65_536;
 export function inline(text: string, style?: Style): string {
   const plain = escapeControls(text.replace(/[\t\n\r\u2028\u2029]+/g, ' '));
   return style ? styleText(style, plain, { stream: process.stdout }) : plain;
-}
-
-/** Writes no faster than the reader takes it. False if the reader has gone. */
-function write(text: string): Promise<boolean> {
-  return new Promise((resolve) => process.stdout.write(text, (error) => resolve(!error)));
 }
 
 /** Writes lines whose controls are already escaped. */

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { parsePlan } from '../../cli/formats/plan.ts';
 import { onBothLedgers, script } from '../support/project.ts';
 import { openSteering } from './open.ts';
 
@@ -28,6 +29,15 @@ onBothLedgers('steering', (kind) => {
     const { bead } = await person.edit({ id, description: '', labels: [] });
     expect([bead.title, bead.description, bead.labels ?? []]).toEqual([fields.title, undefined, []]);
     await expect(person.edit({ id })).rejects.toMatchObject({ code: 'invalid' });
+  });
+
+  test('a plan whose item depends on no item before it is refused whole', async () => {
+    const { person } = await openSteering(kind);
+    const items = parsePlan('- [ ] One (id: one)\n- [ ] Two (after: one)', 'plan.md').reverse();
+    await expect(person.plan({ name: 'plan.md', items })).rejects.toThrow(
+      /line 2.*not among the items before it/,
+    );
+    expect(await person.list({})).toEqual([]);
   });
 
   test('cancelling a split bead stops its children, and after a retry it closes with the last', async () => {

@@ -3,11 +3,12 @@ import { BarChart } from '@mantine/charts';
 import { SegmentedControl, SimpleGrid, Text } from '@mantine/core';
 import { ChartColumn, Coins } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
+import { dollarsText } from '../../../../shared/domain/spend.ts';
 import type { Activity } from '../../schemas/fleet.ts';
 import { withQuery } from '../client/http.ts';
 import { useApi } from '../client/queries.ts';
 import { OUTCOMES } from '../parts/badges.tsx';
-import { cost, counted, dollars, duration, short, sum } from '../parts/format.ts';
+import { cost, counted, duration, short, sum } from '../parts/format.ts';
 import { Section } from '../parts/layout.tsx';
 import { Empty, Loaded } from '../parts/states.tsx';
 
@@ -54,7 +55,7 @@ function Bars({ rows, range, series, measure }: BarsProps): ReactNode {
       data={data}
       dataKey="at"
       series={shown.map(({ label, color }, n) => ({ name: `s${n}`, label, color: `${color}.5` }))}
-      valueFormatter={measure === 'dollars' ? dollars : short}
+      valueFormatter={measure === 'dollars' ? dollarsText : short}
       tickLine="none"
       withLegend
       legendProps={{ verticalAlign: 'bottom' }}

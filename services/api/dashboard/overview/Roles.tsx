@@ -1,9 +1,10 @@
 import { Badge, Box, Divider, Grid, Group, Progress, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
+import { dollarsText } from '../../../../shared/domain/spend.ts';
 import type { RoleStatus, Status } from '../../../../shared/reports/schemas.ts';
 import type { Depths } from '../../schemas/fleet.ts';
 import { useApi } from '../client/queries.ts';
-import { cost, count, counted, dollars, short } from '../parts/format.ts';
+import { cost, count, counted, short } from '../parts/format.ts';
 import { Section } from '../parts/layout.tsx';
 import { EveryRoleButton, PauseReason, RoleButton } from './role-actions.tsx';
 
@@ -39,7 +40,7 @@ function RoleRow({ role, queued }: { role: RoleStatus; queued: number | undefine
   const [condition, color] = conditionOf(role);
   const outOf = (limit: number | undefined, show: (value: number) => string): string =>
     limit === undefined ? '' : ` of ${show(limit)}`;
-  const spend = `${short(spent.tokens)}${outOf(budget.tokens, short)} tokens · ${cost(spent)}${outOf(budget.dollars, dollars)}${hasFreshBudget ? `; ${cost(today)} in all today` : ''}`;
+  const spend = `${short(spent.tokens)}${outOf(budget.tokens, short)} tokens · ${cost(spent)}${outOf(budget.dollars, dollarsText)}${hasFreshBudget ? `; ${cost(today)} in all today` : ''}`;
   return (
     <Box role="group" aria-label={name}>
       <Divider my="xs" />

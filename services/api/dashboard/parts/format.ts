@@ -5,7 +5,6 @@ const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumFracti
 
 export const count = (value: number): string => value.toLocaleString('en');
 export const short = (value: number): string => compact.format(value);
-export const dollars = dollarsText;
 export const counted = (value: number, noun: string): string =>
   `${count(value)} ${noun}${value === 1 ? '' : 's'}`;
 
@@ -15,7 +14,7 @@ export function cost({
   unpriced,
   estimated,
 }: Pick<Spend, 'dollars' | 'unpriced'> & Partial<Spend>): string {
-  const amount = `${estimated ? '~' : ''}${dollars(known)}`;
+  const amount = `${estimated ? '~' : ''}${dollarsText(known)}`;
   if (unpriced === 0) return amount;
   return known > 0 ? `≥ ${amount}` : 'unknown';
 }

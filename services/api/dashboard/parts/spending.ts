@@ -1,12 +1,13 @@
 // What an action may cost, in words.
 import type { Allowance } from '../../../../shared/domain/schemas/policy.ts';
+import { dollarsText } from '../../../../shared/domain/spend.ts';
 import type { NextRun } from '../../../../shared/reports/schemas.ts';
-import { counted, dollars, short } from './format.ts';
+import { counted, short } from './format.ts';
 
 /** Empty where there is no limit. The first limit to be reached stops the work. */
 export function limitsOf(allowance: Allowance): string {
   return [
-    allowance.dollars !== undefined && dollars(allowance.dollars),
+    allowance.dollars !== undefined && dollarsText(allowance.dollars),
     allowance.tokens !== undefined && `${short(allowance.tokens)} tokens`,
     allowance.runs !== undefined && counted(allowance.runs, 'run'),
   ]
