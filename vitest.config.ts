@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
@@ -9,5 +10,7 @@ export default defineConfig({
     hookTimeout: 180_000,
     // Many tests wait for leases and polls, which leaves a core free for a third.
     maxWorkers: 3,
+    // The tests start Rouse thousands of times, and Node would compile it anew for each.
+    env: { NODE_COMPILE_CACHE: join(import.meta.dirname, '.cache/compiled') },
   },
 });

@@ -51,6 +51,7 @@ export function openFolder({ createLedger, redisUrl, map, dist = join(ROOT, 'dis
   const env: Record<string, string | undefined> = {
     PATH: process.env.PATH,
     HOME: base,
+    NODE_COMPILE_CACHE: process.env.NODE_COMPILE_CACHE,
     BD_ACTOR: 'person',
     ROUSE_PORT: '0',
     ROUSE_WORK_DIR: join(base, 'work'),
