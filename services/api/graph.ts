@@ -1,4 +1,5 @@
 // Chooses the beads of a graph. Finished beads stay in it, so that a plan is whole and keeps its shape as it is done.
+import type { AgentMap } from '../../shared/config/agent-map.ts';
 import type { BeadState } from '../../shared/domain/bead.ts';
 import type { Database } from '../../shared/store/database.ts';
 import type { Store } from '../../shared/store/store.ts';
@@ -77,7 +78,11 @@ function spread(
   return { found, truncated: false };
 }
 
-export function graphOf(store: Store, { around, under, since = iso(), limit }: GraphQuery): Graph {
+export function graphOf(
+  store: Store,
+  agentMap: AgentMap,
+  { around, under, since = iso(), limit }: GraphQuery,
+): Graph {
   const { db, view } = store;
   return db.snapshot(() => {
     const start = under ?? around;
@@ -96,7 +101,7 @@ export function graphOf(store: Store, { around, under, since = iso(), limit }: G
     const leftOut = (state: BeadState): number =>
       view.count(state) - shown.filter((standing) => standing.state === state).length;
     return {
-      nodes: shown.map((standing) => cardOf(store, standing)),
+      nodes: shown.map((standing) => cardOf(store, agentMap, standing)),
       edges: shown.flatMap(({ bead: { id, dependencies = [] } }) =>
         dependencies
           .filter((edge) => found.has(edge.depends_on_id))

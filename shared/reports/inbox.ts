@@ -70,12 +70,13 @@ export function parkedOf(store: Store, range: { limit?: number; offset?: number 
   return parkedIn(store, PARKED, range);
 }
 
-/** The groups of ready beads whose labels are in no entry of the map. */
+/** Whether such a bead is ready, but has labels that are in no entry of the map. */
+export function isUnrouted(agentMap: AgentMap | undefined, kind: Omit<Tally, 'count'>): boolean {
+  return kind.state === 'ready' && kind.leaf === 1 && !kind.assignee && agentMap?.route(kind).length === 0;
+}
+
 export function unroutedTallies(agentMap: AgentMap | undefined, tallies: Tally[]): Tally[] {
-  return tallies.filter(
-    (tally) =>
-      tally.state === 'ready' && tally.leaf && !tally.assignee && agentMap?.route(tally).length === 0,
-  );
+  return tallies.filter((tally) => isUnrouted(agentMap, tally));
 }
 
 /** The items of one kind. Counting them is cheap however many there are. */

@@ -186,7 +186,10 @@ describe.skipIf(!browserPath)('in a browser', () => {
     const open = (path: string) =>
       fetch(api.url + path, { redirect: 'manual', headers: { cookie, accept: 'text/html' } });
     expect((await open('/jobs')).status).toBe(200);
+    const events = await fetch(`${api.url}/api/events`, { headers: asBrowser });
     expect((await api.post('/api/logout', {}, asBrowser)).headers.get('set-cookie')).toContain('Max-Age=0');
+    // Reading to its end shows that the stream which was open has been ended.
+    expect(await events.text()).toContain('event: status');
     expect((await api.send('/api/status', { headers: asBrowser })).status).toBe(401);
     expect((await open('/jobs')).headers.get('location')).toBe('/?next=%2Fjobs');
     expect(await (await open('/inbox/')).text()).toBe(await api.get('/'));

@@ -33,6 +33,8 @@ describe.skipIf(!browserPath)('a bead in a browser', () => {
       const [{ id }, ...others] = (await api.get('/api/beads')).items;
       expect(others).toEqual([]);
 
+      await go('Board');
+      await page.getByRole('link', { name: 'Build it' }).getByText('No agent').waitFor();
       await go('Inbox');
       await page.getByRole('region', { name: 'Without a role' }).getByText('no role takes laed').waitFor();
       await button('Edit').click();

@@ -36,7 +36,7 @@ describe.skipIf(!browserPath)('the graph', () => {
       await page.getByRole('link', { name: 'Show all current work' }).click();
       await page.getByRole('heading', { name: 'Graph', exact: true }).waitFor();
       await page.getByRole('note').getByText('Left out, as no part of this work: 1 finished bead.').waitFor();
-      expect(await legend.textContent()).toBe('30 beads5 ready10 blocked15 done');
+      expect(await legend.textContent()).toBe('30 beads5 no agent10 blocked15 done');
 
       await graph.getByRole('link', { name: 'Item 29' }).scrollIntoViewIfNeeded();
       const boxes = () =>
@@ -70,7 +70,7 @@ describe.skipIf(!browserPath)('the graph', () => {
     const { page } = await visit(project);
     await page.goto('/graph');
     const graph = page.getByRole('region', { name: 'Graph' });
-    await graph.getByRole('button', { name: 'Epic 0' }).getByText('15 ready, 1 parent, 14 done').click();
+    await graph.getByRole('button', { name: 'Epic 0' }).getByText('15 no agent, 1 parent, 14 done').click();
     await page.getByRole('note').getByText('The other 270 beads are in other groups').waitFor();
     await eventually(() => graph.getByRole('link').count()).toBe(30);
     await page.goBack();

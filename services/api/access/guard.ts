@@ -69,6 +69,12 @@ export class Guard {
     sendError(reply, { code: 'unauthorized', message: access === 'login' ? NO_LOGIN : NO_TOKEN });
   };
 
+  /** Whether the request holds the token, or a ticket that is still good. An answer that lasts must ask again. */
+  hasAccess(request: FastifyRequest): boolean {
+    const bearer = bearerOf(request);
+    return isSame(bearer, this.#tokenBytes) || this.#isValid('browser', bearer);
+  }
+
   /** What a browser gets for logging in. A change of token ends both. One that has a ticket keeps it, and gets its cookies again. */
   logIn(request: FastifyRequest): { ticket: string; cookies: string[] } {
     const bearer = bearerOf(request);
@@ -95,9 +101,8 @@ export class Guard {
   }
 
   #admits(request: FastifyRequest, access: Access | undefined): boolean {
-    const bearer = bearerOf(request);
-    if (isSame(bearer, this.#tokenBytes) || this.#isValid('browser', bearer)) return true;
-    if (access === 'login') return this.#redeem(bearer);
+    if (this.hasAccess(request)) return true;
+    if (access === 'login') return this.#redeem(bearerOf(request));
     return (
       isPage(request) &&
       this.#isValid('pages', parseCookie(request.headers.cookie ?? '')[this.#cookieName] ?? '')

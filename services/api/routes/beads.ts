@@ -23,13 +23,13 @@ function detailOf(store: Store, agentMap: AgentMap, id: string): BeadDetail {
   const { db, view } = store;
   const related = (other: string, type: string): BeadDetail['dependsOn'] => {
     const standing = view.standing(other);
-    return standing ? [{ ...cardOf(store, standing), type }] : [];
+    return standing ? [{ ...cardOf(store, agentMap, standing), type }] : [];
   };
   return db.snapshot(() => {
     const standing = requireStanding(view, id);
     return {
       ...standing.bead,
-      ...cardOf(store, standing),
+      ...cardOf(store, agentMap, standing),
       version: beadVersion(store, id),
       spent: sumOf(store.runs.usageOn(id).map(spendOf)),
       nextRun: nextRunOf(agentMap, standing.bead),
@@ -56,7 +56,7 @@ export const beadRoutes: Routes = async (app, { reader, liveMap, client }) => {
     ({ query }) => {
       const { store } = reader;
       return page(query, (range) =>
-        store.view.list({ ...query, ...range }).map((standing) => cardOf(store, standing)),
+        store.view.list({ ...query, ...range }).map((standing) => cardOf(store, liveMap.current, standing)),
       );
     },
   );
@@ -128,6 +128,6 @@ export const beadRoutes: Routes = async (app, { reader, liveMap, client }) => {
         response: answers(graph),
       },
     },
-    ({ query }) => graphOf(reader.store, query),
+    ({ query }) => graphOf(reader.store, liveMap.current, query),
   );
 };

@@ -1,11 +1,12 @@
 // An event's id is the ledger's own count of changes, so a client resumes even with an API that has restarted.
 import { Readable } from 'node:stream';
+import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
+import type { AgentMap } from '../../../shared/config/agent-map.ts';
 import type { Store } from '../../../shared/store/store.ts';
 import { SECOND, sleep } from '../../../shared/support/time.ts';
 import { cardOf } from '../cards.ts';
-import type { Reader } from '../reader.ts';
-import type { Routes } from './routes.ts';
+import type { Parts, Routes } from './routes.ts';
 
 const LOOK_MS = 200;
 const HEARTBEAT_MS = 5 * SECOND;
@@ -20,23 +21,29 @@ function event(name: 'status' | 'beads' | 'reset', id: number, json: string): st
   return `event: ${name}\nid: ${id}\ndata: ${json}\n\n`;
 }
 
-function changesAfter(store: Store, after: number): { seq: number; text: string } {
+function changesAfter(store: Store, agentMap: AgentMap, after: number): { seq: number; text: string } {
   const { db, view } = store;
   return db.snapshot(() => {
     const seq = view.seq();
     if (seq === after) return { seq, text: '' };
     const changed = view.changedAfter(after, MAX_CHANGES + 1);
     if (seq < after || changed.length > MAX_CHANGES) return { seq, text: event('reset', seq, '{}') };
-    const items = changed.map((standing) => cardOf(store, standing));
+    const items = changed.map((standing) => cardOf(store, agentMap, standing));
     return { seq, text: event('beads', seq, JSON.stringify({ items })) };
   });
 }
 
-async function* follow(reader: Reader, from: number, gone: AbortSignal): AsyncGenerator<string> {
+/** Ends when the client has gone, or its login has ended. */
+async function* follow(
+  { reader, liveMap, guard }: Parts,
+  request: FastifyRequest,
+  from: number,
+  gone: AbortSignal,
+): AsyncGenerator<string> {
   let seen = from;
   let told = { gist: '', at: -Infinity };
-  while (!gone.aborted) {
-    const { seq, text } = changesAfter(reader.store, seen);
+  while (!gone.aborted && guard.hasAccess(request)) {
+    const { seq, text } = changesAfter(reader.store, liveMap.current, seen);
     seen = seq;
     if (text) {
       reader.expire();
@@ -52,7 +59,7 @@ async function* follow(reader: Reader, from: number, gone: AbortSignal): AsyncGe
   }
 }
 
-export const eventRoutes: Routes = async (app, { reader }) => {
+export const eventRoutes: Routes = async (app, parts) => {
   app.get(
     '/api/events',
     {
@@ -63,14 +70,14 @@ export const eventRoutes: Routes = async (app, { reader }) => {
         headers: resumption,
       },
     },
-    ({ headers }, reply) => {
-      const from = headers['last-event-id'] ?? reader.store.view.seq();
+    (request, reply) => {
+      const from = request.headers['last-event-id'] ?? parts.reader.store.view.seq();
       const gone = new AbortController();
       reply.raw.once('close', () => gone.abort());
       return reply
         .type('text/event-stream')
         .header('x-accel-buffering', 'no')
-        .send(Readable.from(follow(reader, from, gone.signal), { objectMode: false }));
+        .send(Readable.from(follow(parts, request, from, gone.signal), { objectMode: false }));
     },
   );
 };

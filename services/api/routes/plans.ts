@@ -41,7 +41,7 @@ export const planRoutes: Routes = async (app, { reader, liveMap, client, parsePl
       ),
       outside: unique(planned.flatMap(({ item }) => item.dependsOnBeads))
         .flatMap((id) => store.view.standing(id) ?? [])
-        .map((standing) => cardOf(store, standing)),
+        .map((standing) => cardOf(store, liveMap.current, standing)),
     };
   }
 

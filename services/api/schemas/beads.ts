@@ -23,6 +23,7 @@ export const card = z
     labels: z.array(z.string()),
     asking: z.boolean().describe('It has an open question'),
     parked: z.boolean().describe('The fleet has given up on it until a person retries it'),
+    unrouted: z.boolean().describe('It is ready, but no agent of the map takes its labels'),
   });
 export type Card = z.infer<typeof card>;
 

@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { Card } from '../../schemas/beads.ts';
 import { path } from '../client/http.ts';
-import { BeadBadge, Labels } from '../parts/badges.tsx';
+import { BeadBadge, Labels, lookOf, STATES } from '../parts/badges.tsx';
 
 const LABELS_SHOWN = 3;
 
@@ -14,14 +14,14 @@ interface BeadCardProps {
 }
 
 export function BeadCard({ bead, withState }: BeadCardProps): ReactNode {
-  const { id, title, priority, labels, assignee, asking, parked } = bead;
+  const { id, title, priority, labels, assignee, state } = bead;
   return (
     <Paper component={Link} href={path`/beads/${id}`} className="linked" px="sm" py="xs">
       <Group gap={6} wrap="nowrap" h={20}>
         <Text size="xs" c="dimmed" ff="monospace" truncate mr="auto">
           {id}
         </Text>
-        {(withState || asking || parked) && <BeadBadge bead={bead} />}
+        {(withState || lookOf(bead) !== STATES[state]) && <BeadBadge bead={bead} />}
         <Text size="xs" fw={priority < 2 ? 650 : 400} c={priority === 0 ? 'red' : 'dimmed'} flex="none">
           P{priority}
         </Text>

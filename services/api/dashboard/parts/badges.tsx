@@ -31,6 +31,7 @@ export const OUTCOMES: Record<NonNullable<Run['outcome']>, Look> = {
 
 const PARKED: Look = { label: 'Parked', color: 'red' };
 const ASKING: Look = { label: 'Question', color: 'orange' };
+const UNROUTED: Look = { label: 'No agent', color: 'yellow' };
 /** Of a bead that nothing blocks, but which is no work itself: its children are. */
 export const PARENT: Look = { label: 'Parent', color: 'gray' };
 /** Of a plan's items. */
@@ -41,6 +42,7 @@ export const EXISTING: Look = { label: 'Added before', color: 'gray' };
 export const BEAD_LOOKS = [
   PARKED,
   ASKING,
+  UNROUTED,
   NEW,
   STATES.claimed,
   STATES.ready,
@@ -51,8 +53,10 @@ export const BEAD_LOOKS = [
   STATES.other,
 ];
 
-export function lookOf({ state, asking, parked }: Card): Look {
-  return parked ? PARKED : asking ? ASKING : STATES[state];
+export function lookOf({ state, asking, parked, unrouted }: Card): Look {
+  if (parked) return PARKED;
+  if (asking) return ASKING;
+  return unrouted ? UNROUTED : STATES[state];
 }
 
 export function Mark({ label, color }: Look): ReactNode {
