@@ -36,12 +36,20 @@ const CALLS: Call[][] = [
   ...gets('/api/runs/:run', '/api/runs/:run/trace', '/api/runs/:run/output', '/api/runs/:run/evidence'),
   ...gets('/api/evidence/:sha256', '/api/questions', '/api/parked', '/api/skills', '/api/events', '/metrics'),
   ...gets('/healthz', '/readyz', '/docs/json', '/jobs/api/queues', '/'),
+  ...gets('/api/inbox', '/api/report', '/api/reviews', '/api/landing', '/api/log'),
   [['POST', '/api/login']],
   [['POST', '/api/beads', { title: 'New', labels: ['held'] }]],
   [['POST', '/api/beads/:bead/answer', { text: 'Yes' }]],
   [
     ['POST', '/api/beads/:bead/cancel'],
     ['POST', '/api/beads/:bead/retry'],
+  ],
+  [['POST', '/api/beads/:bead/edit', { title: 'Corrected' }]],
+  [['POST', '/api/beads/:bead/comment', { text: 'Noted' }]],
+  [['POST', '/api/beads/:bead/tell', { text: 'Keep the flag' }]],
+  [
+    ['POST', '/api/beads/:bead/drop'],
+    ['POST', '/api/beads/:bead/reopen'],
   ],
   [['POST', '/api/sessions', { projectId: 'prj_bench', goal: 'Measure', prompt: 'dry-run' }]],
   [
