@@ -3,6 +3,8 @@ import type { Database } from '../../shared/store/database.ts';
 import { DAY } from '../../shared/support/time.ts';
 import type { WritableStore } from './writable-store.ts';
 
+const ALWAYS_KEPT = 1000;
+
 export function recall<T>(db: Database, request: string): T | undefined {
   return db.one<T>('SELECT doc FROM requests WHERE id = ?', request);
 }
@@ -20,8 +22,10 @@ export function keepAnswer(db: Database, request: string, result: unknown): void
   if (!keptAnswer(db, request)) memorize(db, request, { answer: { result } });
 }
 
+/** The latest stay whatever their time says: after a jump of the clock, one that is still being repeated looks old. */
 export function forgetOldRequests(db: Database): void {
-  db.run('DELETE FROM requests WHERE at < ?', Date.now() - DAY);
+  const sql = 'DELETE FROM requests WHERE at < ? AND rowid <= (SELECT max(rowid) FROM requests) - ?';
+  db.run(sql, Date.now() - DAY, ALWAYS_KEPT);
 }
 
 /** Adds a comment unless reading back shows that an earlier try of this request did. The caller holds the lock. */
