@@ -68,7 +68,8 @@ const command = new Command('npm run bench --')
 const { args } = command;
 const { against, rounds } = command.opts<{ against?: string; rounds: number }>();
 const otherDist = against && dirname(realpathSync(against));
-const [redis, bd] = await Promise.all([startRedis(), startBdFixture()]);
+// A confined role pauses beside a Redis that has no password.
+const [redis, bd] = await Promise.all([startRedis('benchmark'), startBdFixture()]);
 try {
   const store = bd.site.server?.standIn ? 'MariaDB in place of Dolt' : 'Dolt';
   console.log(
