@@ -73,8 +73,10 @@ const PATCHES = [
 
 /** A file of its own checks Node's version, since an old Node would fail to parse the bundle before any check in it ran. */
 function launcherOf(name) {
-  const check = readFileSync(join(root, 'scripts/require-node.cjs'), 'utf8');
-  const text = `#!/usr/bin/env node\n${check}require('./${name}.main.cjs');\n`;
+  const steps = ['require-node.cjs', 'compile-cache.cjs'].map((file) =>
+    readFileSync(join(root, 'scripts', file), 'utf8'),
+  );
+  const text = `#!/usr/bin/env node\n${steps.join('')}require('./${name}.main.cjs');\n`;
   return { path: join(root, bin[name]), text, contents: Buffer.from(text) };
 }
 
