@@ -7,8 +7,8 @@ import { sendBd } from './bd-client.ts';
 import { quietOnClosedPipe } from './output/pipe.ts';
 
 quietOnClosedPipe();
-// The worker says who is calling.
-const client = createClient(socketTransport(process.env[RUN_SOCKET] ?? ''), { actor: '' });
+// The worker says who is calling, and names each request.
+const client = createClient(socketTransport(process.env[RUN_SOCKET] ?? ''), { actor: '', request: '' });
 sendBd(client, process.argv.slice(2)).catch((error: unknown) => {
   process.stderr.write(`Error: ${messageOf(error)}\n`);
   process.exitCode = 1;

@@ -1,8 +1,9 @@
-import { createHash, randomUUID } from 'node:crypto';
+import { hash } from 'node:crypto';
 
 /** Random letters and digits; at most 12, the random tail of a UUID. */
 function randomHex(length: number): string {
-  return randomUUID().slice(-length);
+  // The global is loaded on first use, so an agent's `bd`, which makes no id, starts sooner.
+  return crypto.randomUUID().slice(-length);
 }
 
 /** Ids sort by time, so that indexes grow at one end. */
@@ -16,5 +17,5 @@ export function newBeadId(prefix: string): string {
 }
 
 export function sha256(data: string | Uint8Array): string {
-  return createHash('sha256').update(data).digest('hex');
+  return hash('sha256', data);
 }
