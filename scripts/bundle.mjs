@@ -1,6 +1,7 @@
 // Bundles each command into one CommonJS file. Loading many ES modules would take most of a short
 // command's time; here, a part and the packages that it needs load only when it is first used.
 import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { join, resolve } from 'node:path';
 import { build } from 'esbuild';
 
@@ -13,6 +14,17 @@ const COMMANDS = Object.keys(bin);
 const PARTS = ['long', 'agent-bd'];
 /** Every command needs these, and each is many small files. */
 const INLINED = ['commander', 'fs-native-extensions'];
+/** Each of these becomes one file. Finding and reading their 500 would take a third of a fleet's start. */
+const PACKED = [
+  '@bull-board/api/bullMQAdapter',
+  'bullmq',
+  'ioredis',
+  'pino',
+  'pino-pretty',
+  'prom-client',
+  'redis-semaphore',
+];
+const packedName = (name) => `${name.split('/').at(-1)}.package`;
 
 /** An esbuild plugin that fails the build unless its `setup` has had `applied` called by the end. */
 export function patch(name, setup) {
@@ -58,6 +70,14 @@ const PATCHES = [
     }),
   ),
 
+  patch('packed packages', ({ onResolve }, applied) =>
+    onResolve({ filter: new RegExp(`^(?:${PACKED.join('|')})$`) }, ({ kind, path }) => {
+      if (kind === 'entry-point') return { path: createRequire(import.meta.url).resolve(path) };
+      applied();
+      return { path: `./${packedName(path)}.cjs`, external: true };
+    }),
+  ),
+
   // esbuild takes an external package for CommonJS, and would miss the default export of these.
   patch('ES modules', ({ onResolve, onLoad }, applied) => {
     onResolve({ filter: /^(?:string-width|p-queue)$/, namespace: 'file' }, ({ path }) => ({
@@ -87,6 +107,7 @@ export async function bundle(plugins = []) {
     entryPoints: [
       ...COMMANDS.map((name) => ({ in: `cli/${name}.ts`, out: `${name}.main` })),
       ...PARTS.map((name) => ({ in: `cli/${name}.ts`, out: name })),
+      ...PACKED.map((name) => ({ in: name, out: packedName(name) })),
     ],
     outdir: 'dist',
     outExtension: { '.js': '.cjs' },
@@ -100,7 +121,7 @@ export async function bundle(plugins = []) {
     supported: { 'dynamic-import': false },
     minifyWhitespace: true,
     banner: {
-      js: `// Includes code of ${INLINED.join(', ')} and their dependencies. Their licences are in node_modules.`,
+      js: `// Includes code of Rouse's dependencies. Their licences are in node_modules.`,
     },
     write: false,
   });
