@@ -91,7 +91,10 @@ const PATCHES = [
   }),
 ];
 
-/** A file of its own checks Node's version, since an old Node would fail to parse the bundle before any check in it ran. */
+/**
+ * A file of its own checks Node's version and turns on the compile cache. Both must come before the bundle is loaded:
+ * an old Node would fail to parse it, and Node caches only what it compiles later.
+ */
 function launcherOf(name) {
   const steps = ['require-node.cjs', 'compile-cache.cjs'].map((file) =>
     readFileSync(join(root, 'scripts', file), 'utf8'),

@@ -52,6 +52,22 @@ test.each([
   },
 );
 
+test("a map that opens the user's caches keeps Rouse's compiled code closed, though its folder is new", async () => {
+  const { project, home, user, work } = site(
+    `cd ~/.cache; mv rouse aside
+     for dir in rouse/compiled node other; do mkdir -p $dir; touch $dir/planted; done
+     rouse show "$ROUSE_BEAD_ID" > other/shown`,
+    {},
+    { write: ['~/.cache'] },
+  );
+  user('mkdir ~/.cache');
+  // So this fleet never makes the usual folder, from which a command in another shell would load.
+  project.env.NODE_COMPILE_CACHE = join(home, '.cache/node');
+  expect(await work()).toMatchObject({ outcome: 'done' });
+  expect(user('cd ~/.cache; find . -name planted')).toBe('./other/planted');
+  expect(user('cat ~/.cache/other/shown')).toContain('Work');
+});
+
 test('a link that an agent has made does not widen the next sandbox', async () => {
   const link =
     'mkdir -p ~/out/bin; ln -s ~/.ssh/id_canary ~/out/bin/tool; ln -s ~/.ssh/id_canary ~/out/input; touch a';

@@ -8,17 +8,18 @@ import { createProject } from '../support/project.ts';
 
 test("Seatbelt's profile names what is closed and open, and the new home folder links to the latter", async () => {
   const { base } = createProject();
-  const [home, state, root, work, tools] = ['home', 'state', 'root', 'work', 'home/.nvm'].map((name) => {
+  const names = ['home', 'state', 'root', 'work', 'home/.nvm', 'work/kept'];
+  const [home, state, root, work, tools, kept] = names.map((name) => {
     mkdirSync(join(base, name));
     return join(base, name);
-  }) as [string, string, string, string, string];
+  }) as [string, string, string, string, string, string];
   const layout = layOut({
     tools: [tools],
     personal: [home],
     read: [],
     write: [work],
     moved: [],
-    secret: [state],
+    secret: [state, kept],
   });
 
   const { command } = await seatbelt.wrap({ command: ['true'], cwd: work, env: {}, layout, root, home });
@@ -29,5 +30,6 @@ test("Seatbelt's profile names what is closed and open, and the new home folder 
   expect(told('allow file-read*')).toContain(`"${tools}"`);
   expect(told('allow file-write*')).toContain(`"${work}"`);
   expect(told('allow file-write*')).not.toContain(tools);
+  expect(told('deny file-write*')).toContain(`"${kept}"`);
   expect(readlinkSync(join(root, tools))).toBe(tools);
 });

@@ -3,6 +3,7 @@ import { dirname } from 'node:path';
 import { findPaths, type Paths } from '../../../shared/config/paths.ts';
 import { loadSettings, type Settings } from '../../../shared/config/settings.ts';
 import type { Boundary } from '../../../shared/domain/schemas/fleet.ts';
+import { compileCaches } from './compiled-code.ts';
 import { hasLandlock } from './landlock.ts';
 
 export interface Host extends Pick<Settings, 'redisUrl'> {
@@ -10,7 +11,7 @@ export interface Host extends Pick<Settings, 'redisUrl'> {
   isContainer: boolean;
   /** The user's project. */
   personal: string[];
-  /** Rouse's state, the ledger, its file of keys, Redis's socket and all workspaces. */
+  /** Rouse's state, the ledger, its file of keys, its compiled code, Redis's socket and all workspaces. */
   secret: string[];
 }
 
@@ -27,6 +28,7 @@ function describe({ stateDir, beadsDir, keysFile }: Paths): Host {
     secret: [
       ...kept,
       workDir,
+      ...compileCaches(),
       ...(keysFile ? [keysFile] : []),
       ...(redisUrl?.startsWith('/') ? [redisUrl] : []),
     ],

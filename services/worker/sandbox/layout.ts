@@ -1,4 +1,5 @@
 // Works out what a confined program sees. It starts from an empty folder, so what nothing names is not there.
+import { dirname } from 'node:path';
 import { isInside, trace, type Link, type Traced } from './paths.ts';
 
 /** The rule for the longest path decides. Between rules for one path, the later field here wins. */
@@ -40,6 +41,21 @@ function rulesFor(paths: string[], access: Mount['access']): Rule[] {
   return paths.map(trace).map((traced) => ({ ...traced, access, source: traced.real }));
 }
 
+/**
+ * A program could rename a writable folder above a hidden path, and put its own files in that path's place.
+ * A mount point cannot be renamed, so each such folder is mounted on itself.
+ */
+function withPinnedFolders(mounts: Mount[]): Mount[] {
+  const pinned = new Set<string>();
+  for (const { path } of mounts.filter(({ access }) => access === 'hidden')) {
+    const outer = mounts.findLast((mount) => mount.path !== path && isInside(path, mount.path));
+    if (outer?.access !== 'write' || outer.source !== outer.path) continue;
+    for (let folder = dirname(path); folder !== outer.path; folder = dirname(folder)) pinned.add(folder);
+  }
+  const pins = [...pinned].map((path): Mount => ({ path, access: 'write', source: path, isFolder: true }));
+  return [...mounts, ...pins].sort((a, b) => a.path.length - b.path.length);
+}
+
 export function layOut({ tools, personal, read, write, moved, secret }: PathRules): Layout {
   const writable = [
     ...rulesFor(write, 'write'),
@@ -70,5 +86,10 @@ export function layOut({ tools, personal, read, write, moved, secret }: PathRule
   const isOwn = (path: string): boolean => accessAt(path) === 'hidden';
   const links = new Map(rules.flatMap((rule) => rule.links.map((link) => [link.path, link])));
   const closed = winners.flatMap(({ access, real }) => (access === 'hidden' && real !== '/' ? real : []));
-  return { mounts, closed, links: [...links.values()].filter(({ path }) => isOwn(path)), isOwn };
+  return {
+    mounts: withPinnedFolders(mounts),
+    closed,
+    links: [...links.values()].filter(({ path }) => isOwn(path)),
+    isOwn,
+  };
 }

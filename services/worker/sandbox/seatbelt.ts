@@ -29,6 +29,9 @@ async function wrap({ command, env, layout, root, home, hosts }: Job): Promise<W
   const port = (proxy?.server.address() as AddressInfo | undefined)?.port;
   const own = { HOME: join(root, home), TMPDIR: join(root, 'tmp'), ...(port && proxyVariables(port)) };
   const settings = Object.entries(own).map((pair) => pair.join('='));
+  const writable = [root, ...DEVICES, ...sources('write')];
+  // A denial outranks every allowance, so a hidden folder that holds the workspace cannot be given one.
+  const unwritable = sources('hidden').filter((folder) => !writable.some((path) => isInside(path, folder)));
   const line = wrapCommandWithSandboxMacOS({
     command: `: >${shellWord(join(root, STARTED_FILE))}; exec env ${[...settings, ...command].map(shellWord).join(' ')}`,
     needsNetworkRestriction: hosts !== undefined,
@@ -40,7 +43,7 @@ async function wrap({ command, env, layout, root, home, hosts }: Job): Promise<W
       denyOnly: [...USERS_FOLDERS, ...layout.closed],
       allowWithinDeny: [root, ...sources('read', 'write')],
     },
-    writeConfig: { allowOnly: [root, ...DEVICES, ...sources('write')], denyWithinAllow: [] },
+    writeConfig: { allowOnly: writable, denyWithinAllow: unwritable },
   });
   return { command: ['/bin/sh', '-c', `exec ${line}`], env, close: () => proxy?.close() };
 }

@@ -6,6 +6,7 @@ import { Masker } from '../process/mask.ts';
 import { startProgram, type CommandOptions, type Program } from '../process/program.ts';
 import { bubblewrap } from './bubblewrap.ts';
 import { cacheSettings, cacheVariables } from './caches.ts';
+import { makeCompileCachesIn } from './compiled-code.ts';
 import { layoutFor } from './defaults.ts';
 import { SandboxError } from './error.ts';
 import { thisHost } from './host.ts';
@@ -47,6 +48,7 @@ function jobFor(sandbox: Sandbox, launch: Launch, root: string): Job {
   // uv looks for Pythons in Rouse's cache, and then on PATH.
   const path = [launch.env.PATH ?? '/usr/bin:/bin', ...uvPythons(home)].join(delimiter);
   const env = { ...launch.env, ...Object.fromEntries(own), PATH: path };
+  makeCompileCachesIn(sandbox.write);
   const layout = layoutFor({ ...sandbox, write: [...sandbox.write, sandbox.cache] }, launch, namedHome);
   const job = { command: launch.command, cwd: launch.cwd, env, root, home, hosts: sandbox.hosts, layout };
   furnish(job, sandbox);
