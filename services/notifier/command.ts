@@ -8,7 +8,7 @@ import { spawnGuarded, type Guarded } from '../../shared/support/guard.ts';
 import { newId } from '../../shared/support/ids.ts';
 import { openOutputPipes } from '../../shared/support/pipes.ts';
 import { SECOND } from '../../shared/support/time.ts';
-import { DeliveryError, type Send } from './delivery.ts';
+import { Refusal, type Send } from './delivery.ts';
 
 const KEPT_STDERR = 8000;
 
@@ -59,6 +59,6 @@ export function runnerFor(command: readonly string[], cwd: string): Send {
     signal.throwIfAborted();
     if (status === 0) return;
     const lastLine = said.trim().split('\n').at(-1);
-    throw new DeliveryError(`It exited with ${status}${lastLine ? `: ${lastLine}` : '.'}`);
+    throw new Refusal(`It exited with ${status}${lastLine ? `: ${lastLine}` : '.'}`);
   };
 }

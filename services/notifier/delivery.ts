@@ -12,3 +12,6 @@ export class DeliveryError extends Error {
     super(message);
   }
 }
+
+/** The receiver read the message and failed on it, so the fault may lie in this message alone. */
+export class Refusal extends DeliveryError {}

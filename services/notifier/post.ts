@@ -7,8 +7,11 @@ import { setting } from '../../shared/config/paths.ts';
 import { messageOf, RouseError } from '../../shared/support/errors.ts';
 import { proxyDispatcher } from '../../shared/support/proxy.ts';
 import { SECOND } from '../../shared/support/time.ts';
-import { DeliveryError, type Send } from './delivery.ts';
+import { DeliveryError, Refusal, type Send } from './delivery.ts';
 import { FORMATS } from './formats.ts';
+
+/** These say that the receiver is busy or out of reach, and nothing about the message. */
+const BUSY_STATUSES = new Set([408, 429, 502, 503, 504]);
 
 function required(variable: string): string {
   const value = setting(variable);
@@ -68,6 +71,8 @@ export function posterFor(receiver: Receiver): Send {
     await response.body?.cancel().catch(() => undefined);
     if (response.ok) return;
     const status = [response.status, STATUS_CODES[response.status]].filter(Boolean).join(' ');
-    throw new DeliveryError(`It answered ${status}.`, waitAskedBy(response.headers.get('retry-after')));
+    const waitMs = waitAskedBy(response.headers.get('retry-after'));
+    const Failure = waitMs !== undefined || BUSY_STATUSES.has(response.status) ? DeliveryError : Refusal;
+    throw new Failure(`It answered ${status}.`, waitMs);
   };
 }

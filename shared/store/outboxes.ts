@@ -77,6 +77,12 @@ export class Outboxes {
     return this.db.all<FleetEvent>(sql, receiver);
   }
 
+  /** The oldest events that wait behind the one with this `seq`. */
+  waitingAfter(receiver: string, seq: number, limit: number): FleetEvent[] {
+    const sql = `SELECT json_set(doc, '$.seq', seq) FROM ${UNDELIVERED} AND seq > ? ORDER BY seq LIMIT ?`;
+    return this.db.all<FleetEvent>(sql, receiver, seq, limit);
+  }
+
   markDelivered(receiver: string): void {
     const sql = `UPDATE outboxes SET delivered = coalesce(sending, delivered), sending = NULL, problem = NULL
       WHERE receiver = ?`;

@@ -6,7 +6,7 @@ import { LiveAgentMap } from '../../shared/config/live-agent-map.ts';
 import { openLedger } from '../ledger/open.ts';
 import { script } from '../support/project.ts';
 import { until } from '../support/wait.ts';
-import { openReceiver } from './receivers.ts';
+import { openReceiver, UNWELCOME } from './receivers.ts';
 
 /** A notifier in this process, with a webhook and Slack. */
 async function openNotifier() {
@@ -31,7 +31,7 @@ async function openNotifier() {
         store.eventLog.append({ type: 'resumed', role: 'dev' });
       }
     });
-  return { store, webhook, slack, warnings, start, park };
+  return { project, store, webhook, slack, warnings, start, park };
 }
 
 test('a flood becomes digests that lose nothing, and the log is not cut under them', async () => {
@@ -66,6 +66,43 @@ test('a message that may have arrived is sent again as it was, whatever has happ
   await start().stop();
   expect(webhook.bodies('takes')[0]).toBe(webhook.bodies('fails')[0]);
   expect(webhook.taken().map(({ events }) => events.length)).toEqual([8, 7]);
+});
+
+test('only an event that is refused while later ones are taken is given up', async () => {
+  const { project, store, webhook, warnings, start } = await openNotifier();
+  const [command, down] = await Promise.all([
+    openReceiver(project, 'command'),
+    openReceiver(project, 'command', 'down'),
+  ]);
+  const receivers = [webhook, command, down];
+  const tryOnce = () => start(receivers.map(({ entry }) => entry())).stop();
+  await tryOnce();
+  vi.setSystemTime(Date.now() - 61_000);
+  store.db.transaction(() => {
+    for (const beadId of [`${UNWELCOME}-1`, `${UNWELCOME}-2`, 'a', 'b', 'c', 'd'])
+      store.eventLog.append({ type: 'parked', beadId, reason: 'It failed' });
+  });
+  vi.useRealTimers();
+  const beadsTaken = ({ taken }: typeof down) =>
+    taken().flatMap((message) => (message.events ?? [message]).map(({ beadId }: never) => beadId));
+  const givenUp = () => warnings.filter((warning) => warning.startsWith('Gave up')).sort();
+  const tryUntil = (some: typeof receivers) =>
+    until(async () => {
+      await tryOnce();
+      return some.every((each) => beadsTaken(each).includes('d'));
+    }, 'the last event');
+
+  down.setMood('fails');
+  await tryUntil([webhook, command]);
+  expect(givenUp()).toEqual([
+    expect.stringMatching(/command.*unwelcome-1 is parked.*exited with 3/),
+    expect.stringMatching(/command.*unwelcome-2 is parked.*exited with 3/),
+    expect.stringMatching(/webhook.*unwelcome-1 is parked.*400 Bad Request/),
+    expect.stringMatching(/webhook.*unwelcome-2 is parked.*400 Bad Request/),
+  ]);
+  down.setMood('takes');
+  await tryUntil([down]);
+  for (const each of receivers) expect(beadsTaken(each)).toEqual(['a', 'b', 'c', 'd']);
 });
 
 test('a stop gives up on a receiver that hangs, and removing it says what it never got', async () => {

@@ -12,6 +12,8 @@ export type Kind = (typeof KINDS)[number];
 export type Mood = 'takes' | 'fails' | 'hangs';
 
 export const SIGNING_SECRET = `whsec_${Buffer.from('a dummy secret for these tests').toString('base64')}`;
+/** Every receiver refuses a message that holds this. */
+export const UNWELCOME = 'unwelcome';
 export const SECRET_PATH = 'dummy-secret-path';
 
 export interface Try {
@@ -26,8 +28,9 @@ function commandReceiver(project: Project, name: string) {
   project.write(
     `agents/${name}.sh`,
     `#!/bin/sh
-mood=$(cat ${name}.mood)
-printf '%s %s\\n' "$mood" "$(cat /dev/stdin)" >> ${name}.log
+mood=$(cat ${name}.mood) body=$(cat /dev/stdin)
+case $body in *${UNWELCOME}*) mood=fails;; esac
+printf '%s %s\\n' "$mood" "$body" >> ${name}.log
 case $mood in fails) echo 'No signal' >/dev/stderr; exit 3;; hangs) sleep 600;; esac`,
     0o755,
   );
@@ -44,8 +47,11 @@ async function addressReceiver(project: Project, name: string, format: Kind) {
   let mood: Mood;
   const server = createServer((request, response) => {
     void text(request).then((body) => {
-      tries.push({ mood, body, path: request.url, headers: request.headers });
-      if (mood !== 'hangs') response.writeHead(mood === 'takes' ? 200 : 503).end(`Posted to ${request.url}`);
+      const refuses = body.includes(UNWELCOME);
+      tries.push({ mood: refuses ? 'fails' : mood, body, path: request.url, headers: request.headers });
+      if (refuses) response.writeHead(400).end();
+      else if (mood !== 'hangs')
+        response.writeHead(mood === 'takes' ? 200 : 503).end(`Posted to ${request.url}`);
     });
   }).listen(0, '127.0.0.1');
   onTestFinished(() => server.close().closeAllConnections());
