@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { parsePlan } from '../../cli/formats/plan.ts';
 import { onBothLedgers, script } from '../support/project.ts';
 import { openSteering } from './open.ts';
@@ -228,4 +228,27 @@ test('resuming says what it grants, and one look at a spent budget grants only o
     conflict('since you looked'),
   );
   expect((await person.status({})).roles[0]!.pause?.kind).toBe('budget');
+});
+
+test('a follow-up that always fails holds up no other, even if it fails slowly', async () => {
+  const { store, add, split, complete, followUp, statuses } = await openSteering('embedded');
+  const parents = [await add('One'), await add('Two'), await add('Three')];
+  for (const parent of parents) await complete((await split(parent, 'Part'))[0]!);
+  vi.useFakeTimers({ toFake: ['performance'] });
+  onTestFinished(() => void vi.useRealTimers());
+  const close = store.ledger.close.bind(store.ledger);
+  const refused: string[] = [];
+  vi.spyOn(store.ledger, 'close').mockImplementation(async (closings, actor) => {
+    const { id } = closings[0]!;
+    if (refused.length < 2) refused.push(id);
+    if (!refused.includes(id)) return close(closings, actor);
+    if (id === refused[1]) vi.advanceTimersByTime(60_000);
+    throw new Error(`Cannot close ${id}`);
+  });
+
+  // The first round gets past the quick failure, and gives up the lock after the slow one.
+  await expect(followUp()).rejects.toThrow('Cannot close');
+  expect([refused.length, await statuses(...parents)]).toEqual([2, ['open', 'open', 'open']]);
+  await expect(followUp()).rejects.toThrow('Cannot close');
+  expect((await statuses(...parents)).sort()).toEqual(['closed', 'open', 'open']);
 });

@@ -9,6 +9,7 @@ import { requireStanding } from '../../../shared/store/view/view.ts';
 import { clip, oneLine } from '../../../shared/support/text.ts';
 import { changeQueue } from '../landing/change-queue.ts';
 import { finishBatch } from '../scheduling/finish.ts';
+import type { FollowUp } from '../scheduling/run-each.ts';
 import type { WritableStore } from '../writable-store.ts';
 import { askPerson } from './ask.ts';
 import { approveSubmission, rejection } from './verdicts.ts';
@@ -122,11 +123,17 @@ export function hasReviewBeadsToSync(store: WritableStore): boolean {
 }
 
 /** The caller holds the lock. */
-export async function syncReviewBeads(store: WritableStore): Promise<void> {
+export async function reviewFollowUps(store: WritableStore): Promise<FollowUp[]> {
   const agentMap = await store.agentMap();
-  if (!agentMap) return;
-  for (const queue of store.mergeQueues.all()) {
-    for (const id of finished(store, queue)) await takeVerdict(store, agentMap, queue, id);
-    for (const submission of unsent(queue)) await send(store, agentMap, queue, submission);
-  }
+  if (!agentMap) return [];
+  return store.mergeQueues.all().flatMap((queue) => [
+    ...finished(store, queue).map((id) => ({
+      beadId: id,
+      run: () => takeVerdict(store, agentMap, queue, id),
+    })),
+    ...unsent(queue).map((each) => ({
+      beadId: each.beadId,
+      run: () => send(store, agentMap, queue, each),
+    })),
+  ]);
 }

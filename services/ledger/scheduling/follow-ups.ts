@@ -6,10 +6,11 @@ import { clip } from '../../../shared/support/text.ts';
 import { ViewEditor } from '../backends/view-editor.ts';
 import { abandonLandingJob } from '../landing/operations.ts';
 import { closeObstacle } from '../operations/rules.ts';
-import { hasReviewBeadsToSync, syncReviewBeads } from '../review/review-beads.ts';
+import { hasReviewBeadsToSync, reviewFollowUps } from '../review/review-beads.ts';
 import type { WritableStore } from '../writable-store.ts';
 import { finishRun } from './finish.ts';
 import { answersToRelay, relayAnswer } from './questions.ts';
+import { runEach } from './run-each.ts';
 
 function finishedSplits({ progress }: WritableStore): Progress[] {
   const finished = `b.state = 'ready' AND b.family = 'closed'`;
@@ -51,9 +52,12 @@ export function hasFollowUps(store: WritableStore): boolean {
 export async function runFollowUps(store: WritableStore): Promise<void> {
   if (!hasFollowUps(store)) return;
   await store.writer.exclusive(async () => {
-    for (const waiting of answersToRelay(store)) await relayAnswer(store, waiting);
-    for (const split of finishedSplits(store)) await closeSplit(store, split);
-    await syncReviewBeads(store);
+    const reviews = await reviewFollowUps(store);
+    await runEach(store, [
+      ...answersToRelay(store).map((each) => ({ beadId: each.beadId, run: () => relayAnswer(store, each) })),
+      ...finishedSplits(store).map((each) => ({ beadId: each.beadId, run: () => closeSplit(store, each) })),
+      ...reviews,
+    ]);
   });
 }
 
