@@ -8,11 +8,13 @@ import { RouseError } from '../../shared/support/errors.ts';
 import { FileLock } from '../../shared/support/file-lock.ts';
 import { newId } from '../../shared/support/ids.ts';
 import { tryJson } from '../../shared/support/text.ts';
-import { MINUTE } from '../../shared/support/time.ts';
+import { MINUTE, SECOND, sleep } from '../../shared/support/time.ts';
 import type { Lifetime } from './lifetime.ts';
 
 const LOCK_FILE = 'fleet.lock';
 const STOP_FILE = 'fleet.stop';
+/** A look at the lock takes microseconds, unless its process is frozen. */
+const LONGEST_LOOK_MS = 5 * SECOND;
 
 export interface RunningFleet {
   id: string;
@@ -44,10 +46,15 @@ export function alreadyRunning(stateDir: string): RouseError {
 }
 
 /** Holds the lock until the lifetime ends, and ends the lifetime when `stop` asks. */
-export function holdFleetLock(lifetime: Lifetime, stateDir: string, graceMs: number): void {
+export async function holdFleetLock(lifetime: Lifetime, stateDir: string, graceMs: number): Promise<void> {
   const lock = new FileLock(join(stateDir, LOCK_FILE));
   lifetime.stack.defer(() => lock.close());
-  if (!lock.tryTake()) throw alreadyRunning(stateDir);
+  const deadline = performance.now() + LONGEST_LOOK_MS;
+  // What is in the way may be no fleet, but only a command that looks for one.
+  while (!lock.tryTake()) {
+    if (runningFleet(stateDir) || performance.now() > deadline) throw alreadyRunning(stateDir);
+    await sleep(1);
+  }
   const self: RunningFleet = { id: newId('fleet'), pid: process.pid, stopMs: longestStopMs(graceMs) };
   ftruncateSync(lock.fd);
   writeSync(lock.fd, JSON.stringify(self), 0);
@@ -68,7 +75,8 @@ export function runningFleet(stateDir: string): Partial<RunningFleet> | undefine
   const file = join(stateDir, LOCK_FILE);
   if (!existsSync(file)) return undefined;
   const probe = new FileLock(file);
-  const isFree = probe.tryTake();
+  // Shared, so that two who look at once do not take each other for a fleet.
+  const isFree = probe.tryShare();
   probe.close();
   return isFree ? undefined : readJson<RunningFleet>(file);
 }

@@ -52,7 +52,7 @@ export async function openFleet(
   else requireRedisServer();
 
   const store = await openFleetStore(lifetime, paths, { liveMap, log });
-  holdFleetLock(lifetime, paths.stateDir, settings.graceMs);
+  await holdFleetLock(lifetime, paths.stateDir, settings.graceMs);
   const url = settings.redisUrl ?? stack.add(await startPrivateRedis(paths.stateDir, log)).url;
   const connection = stack.add(
     await RedisConnection.connect(url, projectName(settings, paths.stateDir), log),

@@ -16,6 +16,11 @@ export class FileLock {
     return tryLock(this.fd);
   }
 
+  /** Succeeds beside others who share the lock, but not beside one who has taken it. */
+  tryShare(): boolean {
+    return tryLock(this.fd, { shared: true });
+  }
+
   release(): void {
     unlock(this.fd);
   }

@@ -3,6 +3,10 @@ import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { holdFleetLock, runningFleet } from '../../cli/launch/fleet-lock.ts';
+import type { Lifetime } from '../../cli/launch/lifetime.ts';
+import { FileLock } from '../../shared/support/file-lock.ts';
+import { ServiceStack } from '../../shared/support/loop.ts';
 import { shellWord } from '../../shared/support/text.ts';
 import { gate, loggingAgents, statusOf } from '../fleet/agents.ts';
 import { processesUnder } from '../support/processes.ts';
@@ -106,6 +110,20 @@ test("stop leaves alone a program that has a dead fleet's pid, and its request s
   expect(await project.json(['drain'])).toMatchObject({ ok: true, runs: { done: 1 } });
   bystander.kill('SIGUSR2');
   expect(await once(bystander, 'exit')).toEqual([null, 'SIGUSR2']);
+});
+
+test('a command that looks for a fleet is not taken for one', async () => {
+  const { dir } = createProject();
+  const lifetime = { stack: new ServiceStack() } as Lifetime;
+  onTestFinished(() => lifetime.stack.stop());
+  const look = new FileLock(join(dir, 'fleet.lock'));
+  look.tryShare();
+  expect(runningFleet(dir)).toBeUndefined();
+  const starting = holdFleetLock(lifetime, dir, 0);
+  look.close();
+  await starting;
+  expect(runningFleet(dir)).toMatchObject({ pid: process.pid });
+  await expect(holdFleetLock(lifetime, dir, 0)).rejects.toThrow('already running');
 });
 
 test('up --detach says why a fleet did not start', async () => {
