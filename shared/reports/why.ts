@@ -37,7 +37,7 @@ export const WHY_CODES = [
 ] as const;
 
 /** The beads that hold this one back, each held back by the next. */
-function chainOfBlockers(view: View, id: string): string[] {
+export function chainOfBlockers(view: View, id: string): string[] {
   const chain = new Set([id]);
   for (const link of chain) {
     if (obstacleToFleet(view.db, link) !== 'blocked') break;

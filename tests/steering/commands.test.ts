@@ -1,4 +1,6 @@
 import { expect, test } from 'vitest';
+import { wrapBd } from '../support/bd-wrapper.ts';
+import { hasBd } from '../support/bd.ts';
 import { createProject, onBothLedgers, script } from '../support/project.ts';
 
 onBothLedgers('typed ids', (kind) => {
@@ -20,6 +22,25 @@ onBothLedgers('typed ids', (kind) => {
     expect(await project.json(['list', '--parent', 'beads-ab'])).toMatchObject([{ id: 'beads-ab1.1' }]);
     expect((await project.beads()).get('beads-ab1').comments).toMatchObject([{ text: 'Hello' }]);
   });
+});
+
+test.skipIf(!hasBd)('a whole id costs no list of the ledger, and the answer is still current', async () => {
+  const project = createProject('bd', { dev: script('true') });
+  await project.seed([
+    { id: 'beads-root' },
+    { id: 'beads-part', parent: 'beads-root' },
+    { id: 'beads-next', dependsOn: ['beads-root'] },
+    { id: 'beads-last', dependsOn: ['beads-next'] },
+  ]);
+  const { env, calls } = wrapBd(project.ledger!);
+  expect(await project.ok(['edit', 'beads-last', '-p', '1'], { env })).toContain(
+    'through 1 bead for beads-root. beads-root waits for its open children: beads-part.',
+  );
+  project.ledger!.bd('close', '--force', 'beads-next');
+  expect(await project.ok(['tell', 'beads-last', 'Hello'], { env })).toContain('beads-last is ready');
+  const lists = calls().filter(({ args }) => args.includes('list') || args.includes('export'));
+  expect(lists.length).toBeGreaterThan(0);
+  expect(lists.filter(({ args }) => !args.some((arg) => /^--(?:id|parent)=/.test(arg)))).toEqual([]);
 });
 
 test('a person corrects, drops and reopens by command; the pipes and agents must give whole ids', async () => {

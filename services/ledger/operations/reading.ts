@@ -11,6 +11,7 @@ import { forListing } from '../memory/decay.ts';
 import { prime as primeOf, type Primer } from '../memory/prime.ts';
 import type { WritableStore } from '../writable-store.ts';
 import { refreshView } from './locked-write.ts';
+import { refreshForWhy } from './refresh-for-why.ts';
 
 async function refreshForList(store: WritableStore, filter: Filter): Promise<void> {
   const unclosed = (filter.state ?? 'done') !== 'done' || (filter.status ?? 'closed') !== 'closed';
@@ -80,7 +81,7 @@ export async function overview(
 }
 
 export async function why(store: WritableStore, { id }: { id: string }): Promise<Why> {
-  if (!isKeptCurrent(store)) await refreshView(store, { scope: 'unclosed', ids: [id], threads: 'unclosed' });
+  if (!isKeptCurrent(store)) await refreshForWhy(store, id);
   else if (!store.view.bead(id)) await refreshView(store, { ids: [id], threads: [id] });
   return whyOf(store, await store.agentMap(), id);
 }
