@@ -121,6 +121,29 @@ describe.skipIf(!canImitate)('closes', () => {
     expect([truth('beads-mol').status, store.view.bead('beads-mol')!.status]).toEqual(['closed', 'closed']);
   });
 
+  test('whose reasons are too long for one command line go in a call each', async () => {
+    const { store } = await open({ version: '1.0.5' });
+    const { upstream } = store.ledger;
+    vi.spyOn(upstream!.pace, 'idsPerCall').mockReturnValue(10);
+    const reasonsPerCall: number[] = [];
+    await store.writer.exclusive(async () => {
+      // Only the command lines matter here, so bd answers that it has no such beads.
+      vi.spyOn(upstream!, 'call').mockImplementation(async ({ args }) => {
+        if (args[0] === 'close')
+          reasonsPerCall.push(args.filter((arg) => arg.startsWith('--reason=')).length);
+        return { status: 0, stdout: '[]', stderr: '' };
+      });
+      // Eight of these fill 512 KiB exactly, in half as many characters.
+      const closings = [...'àáâãäåæçè'].map((letter, n) => ({
+        id: `beads-${n}`,
+        reason: letter.repeat(32 * 1024),
+      }));
+      await store.ledger.close(closings.slice(0, 8), 'ann');
+      await store.ledger.close(closings, 'ann');
+    });
+    expect(reasonsPerCall).toEqual([8, ...Array(9).fill(1)]);
+  });
+
   test("satisfy `validation.on-close`, which refuses only a person's own short reason", async () => {
     const { ids, client, ledger, store, truth, write } = await open({ version: '1.2.2', embedded: true }, [
       {},
