@@ -22,6 +22,28 @@ export interface Traced {
   kind: 'folder' | 'file' | 'missing';
 }
 
+/** What is at a path: a link's target, or else its kind. */
+type Found = { target: string } | { kind: Traced['kind'] };
+
+/** Set during `withOneLookAtEachPath`. */
+let remembered: Map<string, Found> | undefined;
+
+function lookAt(path: string): Found {
+  const stats = statsOf(path);
+  if (stats?.isSymbolicLink()) return { target: readlinkSync(path) };
+  return { kind: !stats ? 'missing' : stats.isDirectory() ? 'folder' : 'file' };
+}
+
+/** For `work` that traces hundreds of paths through the same few folders. It must not wait, nor change any file. */
+export function withOneLookAtEachPath<T>(work: () => T): T {
+  remembered = new Map();
+  try {
+    return work();
+  } finally {
+    remembered = undefined;
+  }
+}
+
 /** Like `realpath`, but it also tells the way that it took. `path` is absolute. */
 export function trace(path: string): Traced {
   const [rest, links] = [path.split('/'), [] as Link[]];
@@ -30,14 +52,14 @@ export function trace(path: string): Traced {
   for (let name; (name = rest.shift()) !== undefined;) {
     if (name === '' || name === '.') continue;
     const next: string = join(real, name);
-    const stats = statsOf(next);
-    if (!stats) return { real: join(next, ...rest), links, kind: 'missing' };
-    if (stats.isSymbolicLink()) {
-      const target = readlinkSync(next);
+    const found = remembered?.getOrInsertComputed(next, lookAt) ?? lookAt(next);
+    if ('target' in found) {
+      const { target } = found;
       if (links.push({ path: next, target }) > MAX_LINKS) return { real: next, links, kind: 'missing' };
       rest.unshift(...target.split('/'));
       real = isAbsolute(target) ? '/' : dirname(next);
-    } else [real, kind] = [next, stats.isDirectory() ? 'folder' : 'file'];
+    } else if (found.kind === 'missing') return { real: join(next, ...rest), links, kind: 'missing' };
+    else [real, kind] = [next, found.kind];
   }
   return { real, links, kind };
 }

@@ -11,7 +11,7 @@ import { layoutFor } from './defaults.ts';
 import { SandboxError } from './error.ts';
 import { thisHost } from './host.ts';
 import { STARTED_FILE, type Job, type Launcher, type Wrapped } from './launcher.ts';
-import { trace } from './paths.ts';
+import { trace, withOneLookAtEachPath } from './paths.ts';
 import { requireGuardedRedis } from './redis-guard.ts';
 import type { Sandbox } from './sandbox.ts';
 import { seatbelt } from './seatbelt.ts';
@@ -49,7 +49,8 @@ function jobFor(sandbox: Sandbox, launch: Launch, root: string): Job {
   const path = [launch.env.PATH ?? '/usr/bin:/bin', ...uvPythons(home)].join(delimiter);
   const env = { ...launch.env, ...Object.fromEntries(own), PATH: path };
   makeCompileCachesIn(sandbox.write);
-  const layout = layoutFor({ ...sandbox, write: [...sandbox.write, sandbox.cache] }, launch, namedHome);
+  const rules = { ...sandbox, write: [...sandbox.write, sandbox.cache] };
+  const layout = withOneLookAtEachPath(() => layoutFor(rules, launch, namedHome));
   const job = { command: launch.command, cwd: launch.cwd, env, root, home, hosts: sandbox.hosts, layout };
   furnish(job, sandbox);
   return job;
