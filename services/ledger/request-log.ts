@@ -32,7 +32,7 @@ export function forgetOldRequests(db: Database): void {
 export async function commentOnce(
   { db, ledger, view }: WritableStore,
   request: string,
-  { id, text, actor }: { id: string; text: string; actor: string },
+  { id, text, actor, unread }: { id: string; text: string; actor: string; unread?: boolean },
 ): Promise<void> {
   const key = `${request} comment`;
   await ledger.loadThreads([id]);
@@ -43,5 +43,5 @@ export async function commentOnce(
     thread.slice(before).some((comment) => comment.author === actor && comment.text.trim() === text.trim())
   )
     return;
-  await ledger.comment(id, text, actor);
+  await ledger.comment(id, text, actor, { unread });
 }

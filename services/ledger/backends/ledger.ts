@@ -81,7 +81,11 @@ interface Backend {
   close(closings: readonly Closing[], actor: string): Promise<void>;
   update(ids: readonly string[], placing: Placing, actor: string): Promise<void>;
   edit(id: string, correction: Correction, actor: string): Promise<void>;
-  comment(id: string, text: string, actor: string): Promise<void>;
+  /**
+   * With `unread`, the comment is added to the view's thread as it stands. Until the bead is next refreshed, that
+   * thread may then lack a comment that someone else made just before.
+   */
+  comment(id: string, text: string, actor: string, options?: { unread?: boolean }): Promise<void>;
   link(id: string, link: Link, actor: string): Promise<void>;
 
   /** What new ids start with. */

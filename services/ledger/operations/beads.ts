@@ -9,7 +9,7 @@ import type { WritableStore } from '../writable-store.ts';
 import { admitBead, requireOwnBead } from './agent-rules.ts';
 import { protectQuestionBeads } from './answer-rules.ts';
 import { draftOf } from './draft.ts';
-import { lockedWrite } from './locked-write.ts';
+import { claimOrCloseWrite, lockedWrite } from './locked-write.ts';
 import { checkLink, checkText, claimRefusal, closeObstacle } from './rules.ts';
 
 export function add(store: WritableStore, input: NewBead, caller: Caller): Promise<Bead> {
@@ -37,7 +37,7 @@ async function take(store: WritableStore, id: string, actor: string): Promise<Be
 }
 
 export function claim(store: WritableStore, { id }: { id: string }, caller: Caller): Promise<Bead> {
-  return lockedWrite(store, caller, caller.run ? [] : [id], async ({ run, repeat }) => {
+  return claimOrCloseWrite(store, caller, [id], async ({ run, repeat }) => {
     if (run) requireOwnBead(run, id, 'claim');
     const bead = requireBead(store.view, id);
     const landed = repeat && bead.status === 'in_progress' && bead.assignee === caller.actor;
@@ -51,7 +51,7 @@ export function claimNext(
   { label }: { label?: string },
   caller: Caller,
 ): Promise<Bead | null> {
-  return lockedWrite(store, caller, [], async ({ run }) => {
+  return claimOrCloseWrite(store, caller, [], async ({ run }) => {
     if (run) return run.closeReason === undefined ? requireBead(store.view, run.beadId) : null;
     await store.ledger.sync('unclosed');
     const [best] = store.view.list({ state: 'ready', label, takeableBy: caller.actor, limit: 1 });
@@ -66,7 +66,7 @@ export function close(
   caller: Caller,
 ): Promise<{ bead: Bead; effect: 'closed' | 'requested' | 'none' }> {
   checkText('close reason', reason, MAX_REASON_BYTES);
-  return lockedWrite(store, caller, caller.run ? [] : [id], async ({ run }) => {
+  return claimOrCloseWrite(store, caller, [id], async ({ run }) => {
     if (run) {
       requireOwnBead(run, id, 'close');
       await protectQuestionBeads(store, run, [id]);

@@ -20,16 +20,19 @@ export function comment(
 ): Promise<Comment> {
   checkText(kind?.toLowerCase() ?? 'comment', text);
   const full = kind ? tagged(kind, text) : text;
-  const isAnswer = kindOf({ text: full }) === 'ANSWER';
-  // An agent's remark on its own bead overwrites nothing and rests on nothing in it, so the bead is not read first.
-  const isOwnRemark = !isAnswer && !expected && store.runs.get(caller.run ?? '')?.beadId === id;
+  const tag = kindOf({ text: full });
+  const isAnswer = tag === 'ANSWER';
+  // An agent's remark on its own bead overwrites nothing, rests on nothing in it, and is news to nobody.
+  // So the bead is read neither before nor after.
+  const isOwnRemark =
+    !isAnswer && tag !== 'TELL' && !expected && store.runs.get(caller.run ?? '')?.beadId === id;
   return lockedWrite(store, caller, isOwnRemark ? [] : [id], async (context) => {
     // Only a read shows whether the earlier try wrote the comment.
     if (isOwnRemark && context.repeat) await store.ledger.refresh([id]);
     requireStanding(store.view, id);
     await requireAsSeen(store, isAnswer ? 'answer' : 'comment', { id, expected });
     if (isAnswer) await requireMayAnswer(store, context, id);
-    await commentOnce(store, caller.request, { id, text: full, actor: caller.actor });
+    await commentOnce(store, caller.request, { id, text: full, actor: caller.actor, unread: isOwnRemark });
     return store.view.thread(id).at(-1) as Comment;
   });
 }

@@ -30,30 +30,48 @@ function callingRun(store: WritableStore, caller: Caller): BeadRun | undefined {
   return store.runs.get(caller.run) as BeadRun;
 }
 
-/**
- * Makes one change under the lock, with `ids` refreshed. A repeat of a finished request gets what `work` returned the
- * first time, so that must be the operation's whole answer.
- */
+type Work<T> = (context: WriteContext) => Promise<T>;
+
+/** A repeat of a finished request gets what `work` returned the first time, so that must be the operation's whole answer. */
+async function writeOnce<T>(
+  store: WritableStore,
+  caller: Caller,
+  ids: readonly string[],
+  work: Work<T>,
+): Promise<T> {
+  const kept = keptAnswer<T>(store.db, caller.request);
+  if (kept) return kept.result;
+  const repeat = recall(store.db, caller.request) !== undefined;
+  await store.ledger.refresh(ids);
+  const run = callingRun(store, caller);
+  const write: Work<T> = (context) => (run ? asOwnWrite(store, run, () => work(context)) : work(context));
+  if (caller.once) return write({ run, repeat: false });
+  memorize(store.db, caller.request, {});
+  const result = await write({ run, repeat });
+  keepAnswer(store.db, caller.request, result);
+  return result;
+}
+
+/** Makes one change under the lock, with `ids` refreshed. See `writeOnce` for what `work` must return. */
 export function lockedWrite<T>(
   store: WritableStore,
   caller: Caller,
   ids: readonly string[],
-  work: (context: WriteContext) => Promise<T>,
+  work: Work<T>,
 ): Promise<T> {
-  return store.writer.exclusive(async () => {
-    const kept = keptAnswer<T>(store.db, caller.request);
-    if (kept) return kept.result;
-    const repeat = recall(store.db, caller.request) !== undefined;
-    await store.ledger.refresh(ids);
-    const run = callingRun(store, caller);
-    const write = (context: WriteContext): Promise<T> =>
-      run ? asOwnWrite(store, run, () => work(context)) : work(context);
-    if (caller.once) return write({ run, repeat: false });
-    memorize(store.db, caller.request, {});
-    const result = await write({ run, repeat });
-    keepAnswer(store.db, caller.request, result);
-    return result;
-  });
+  return store.writer.exclusive(() => writeOnce(store, caller, ids, work));
+}
+
+/** Like `lockedWrite`, for a claim or a close. An agent's concerns only its run's record, so it waits for no lock. */
+export function claimOrCloseWrite<T>(
+  store: WritableStore,
+  caller: Caller,
+  ids: readonly string[],
+  work: Work<T>,
+): Promise<T> {
+  return caller.run === undefined
+    ? lockedWrite(store, caller, ids, work)
+    : writeOnce(store, caller, [], work);
 }
 
 export interface Needs {

@@ -4,7 +4,7 @@ import { unique } from '../../../shared/support/lists.ts';
 import type { WritableStore } from '../writable-store.ts';
 import { giveAttemptsBack } from './outages.ts';
 import { logPauseChanges } from './pause-events.ts';
-import { sealRun } from './seal.ts';
+import { sealRun, wouldSubmit } from './seal.ts';
 import { settle } from './settle.ts';
 
 export interface FinishRequest {
@@ -29,9 +29,16 @@ function endingOfSilence(run: Run): Ending {
 export async function finishBatch(store: WritableStore, requests: FinishRequest[]): Promise<Finished[]> {
   const { ledger, runs, evidence, roles } = store;
   const agentMap = await store.agentMap();
-  const beadIds = runs.openBeads(requests.map(({ runId }) => runId));
-  await ledger.refresh(beadIds);
-  await ledger.loadThreads(beadIds);
+  const submits = ({ runId, ending }: FinishRequest): boolean => {
+    const run = runs.get(runId);
+    return ending?.kind === 'finished' && isLive(run) && wouldSubmit(store, agentMap, run, ending);
+  };
+  // A submission writes nothing to its bead, which is read again before its work lands.
+  if (!requests.every(submits)) {
+    const beadIds = runs.openBeads(requests.map(({ runId }) => runId));
+    await ledger.refresh(beadIds);
+    await ledger.loadThreads(beadIds);
+  }
 
   const ended = evidence.extend((append) => {
     const all = requests.map(({ runId, ending, silentSince }) => {

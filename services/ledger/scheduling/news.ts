@@ -41,13 +41,16 @@ export function unseenNews({ view }: Store, run: Run, sent?: Seen): News | undef
 
   const seen: Seen = { comments: Math.max(run.seen.comments, sent?.comments ?? 0), texts: {} };
   const comments: News['comments'] = [];
-  while (comments.length === 0 && seen.comments < standing.comments) {
-    const some = view.threadPart(run.beadId, seen.comments, MAX_COMMENTS_AT_ONCE, MAX_COMMENT_SHOWN);
+  for (let next = seen.comments; comments.length === 0 && next < standing.comments;) {
+    const some = view.threadPart(run.beadId, next, MAX_COMMENTS_AT_ONCE, MAX_COMMENT_SHOWN);
     if (some.length === 0) break;
-    seen.comments += some.length;
-    comments.push(
-      ...some.filter((comment) => isNews(run, comment)).map(({ author, text }) => ({ author, text })),
-    );
+    for (const comment of some) {
+      next++;
+      if (!isNews(run, comment)) continue;
+      comments.push({ author: comment.author, text: comment.text });
+      // No further than the last news: a person's comment may yet turn up before one of the agent's own.
+      seen.comments = next;
+    }
   }
 
   const changes: News['changes'] = [];

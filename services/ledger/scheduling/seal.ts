@@ -56,6 +56,17 @@ function conclusionFor(
       };
 }
 
+/** Whether the run's work would join a merge queue, as the view stands. */
+export function wouldSubmit(
+  store: WritableStore,
+  agentMap: AgentMap | undefined,
+  run: Run,
+  ending: Ending,
+): boolean {
+  if (!hasBead(run) || !lands(agentMap && agentOfClaim(agentMap, run.claim))) return false;
+  return decideOutcome(run, ending, beadAfterRun(store, agentMap, run)).outcome === 'submitted';
+}
+
 function judgeEnding(
   store: WritableStore,
   agentMap: AgentMap | undefined,

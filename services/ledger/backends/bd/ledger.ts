@@ -8,6 +8,7 @@ import { BdCloses } from './closes.ts';
 import { importSnapshot } from './import.ts';
 import { Mirror } from './mirror.ts';
 import { bdFailure } from './program.ts';
+import { listOf } from './reader.ts';
 import type { BdUpstream } from './upstream.ts';
 import { BdWrites } from './writes.ts';
 
@@ -105,17 +106,19 @@ export class BdLedger implements MirroredLedger {
     );
   }
 
-  async comment(id: string, text: string, actor: string): Promise<void> {
+  async comment(id: string, text: string, actor: string, { unread = false } = {}): Promise<void> {
     await this.loadThreads([id]);
     // Only the actor's own are counted, since someone else may comment meanwhile.
     const countOwn = (thread: Comment[]): number => thread.filter(({ author }) => author === actor).length;
     const before = countOwn(this.view.thread(id));
     const result = await this.upstream.call({
-      args: ['comments', 'add', `--author=${actor}`, '--file=\x000', '--', id],
+      args: ['comments', 'add', '--json', `--author=${actor}`, '--file=\x000', '--', id],
       actor,
       files: [text],
     });
-    if (countOwn(await this.#mirror.loadThread(id)) <= before) throw bdFailure('comments add', result);
+    const [printed] = listOf<Comment>([tryJson(result.stdout)], 'author', 'text', 'created_at') ?? [];
+    if (unread && result.status === 0 && printed?.issue_id === id) this.#mirror.absorbComment(printed);
+    else if (countOwn(await this.#mirror.loadThread(id)) <= before) throw bdFailure('comments add', result);
   }
 
   async link(id: string, { target, type }: Link, actor: string): Promise<void> {

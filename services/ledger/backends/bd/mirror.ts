@@ -115,6 +115,11 @@ export class Mirror {
     this.#store(beads.map((bead) => ({ ...bead, dependencies: this.view.bead(bead.id)?.dependencies })));
   }
 
+  /** Adds the comment that a write printed to its thread. */
+  absorbComment({ id, issue_id, author, text, created_at }: Comment): void {
+    ViewEditor.edit(this.view, (editor) => editor.addComment({ id, issue_id, author, text, created_at }));
+  }
+
   async loadThreads(which: Threads): Promise<void> {
     const stale = this.view.staleThreads(which);
     if (stale.length === 1) return void (await this.loadThread(stale[0] as string));
