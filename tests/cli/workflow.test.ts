@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { statSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { createProject, onBothLedgers, ROOT } from '../support/project.ts';
+import { sized } from '../support/size.ts';
 import { until } from '../support/wait.ts';
 
 const as = (actor: string) => ({ env: { BD_ACTOR: actor } });
@@ -101,10 +102,10 @@ onBothLedgers('the ledger workflow', (kind) => {
     { timeout: 300_000 },
     async () => {
       const project = createProject(kind);
-      const seeds = Array.from({ length: kind === 'bd' ? 30 : 60 }, (_, n) => ({
+      const seeds = Array.from({ length: kind === 'bd' ? sized(12, 30) : sized(24, 60) }, (_, n) => ({
         id: `beads-n${n}`,
         priority: 4 - (n % 5),
-        dependsOn: n < 12 ? [] : [`beads-n${n - 12}`],
+        dependsOn: n < 9 ? [] : [`beads-n${n - 9}`],
       }));
       await project.seed(seeds);
       const events: string[] = [];

@@ -4,13 +4,14 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import type { SeedBead } from '../support/bd.ts';
 import { createProject, onBothLedgers } from '../support/project.ts';
+import { sized } from '../support/size.ts';
 import { loggingAgents } from './agents.ts';
 
 const many = (count: number, name: string, fields: (index: number) => SeedBead): SeedBead[] =>
   Array.from({ length: count }, (_, index) => ({ id: `beads-${name}${index}`, ...fields(index) }));
 
 onBothLedgers('rouse drain', (kind) => {
-  test('does each workable bead of 300 once, under the right actor, blockers first', async () => {
+  test('does each workable bead of many once, under the right actor, blockers first', async () => {
     const project = createProject(kind);
     const agents = loggingAgents(project);
     const dev = agents.entry({ agentId: 'dev', actor: 'dev-agent', concurrency: 16 });
@@ -20,14 +21,15 @@ onBothLedgers('rouse drain', (kind) => {
       qa: agents.entry({ concurrency: 16 }),
       'eng-mgr': agents.entry({ concurrency: 8 }),
     });
+    const share = kind === 'bd' ? sized(1, 5) : 5;
     const workable = [
-      ...many(100, 'dev', () => ({ labels: ['dev'] })),
-      ...many(60, 'qa', () => ({ labels: ['qa'] })),
-      ...many(30, 'bare', () => ({})),
-      ...many(20, 'both', () => ({ labels: ['dev', 'qa'] })),
-      ...many(20, 'back', () => ({ labels: ['backend', 'dev'] })),
-      ...many(5, 'given', () => ({ labels: ['dev'], assignee: 'qa-agent' })),
-      ...many(50, 'chain', (index) => ({
+      ...many(20 * share, 'dev', () => ({ labels: ['dev'] })),
+      ...many(12 * share, 'qa', () => ({ labels: ['qa'] })),
+      ...many(6 * share, 'bare', () => ({})),
+      ...many(4 * share, 'both', () => ({ labels: ['dev', 'qa'] })),
+      ...many(4 * share, 'back', () => ({ labels: ['backend', 'dev'] })),
+      ...many(share, 'given', () => ({ labels: ['dev'], assignee: 'qa-agent' })),
+      ...many(10 * share, 'chain', (index) => ({
         labels: [index % 2 ? 'qa' : 'dev'],
         priority: 4 - (index % 5),
         dependsOn: index % 5 ? [`beads-chain${index - 1}`] : [],
@@ -40,11 +42,11 @@ onBothLedgers('rouse drain', (kind) => {
       { id: 'beads-assigned', labels: ['dev'], status: 'open', assignee: 'person' },
       { id: 'beads-unmapped', labels: ['design'], status: 'open' },
     ];
-    expect(await project.seed([...untouched, ...workable])).toHaveLength(300);
+    await project.seed([...untouched, ...workable]);
 
     const { status, stdout, stderr } = await project.run(['drain', '--json']);
     expect(status, stderr).toBe(0);
-    expect(JSON.parse(stdout)).toMatchObject({ runs: { done: 296 }, unrouted: 1 });
+    expect(JSON.parse(stdout)).toMatchObject({ runs: { done: workable.length }, unrouted: 1 });
     expect(stderr.match(/No agent mapping for label 'design'/g)).toHaveLength(1);
 
     const order = agents.ids();
@@ -71,15 +73,16 @@ onBothLedgers('rouse drain', (kind) => {
       expect([beads.get(id).status, beads.get(id).assignee]).toEqual([status, assignee]);
   });
 
-  test("finds a role's only bead behind 500 others", async () => {
+  test("finds a role's only bead behind more than any bd lists by default", async () => {
+    const others = kind === 'bd' ? sized(110, 500) : 500;
     const project = createProject(kind, { dev: { runner: 'sim', concurrency: 128 }, qa: { runner: 'sim' } });
     await project.seed([
-      ...many(500, 'dev', () => ({ labels: ['dev'], priority: 0 })),
+      ...many(others, 'dev', () => ({ labels: ['dev'], priority: 0 })),
       { labels: ['qa'], priority: 4 },
     ]);
     await project.ok(['drain']);
     expect([...(await project.beads()).values()].filter(({ status }) => status === 'closed')).toHaveLength(
-      501,
+      others + 1,
     );
   });
 

@@ -2,6 +2,7 @@ import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { codeOf } from '../../shared/support/errors.ts';
 import { hasBd } from '../support/bd.ts';
+import { sized } from '../support/size.ts';
 import { openLedger } from './open.ts';
 
 const pick = fc.nat(1000);
@@ -55,7 +56,7 @@ async function apply(
 }
 
 describe.skipIf(!hasBd)('the two ledgers', () => {
-  test.each([1, 2])(
+  test.each(sized([1], [1, 2, 3]))(
     'agree with each other and with `bd ready` after the same random operations (seed %i)',
     async (seed) => {
       const [embedded, bd] = [await openLedger('embedded'), await openLedger('bd')];

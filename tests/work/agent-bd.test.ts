@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { wrapBd } from '../support/bd-wrapper.ts';
 import { hasBd } from '../support/bd.ts';
 import { createProject, onBothLedgers, script } from '../support/project.ts';
+import { sized } from '../support/size.ts';
 import { until } from '../support/wait.ts';
 
 const agent = (text: string, more = {}) =>
@@ -114,10 +115,11 @@ onBothLedgers("an agent's bd", (kind) => {
 
 describe.skipIf(!hasBd)('on a real bd', () => {
   test(
-    'ten agents make twenty calls each with no overlap, on workers that have no ledger',
+    'ten agents read and write with no overlap, on workers that have no ledger',
     { timeout: 300_000 },
     async () => {
-      const calls = `for n in 1 2 3 4 5; do bd show "$id"; bd comments add "$id" "Note $n"; bd label add "$id" "seen-$n"; bd list --limit 1; done; bd close "$id"`;
+      const rounds = sized(1, 5);
+      const calls = `for n in $(seq ${rounds}); do bd show "$id"; bd comments add "$id" "Note $n"; bd label add "$id" "seen-$n"; bd list --limit 1; done; bd close "$id"`;
       const project = createProject('bd', { dev: agent(calls, { concurrency: 5 }) });
       const ids = await project.seed(Array.from({ length: 10 }, () => ({ labels: ['dev'] })));
       const wrapper = wrapBd(project.ledger!);
@@ -141,10 +143,10 @@ describe.skipIf(!hasBd)('on a real bd', () => {
       for (const id of ids)
         expect([beads.get(id).status, beads.get(id).comments.length, beads.get(id).labels.length]).toEqual([
           'closed',
-          5,
-          6,
+          rounds,
+          rounds + 1,
         ]);
-      expect(wrapper.calls().length).toBeGreaterThan(200);
+      expect(wrapper.calls().length).toBeGreaterThan(40 * rounds);
       expect(wrapper.overlaps()).toEqual([]);
     },
   );

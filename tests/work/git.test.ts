@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { loggingAgents, statusOf } from '../fleet/agents.ts';
 import { createProject, onBothLedgers, type Project } from '../support/project.ts';
+import { sized } from '../support/size.ts';
 import { until } from '../support/wait.ts';
 
 const IN_GIT = { repo: '..', merge: 'rouse/integration', verify: ['sh', 'check.sh'], closeOnSuccess: false };
@@ -23,7 +24,7 @@ function repositoryOf(project: Project) {
   return git;
 }
 
-onBothLedgers('a plan of 20 beads over one repository', (kind) => {
+onBothLedgers('a plan over one repository', (kind) => {
   test(
     "ends merged and checked, past a conflict and a failed check, with the user's checkout as it was",
     { timeout: 300_000 },
@@ -40,7 +41,7 @@ onBothLedgers('a plan of 20 beads over one repository', (kind) => {
       esac
       bd close "$ROUSE_BEAD_ID" --reason "Wrote $name"`;
       project.setMap({ dev: loggingAgents(project).entry({ ...IN_GIT, concurrency: 4 }, work) });
-      const parts = Array.from({ length: 17 }, (_, n) => `part${n}`);
+      const parts = Array.from({ length: kind === 'bd' ? sized(6, 17) : 17 }, (_, n) => `part${n}`);
       const items = [
         ...['left', 'right', 'sloppy'].map((name) => `${name} (priority: 0)`),
         ...parts.map((name, n) => (n < 4 ? name : `${name} (after: part${n - 4})`)),
@@ -61,7 +62,7 @@ onBothLedgers('a plan of 20 beads over one repository', (kind) => {
       ];
       const before = checkout();
 
-      expect((await project.json(['drain'])).runs).toEqual({ done: 20, failed: 1, returned: 1 });
+      expect((await project.json(['drain'])).runs).toEqual({ done: items.length, failed: 1, returned: 1 });
       expect(checkout()).toEqual(before);
       expect(git('ls-tree', '--name-only', 'rouse/integration').split('\n')).toEqual(
         ['check.sh', 'shared.txt', 'sloppy.txt', ...parts.map((name) => `${name}.txt`)].sort(),

@@ -5,6 +5,7 @@ import { statusOf } from '../fleet/agents.ts';
 import { meet, MERGE, shop } from '../landing/shop.ts';
 import { CLAUDE, MODEL, standInForClaude } from '../runners/stand-in.ts';
 import { createProject, onBothLedgers, script } from '../support/project.ts';
+import { sized } from '../support/size.ts';
 import { until } from '../support/wait.ts';
 
 const beadsFor = (count: number) => Array.from({ length: count }, () => ({ labels: ['dev'] }));
@@ -12,7 +13,7 @@ const ONE = { ...CLAUDE, concurrency: 1 };
 const LOOP = `for i in $(seq 200); do use 100000 $model; tool "echo $i >> work"; sleep 0.05; done`;
 
 onBothLedgers('a first start', (kind) => {
-  test('on 300 open beads starts no model until the user agrees, and then at most 100 a day', async () => {
+  test("on 300 open beads starts no model until the user agrees, and then at most a day's budget", async () => {
     const project = createProject(kind);
     const starts = standInForClaude(project, 'tool true; finish');
     await project.seed(beadsFor(300));
@@ -27,12 +28,15 @@ onBothLedgers('a first start', (kind) => {
     });
     expect(starts()).toEqual([]);
 
+    const runs = kind === 'bd' ? sized(20, undefined) : undefined;
+    const eager = { concurrency: 16, maxAttempts: 1000, backoffSeconds: 0 };
     project.setMap({
-      dev: { runner: 'claude', sandbox: false, concurrency: 16, maxAttempts: 1000, backoffSeconds: 0 },
+      dev: { runner: 'claude', sandbox: false, ...eager, budget: runs && { perDay: { runs } } },
     });
+    const most = runs ?? 100;
     const agreed = await project.run(['drain', '--yes']);
-    expect(agreed.stdout, agreed.stderr).toContain('budget for today: 100 of 100 runs');
-    expect(starts()).toHaveLength(100);
+    expect(agreed.stdout, agreed.stderr).toContain(`budget for today: ${most} of ${most} runs`);
+    expect(starts()).toHaveLength(most);
   });
 
   test('with a missing program pauses its role, and leaves 100 beads open with no attempt spent', async () => {
