@@ -1,4 +1,4 @@
-// The API and the dashboard under `rouse up`, on an embedded ledger of each size, measured in turns.
+// The API under `rouse up`, on an embedded ledger of each size, measured in turns.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { Agent, request } from 'node:http';
@@ -8,15 +8,13 @@ import type { Evidence, Run } from '../services/api/schemas/runs.ts';
 import { ServiceStack } from '../shared/support/loop.ts';
 import { sleep } from '../shared/support/time.ts';
 import { startUp } from '../tests/api/client.ts';
-import { browserPath, launchBrowser } from '../tests/support/browser.ts';
 import { openFolder, ROOT, script } from '../tests/support/folder.ts';
-import { until } from '../tests/support/wait.ts';
 import { median, type Row } from './measure.ts';
 
 export type ApiSite = Awaited<ReturnType<typeof startUp>> & { names: Record<string, string>; agent: Agent };
 type Call = [method: 'GET' | 'POST', path: string, body?: object];
 
-const SIZES = [100, 100_000];
+export const SIZES = [100, 100_000];
 const LOAD_ROUNDS = 3;
 /** Longer than the API keeps a status. */
 export const UNCACHED_GAP_MS = 110;
@@ -67,7 +65,7 @@ const EMPTY_SERVER = `
 const whole = (value: number): string => Math.round(value).toLocaleString('en');
 
 /** Four beads in five are closed. The rest wait, in chains of two, for a role that is paused. */
-async function openSite(stack: ServiceStack, redisUrl: string, size: number): Promise<ApiSite> {
+export async function openSite(stack: ServiceStack, redisUrl: string, size: number): Promise<ApiSite> {
   const project = openFolder({
     redisUrl,
     map: { dev: script('echo done', { closeOnSuccess: true }), held: { runner: 'sim' } },
@@ -162,39 +160,13 @@ async function compareWithEmptyRoute(stack: ServiceStack, { url, headers }: ApiS
   };
 }
 
-async function timeFirstPaint(stack: ServiceStack, { link, url }: ApiSite): Promise<Row> {
-  const work = `The dashboard at ${whole(SIZES.at(-1) ?? 0)} beads, with an empty cache`;
-  if (!browserPath) return { work, result: 'not measured: there is no Chromium' };
-  const browser = await launchBrowser();
-  stack.defer(() => browser.close());
-  const login = await browser.newPage();
-  await login.goto(link);
-  await login.getByText('Needs you').waitFor();
-  const storageState = await login.context().storageState();
-  await login.close();
-  const [paints, figures]: [number[], number[]] = [[], []];
-  for (let round = 0; round < 5; round++) {
-    const page = await browser.newPage({ storageState });
-    await page.goto(url, { waitUntil: 'commit' });
-    const when = (time: string): Promise<number> => until(() => page.evaluate<number>(time), time);
-    figures.push(await when(`document.querySelector('.figure') && performance.now()`));
-    paints.push(await when(`performance.getEntriesByName('first-contentful-paint')[0]?.startTime`));
-    await page.close();
-  }
-  return {
-    work,
-    result: `first paint at ${whole(median(paints))} ms, figures at ${whole(median(figures))} ms`,
-  };
-}
-
 export async function benchApi(redisUrl: string): Promise<Row[]> {
   const stack = new ServiceStack();
   try {
     const sites = [];
     for (const size of SIZES) sites.push(await openSite(stack, redisUrl, size));
     const large = sites.at(-1) as ApiSite;
-    const rows = [await timeFirstPaint(stack, large)];
-    rows.push(await timeCalls(sites, [['GET', '/api/status']], { gapMs: UNCACHED_GAP_MS }));
+    const rows = [await timeCalls(sites, [['GET', '/api/status']], { gapMs: UNCACHED_GAP_MS })];
     for (const calls of CALLS) rows.push(await timeCalls(sites, calls));
     return [await compareWithEmptyRoute(stack, large), ...rows];
   } finally {

@@ -13,6 +13,7 @@ import { history } from './history.ts';
 import { landing } from './landing.ts';
 import type { Row } from './measure.ts';
 import { memory } from './memory.ts';
+import { pages } from './pages.ts';
 import { search, stalls } from './reads.ts';
 import { checked, peer } from './real-path.ts';
 import { sandbox } from './sandbox.ts';
@@ -48,6 +49,7 @@ const PARTS = {
   unattended,
   commands,
   api,
+  pages,
   search,
   stalls,
 };
