@@ -1,5 +1,7 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { parsePlan } from '../../cli/formats/plan.ts';
+import { ViewEditor } from '../../services/ledger/backends/view-editor.ts';
+import { endSilentRuns } from '../../services/ledger/scheduling/follow-ups.ts';
 import { onBothLedgers, script } from '../support/project.ts';
 import { openSteering } from './open.ts';
 
@@ -251,4 +253,32 @@ test('a follow-up that always fails holds up no other, even if it fails slowly',
   expect([refused.length, await statuses(...parents)]).toEqual([2, ['open', 'open', 'open']]);
   await expect(followUp()).rejects.toThrow('Cannot close');
   expect((await statuses(...parents)).sort()).toEqual(['closed', 'open', 'open']);
+});
+
+test('a silent landing job that cannot be ended keeps no silent run alive', async () => {
+  const { store, add, start } = await openSteering('embedded');
+  const { runId } = await start(await add('One'));
+  for (const jobId of ['job_1', 'job_2']) store.mergeQueues.startLease(jobId);
+  vi.spyOn(store.mergeQueues, 'endLease').mockImplementationOnce(() => {
+    throw new Error('Cannot end it');
+  });
+  await expect(endSilentRuns(store, Infinity)).rejects.toThrow('Cannot end it');
+  expect(store.runs.get(runId)?.outcome).toBeDefined();
+  expect(store.mergeQueues.silentSince(Infinity)).toHaveLength(1);
+});
+
+test("a person's edit at the moment of an agent's close is news to that agent", async () => {
+  const { store, add, start, worker } = await openSteering('embedded', { dev: { runner: 'claude' } });
+  const id = await add('One');
+  const { runId, agent } = await start(id);
+  const amend = store.runs.amend.bind(store.runs);
+  // The close holds no lock, so another process may write just then.
+  vi.spyOn(store.runs, 'amend').mockImplementationOnce((...args) => {
+    ViewEditor.edit(store.view, (editor) => editor.put({ ...store.view.bead(id)!, description: 'In blue' }));
+    amend(...args);
+  });
+  await agent.close({ id });
+  expect((await worker.pollRun({ runId })).news?.changes).toEqual([
+    { field: 'description', text: 'In blue' },
+  ]);
 });

@@ -44,10 +44,9 @@ async function writeOnce<T>(
   const repeat = recall(store.db, caller.request) !== undefined;
   await store.ledger.refresh(ids);
   const run = callingRun(store, caller);
-  const write: Work<T> = (context) => (run ? asOwnWrite(store, run, () => work(context)) : work(context));
-  if (caller.once) return write({ run, repeat: false });
+  if (caller.once) return work({ run, repeat: false });
   memorize(store.db, caller.request, {});
-  const result = await write({ run, repeat });
+  const result = await work({ run, repeat });
   keepAnswer(store.db, caller.request, result);
   return result;
 }
@@ -59,7 +58,9 @@ export function lockedWrite<T>(
   ids: readonly string[],
   work: Work<T>,
 ): Promise<T> {
-  return store.writer.exclusive(() => writeOnce(store, caller, ids, work));
+  const write: Work<T> = (context) =>
+    context.run ? asOwnWrite(store, context.run, () => work(context)) : work(context);
+  return store.writer.exclusive(() => writeOnce(store, caller, ids, write));
 }
 
 /** Like `lockedWrite`, for a claim or a close. An agent's concerns only its run's record, so it waits for no lock. */

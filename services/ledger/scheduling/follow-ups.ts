@@ -63,9 +63,13 @@ export async function runFollowUps(store: WritableStore): Promise<void> {
 
 /** Ends the runs and landing jobs that nobody has renewed since `silentSince`, and settles those that a crash left sealed. */
 export async function endSilentRuns(store: WritableStore, silentSince: number): Promise<string[]> {
-  for (const jobId of store.mergeQueues.silentSince(silentSince)) await abandonLandingJob(store, { jobId });
+  const jobs = await Promise.allSettled(
+    store.mergeQueues.silentSince(silentSince).map((jobId) => abandonLandingJob(store, { jobId })),
+  );
   const sealed = new Set(store.runs.unsettled());
   const ids = [...new Set([...store.runs.silentSince(silentSince), ...sealed])];
   const results = await Promise.all(ids.map((runId) => finishRun(store, { runId, silentSince })));
+  // Only now, so that a job which cannot be ended keeps nothing else alive.
+  for (const job of jobs) if (job.status === 'rejected') throw job.reason;
   return ids.filter((id, index) => !sealed.has(id) && results[index]?.outcome);
 }

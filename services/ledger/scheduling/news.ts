@@ -62,7 +62,10 @@ export function unseenNews({ view }: Store, run: Run, sent?: Seen): News | undef
   return comments.length + changes.length > 0 ? { comments, changes, seen } : undefined;
 }
 
-/** Makes an agent's write. What that changes in the text of its own bead is no news to it. */
+/**
+ * Makes an agent's write. What that changes in the text of its own bead is no news to it.
+ * The caller holds the lock, or a person's edit could be taken for the agent's.
+ */
 export async function asOwnWrite<T>(
   { view, runs }: Store,
   run: BeadRun,
