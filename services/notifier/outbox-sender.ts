@@ -48,7 +48,7 @@ export class OutboxSender {
   readonly #cutOff = new AbortController();
   #send: Send | undefined;
   #failures = 0;
-  /** The `seq` of the last event that was sent ahead of its turn, and whether it was taken. */
+  /** The `seq` of the last event that was sent ahead of its turn, and whether it was taken in this try. */
   #ahead = { seq: 0, isTaken: false };
   #pauseMs = POLL_MS;
   #phase: 'running' | 'flushing' | 'leaving' = 'running';
@@ -89,6 +89,8 @@ export class OutboxSender {
       await this.#sendWaiting();
       [this.#failures, this.#pauseMs] = [0, POLL_MS];
     } catch (error) {
+      // That the receiver took an event in this try says nothing of how it will be at the next.
+      this.#ahead.isTaken = false;
       const backoffMs = Math.min(SECOND * 2 ** this.#failures++, LONGEST_BACKOFF_MS);
       const askedMs = error instanceof DeliveryError ? Math.min(error.waitMs ?? 0, HOUR) : 0;
       this.#pauseMs = Math.max(backoffMs, askedMs);

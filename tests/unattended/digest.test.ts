@@ -1,8 +1,11 @@
+import { existsSync, statSync } from 'node:fs';
+import { join } from 'node:path';
 import { pino } from 'pino';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { startNotifier } from '../../services/notifier/notifier.ts';
 import { Throttle } from '../../services/notifier/throttle.ts';
 import { LiveAgentMap } from '../../shared/config/live-agent-map.ts';
+import { Outboxes } from '../../shared/store/outboxes.ts';
 import { openLedger } from '../ledger/open.ts';
 import { script } from '../support/project.ts';
 import { until } from '../support/wait.ts';
@@ -103,6 +106,32 @@ test('only an event that is refused while later ones are taken is given up', asy
   down.setMood('takes');
   await tryUntil([down]);
   for (const each of receivers) expect(beadsTaken(each)).toEqual(['a', 'b', 'c', 'd']);
+});
+
+test('a message that was taken before an outage is no reason to give up an event after it', async () => {
+  const { project, store, warnings, start, park } = await openNotifier();
+  // It is down but for the third try, and hangs on the fourth.
+  project.write(
+    'agents/flap.sh',
+    `#!/bin/sh
+echo >> tries
+case $(($(wc -l < tries))) in 3) ;; 4) sleep 600;; *) exit 1;; esac`,
+    0o755,
+  );
+  const receivers = [{ name: 'flap', command: ['./flap.sh'], timeoutSeconds: 2 }];
+  await start(receivers).stop();
+  vi.setSystemTime(Date.now() - 61_000);
+  park(2);
+  vi.useRealTimers();
+  const notifier = start(receivers);
+  const tries = join(project.dir, 'agents/tries');
+  await until(() => existsSync(tries) && statSync(tries).size >= 5, 'the try after the hang');
+  await until(
+    () => warnings.some((each) => each.startsWith('Gave up')) || statSync(tries).size > 5,
+    'its end',
+  );
+  await notifier.stop();
+  expect(new Outboxes(store.db).count('flap')).toBe(2);
 });
 
 test('a stop gives up on a receiver that hangs, and removing it says what it never got', async () => {
