@@ -1,6 +1,7 @@
 import { refreshView } from '../../services/ledger/operations/locked-write.ts';
 import { fireSchedules } from '../../services/ledger/schedules.ts';
 import { canProgress } from '../../services/ledger/scheduling/can-progress.ts';
+import { requireNoStuckFollowUp } from '../../services/ledger/scheduling/follow-ups.ts';
 import { logIdle } from '../../services/ledger/scheduling/idle-event.ts';
 import { logPauseChanges } from '../../services/ledger/scheduling/pause-events.ts';
 import type { WritableStore } from '../../services/ledger/writable-store.ts';
@@ -39,7 +40,7 @@ async function untilIdle(
     const looked = performance.now();
     if (!canProgress(store, liveMap.current)) {
       await readLedger(store, signal);
-      if (!canProgress(store, liveMap.current)) return;
+      if (!canProgress(store, liveMap.current)) return requireNoStuckFollowUp(store);
     }
     const seq = store.view.seq();
     const fault = store.health.get()?.error;

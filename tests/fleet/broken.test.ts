@@ -5,7 +5,7 @@ import getPort from 'get-port';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { wrapBd, type BdFault } from '../support/bd-wrapper.ts';
 import { hasBd } from '../support/bd.ts';
-import { createProject, type Project, type RunOptions } from '../support/project.ts';
+import { createProject, script, type Project, type RunOptions } from '../support/project.ts';
 import { until } from '../support/wait.ts';
 
 const SIM = { dev: { runner: 'sim' } };
@@ -82,5 +82,22 @@ describe.skipIf(!hasBd)('a broken bd is an error, never a ledger without work', 
     }, 'health to say why');
     expect(notReady.status).toBe(503);
     expect((await project.beads()).get(id!).status).toBe('open');
+  });
+});
+
+test.skipIf(!hasBd)('a drain ends, and says why, when an answer can never be passed on', async () => {
+  const project = createProject('bd', {
+    dev: script('rouse ask "$ROUSE_BEAD_ID" "Which?"', { answeredBy: 'lead' }),
+    lead: { runner: 'sim' },
+  });
+  await project.seed([{ labels: ['dev'] }]);
+  await project.ok(['pause', 'lead']);
+  await project.run(['drain']);
+  await project.ok(['resume', 'lead']);
+  const { env, setFault } = wrapBd(project.ledger!);
+  setFault({ kind: 'fail', text: 'no more comments', only: ['comments add'] });
+  expect(await project.run(['drain'], { env })).toMatchObject({
+    status: 1,
+    stderr: expect.stringMatching(/^rouse: .*no more comments/m),
   });
 });

@@ -1,5 +1,4 @@
 // A reviewing role gets each submission as a small bead, whose close reason is its verdict.
-import type { AgentMap } from '../../../shared/config/agent-map.ts';
 import { STAMP, type Bead } from '../../../shared/domain/bead.ts';
 import { FLEET_ACTOR } from '../../../shared/domain/claim.ts';
 import { reviewRequestOf, verdictIn } from '../../../shared/domain/review.ts';
@@ -8,6 +7,7 @@ import type { MergeQueue, Submission } from '../../../shared/store/merge-queues.
 import { requireStanding } from '../../../shared/store/view/view.ts';
 import { clip, oneLine } from '../../../shared/support/text.ts';
 import { changeQueue } from '../landing/change-queue.ts';
+import { requireMap } from '../landing/require-map.ts';
 import { finishBatch } from '../scheduling/finish.ts';
 import type { FollowUp } from '../scheduling/run-each.ts';
 import type { WritableStore } from '../writable-store.ts';
@@ -57,12 +57,8 @@ function describe({ id, title, description, acceptance_criteria }: Bead, run: Be
     .join('\n\n');
 }
 
-async function send(
-  store: WritableStore,
-  agentMap: AgentMap,
-  queue: MergeQueue,
-  submission: Submission,
-): Promise<void> {
+async function send(store: WritableStore, queue: MergeQueue, submission: Submission): Promise<void> {
+  const agentMap = await requireMap(store);
   const { ledger, view, runs } = store;
   const { runId, beadId } = submission;
   const { diffOf } = await import('../../../shared/reports/bead-change.ts');
@@ -85,12 +81,8 @@ async function send(
 }
 
 /** Only a run of the role that was asked can give a verdict. In any doubt, a person decides. */
-async function takeVerdict(
-  store: WritableStore,
-  agentMap: AgentMap,
-  found: MergeQueue,
-  id: string,
-): Promise<void> {
+async function takeVerdict(store: WritableStore, found: MergeQueue, id: string): Promise<void> {
+  const agentMap = await requireMap(store);
   const { ledger, view, runs, progress } = store;
   const runId = found.reviewBeads[id] ?? '';
   await ledger.refresh([id]);
@@ -118,22 +110,11 @@ async function takeVerdict(
   await finishBatch(store, [{ runId }]);
 }
 
-export function hasReviewBeadsToSync(store: WritableStore): boolean {
-  return store.mergeQueues.all().some((queue) => unsent(queue).length + finished(store, queue).length > 0);
-}
-
-/** The caller holds the lock. */
-export async function reviewFollowUps(store: WritableStore): Promise<FollowUp[]> {
-  const agentMap = await store.agentMap();
-  if (!agentMap) return [];
-  return store.mergeQueues.all().flatMap((queue) => [
-    ...finished(store, queue).map((id) => ({
-      beadId: id,
-      run: () => takeVerdict(store, agentMap, queue, id),
-    })),
-    ...unsent(queue).map((each) => ({
-      beadId: each.beadId,
-      run: () => send(store, agentMap, queue, each),
-    })),
-  ]);
+export function reviewFollowUps(store: WritableStore): FollowUp[] {
+  return store.mergeQueues
+    .all()
+    .flatMap((queue) => [
+      ...finished(store, queue).map((id) => ({ beadId: id, run: () => takeVerdict(store, queue, id) })),
+      ...unsent(queue).map((each) => ({ beadId: each.beadId, run: () => send(store, queue, each) })),
+    ]);
 }

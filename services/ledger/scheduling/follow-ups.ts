@@ -2,15 +2,16 @@
 import { FLEET_ACTOR } from '../../../shared/domain/claim.ts';
 import { isWork } from '../../../shared/domain/work.ts';
 import type { Progress } from '../../../shared/store/progress.ts';
+import { messageOf, RouseError } from '../../../shared/support/errors.ts';
 import { clip } from '../../../shared/support/text.ts';
 import { ViewEditor } from '../backends/view-editor.ts';
 import { abandonLandingJob } from '../landing/operations.ts';
 import { closeObstacle } from '../operations/rules.ts';
-import { hasReviewBeadsToSync, reviewFollowUps } from '../review/review-beads.ts';
+import { reviewFollowUps } from '../review/review-beads.ts';
 import type { WritableStore } from '../writable-store.ts';
 import { finishRun } from './finish.ts';
 import { answersToRelay, relayAnswer } from './questions.ts';
-import { runEach } from './run-each.ts';
+import { runEach, stuckOn, type FollowUp } from './run-each.ts';
 
 function finishedSplits({ progress }: WritableStore): Progress[] {
   const finished = `b.state = 'ready' AND b.family = 'closed'`;
@@ -44,21 +45,32 @@ export function endBackoffs({ view, progress }: WritableStore): void {
   });
 }
 
+/** Each must be run under the lock. */
+function dueFollowUps(store: WritableStore): FollowUp[] {
+  return [
+    ...answersToRelay(store).map((each) => ({ beadId: each.beadId, run: () => relayAnswer(store, each) })),
+    ...finishedSplits(store).map((each) => ({ beadId: each.beadId, run: () => closeSplit(store, each) })),
+    ...reviewFollowUps(store),
+  ];
+}
+
+/** One that keeps failing does not count. */
 export function hasFollowUps(store: WritableStore): boolean {
-  return finishedSplits(store).length > 0 || answersToRelay(store).length > 0 || hasReviewBeadsToSync(store);
+  return dueFollowUps(store).some((each) => !stuckOn(store, each));
+}
+
+/** Throws the last failure of a follow-up that keeps failing, if there is one. */
+export function requireNoStuckFollowUp(store: WritableStore): void {
+  for (const each of dueFollowUps(store)) {
+    const stuck = stuckOn(store, each);
+    if (stuck)
+      throw new RouseError('unavailable', `Cannot go on with ${each.beadId}. ${messageOf(stuck.error)}`);
+  }
 }
 
 /** Takes the lock only if there is something to write. */
 export async function runFollowUps(store: WritableStore): Promise<void> {
-  if (!hasFollowUps(store)) return;
-  await store.writer.exclusive(async () => {
-    const reviews = await reviewFollowUps(store);
-    await runEach(store, [
-      ...answersToRelay(store).map((each) => ({ beadId: each.beadId, run: () => relayAnswer(store, each) })),
-      ...finishedSplits(store).map((each) => ({ beadId: each.beadId, run: () => closeSplit(store, each) })),
-      ...reviews,
-    ]);
-  });
+  if (dueFollowUps(store).length > 0) await store.writer.exclusive(() => runEach(store, dueFollowUps(store)));
 }
 
 /** Ends the runs and landing jobs that nobody has renewed since `silentSince`, and settles those that a crash left sealed. */
