@@ -50,6 +50,12 @@ export class Lease {
     else this.stop('lapsed');
   }
 
+  /** Throws unless the lease still holds. A worker may have been frozen, so call it just before a write that nothing else fences. */
+  requireHeld(): void {
+    this.enforce();
+    this.signal.throwIfAborted();
+  }
+
   stop(reason: StopReason): void {
     this.#stopping.abort(reason);
   }

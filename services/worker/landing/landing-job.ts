@@ -5,14 +5,13 @@ import { localAgent } from '../../../shared/config/policy.ts';
 import type { JobReport, Survey } from '../../../shared/domain/schemas/landing.ts';
 import type { Lease, LeaseKeeper } from '../../../shared/protocol/lease-keeper.ts';
 import type { LandingJob } from '../../../shared/protocol/operations/landing.ts';
-import { codeOf, messageOf } from '../../../shared/support/errors.ts';
-import { newId } from '../../../shared/support/ids.ts';
 import { isAncestor } from '../git/merge.ts';
 import { Repository } from '../git/repository.ts';
 import { protectedChanges } from '../protect/protected-changes.ts';
 import { CheckWorkspace } from './check-workspace.ts';
 import { beadsAfter } from './divergence.ts';
 import { beadsLanded } from './later-work.ts';
+import { doLeasedJob } from './leased-job.ts';
 import { findDependent } from './revert.ts';
 import { buildStack, locateWork } from './stack.ts';
 import { findTip } from './starting-point.ts';
@@ -98,9 +97,7 @@ async function doJob(
     const { land } = await client.reportLandingJob({ jobId, report });
     if (!land || !report.check) return;
 
-    // A worker that was frozen since the answer must not move the branch now.
-    lease.enforce();
-    lease.signal.throwIfAborted();
+    lease.requireHeld();
     const { commit } = report.check;
     // Even an empty change closes only on the tip that it passed with.
     const landed = (await repository.advance(agent.merge, survey.tip, commit)) === commit;
@@ -125,21 +122,12 @@ async function doJob(
 }
 
 /** Does the role's next landing job. Returns false if there was none. */
-export async function doNextLandingJob(context: LandingContext, role: string): Promise<boolean> {
-  const { leases } = context;
-  const jobId = newId('job');
-  const askedAt = performance.now();
-  const job = await leases.client.startLandingJob({ jobId, role });
-  if (!job) return false;
-  await leases.hold(jobId, async (lease) => {
-    lease.renewed(askedAt);
-    try {
-      await doJob(context, jobId, job, lease);
-    } catch (error) {
-      const fault = lease.reason || codeOf(error) === 'superseded' ? undefined : messageOf(error);
-      if (fault) leases.warn(`Cannot land on ${job.policy.merge}: ${fault}`);
-      await leases.client.abandonLandingJob({ jobId, fault });
-    }
+export function doNextLandingJob(context: LandingContext, role: string): Promise<boolean> {
+  const { client } = context.leases;
+  return doLeasedJob(context.leases, {
+    start: (jobId) => client.startLandingJob({ jobId, role }),
+    work: (jobId, job, lease) => doJob(context, jobId, job, lease),
+    describe: ({ policy }) => `land on ${policy.merge}`,
+    abandon: (jobId, fault) => client.abandonLandingJob({ jobId, fault }),
   });
-  return true;
 }
