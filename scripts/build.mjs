@@ -23,7 +23,7 @@ const outputFiles = await bundle();
 // Each file whole, so that an agent of a fleet which is running from dist/ never loads half a build.
 mkdirSync(join(root, 'dist'), { recursive: true });
 for (const { path, contents } of outputFiles) {
-  writeFileSync(`${path}.${process.pid}`, contents, { mode: 0o755 });
+  writeFileSync(`${path}.${process.pid}`, contents, { mode: path.endsWith('.cjs') ? 0o755 : 0o644 });
   renameSync(`${path}.${process.pid}`, path);
 }
 

@@ -4,6 +4,7 @@ import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join, resolve } from 'node:path';
 import { build } from 'esbuild';
+import { licencesOf } from './licences.mjs';
 
 const root = join(import.meta.dirname, '..');
 const { bin, dependencies } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
@@ -24,6 +25,7 @@ const PACKED = [
   'prom-client',
   'redis-semaphore',
 ];
+const LICENCES = 'licences.md';
 const packedName = (name) => `${name.split('/').at(-1)}.package`;
 
 /** An esbuild plugin that fails the build unless its `setup` has had `applied` called by the end. */
@@ -91,6 +93,8 @@ const PATCHES = [
   }),
 ];
 
+const outputFile = (path, text) => ({ path: join(root, path), text, contents: Buffer.from(text) });
+
 /**
  * A file of its own checks Node's version and turns on the compile cache. Both must come before the bundle is loaded:
  * an old Node would fail to parse it, and Node caches only what it compiles later.
@@ -99,13 +103,12 @@ function launcherOf(name) {
   const steps = ['require-node.cjs', 'compile-cache.cjs'].map((file) =>
     readFileSync(join(root, 'scripts', file), 'utf8'),
   );
-  const text = `#!/usr/bin/env node\n${steps.join('')}require('./${name}.main.cjs');\n`;
-  return { path: join(root, bin[name]), text, contents: Buffer.from(text) };
+  return outputFile(bin[name], `#!/usr/bin/env node\n${steps.join('')}require('./${name}.main.cjs');\n`);
 }
 
 /** Returns the files for dist/, unwritten. `plugins` run before the build's own patches. */
 export async function bundle(plugins = []) {
-  const { outputFiles } = await build({
+  const { outputFiles, metafile } = await build({
     absWorkingDir: root,
     entryPoints: [
       ...COMMANDS.map((name) => ({ in: `cli/${name}.ts`, out: `${name}.main` })),
@@ -124,9 +127,11 @@ export async function bundle(plugins = []) {
     supported: { 'dynamic-import': false },
     minifyWhitespace: true,
     banner: {
-      js: `// Includes code of Rouse's dependencies. Their licences are in node_modules.`,
+      js: `// Includes code of Rouse's dependencies. Their licences are in ${LICENCES}.`,
     },
+    metafile: true,
     write: false,
   });
-  return [...outputFiles, ...COMMANDS.map(launcherOf)];
+  const licences = outputFile(`dist/${LICENCES}`, licencesOf(root, Object.keys(metafile.inputs)));
+  return [...outputFiles, ...COMMANDS.map(launcherOf), licences];
 }
