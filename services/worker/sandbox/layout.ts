@@ -48,9 +48,11 @@ function rulesFor(paths: string[], access: Mount['access']): Rule[] {
 function withPinnedFolders(mounts: Mount[]): Mount[] {
   const pinned = new Set<string>();
   for (const { path } of mounts.filter(({ access }) => access === 'hidden')) {
-    const outer = mounts.findLast((mount) => mount.path !== path && isInside(path, mount.path));
-    if (outer?.access !== 'write' || outer.source !== outer.path) continue;
-    for (let folder = dirname(path); folder !== outer.path; folder = dirname(folder)) pinned.add(folder);
+    for (let folder = dirname(path); folder !== '/'; folder = dirname(folder)) {
+      const outer = mounts.findLast((mount) => isInside(folder, mount.path));
+      if (outer?.access === 'write' && outer.source === outer.path && outer.path !== folder)
+        pinned.add(folder);
+    }
   }
   const pins = [...pinned].map((path): Mount => ({ path, access: 'write', source: path, isFolder: true }));
   return [...mounts, ...pins].sort((a, b) => a.path.length - b.path.length);
