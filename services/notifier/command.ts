@@ -8,9 +8,11 @@ import { spawnGuarded, type Guarded } from '../../shared/support/guard.ts';
 import { newId } from '../../shared/support/ids.ts';
 import { openOutputPipes } from '../../shared/support/pipes.ts';
 import { SECOND } from '../../shared/support/time.ts';
-import { Refusal, type Send } from './delivery.ts';
+import { DeliveryError, Refusal, type Send } from './delivery.ts';
 
 const KEPT_STDERR = 8000;
+/** The status for bad input, from sysexits.h. */
+const EX_DATAERR = 65;
 
 /** A nameless file. Unlike the socket that Node calls a pipe, a script can open it as `/dev/stdin`. */
 function openInput(text: string): number {
@@ -59,6 +61,7 @@ export function runnerFor(command: readonly string[], cwd: string): Send {
     signal.throwIfAborted();
     if (status === 0) return;
     const lastLine = said.trim().split('\n').at(-1);
-    throw new Refusal(`It exited with ${status}${lastLine ? `: ${lastLine}` : '.'}`);
+    const Failure = status === EX_DATAERR ? Refusal : DeliveryError;
+    throw new Failure(`It exited with ${status}${lastLine ? `: ${lastLine}` : '.'}`);
   };
 }

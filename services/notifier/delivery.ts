@@ -13,5 +13,5 @@ export class DeliveryError extends Error {
   }
 }
 
-/** The receiver read the message and failed on it, so the fault may lie in this message alone. */
+/** The receiver says that the fault lies in the message. No other failure ever makes Rouse give up an event. */
 export class Refusal extends DeliveryError {}

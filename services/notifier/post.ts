@@ -10,8 +10,8 @@ import { SECOND } from '../../shared/support/time.ts';
 import { DeliveryError, Refusal, type Send } from './delivery.ts';
 import { FORMATS } from './formats.ts';
 
-/** These say that the receiver is busy or out of reach, and nothing about the message. */
-const BUSY_STATUSES = new Set([408, 429, 502, 503, 504]);
+/** Bad Request, Content Too Large and Unprocessable Content. */
+const REFUSING_STATUSES = new Set([400, 413, 422]);
 
 function required(variable: string): string {
   const value = setting(variable);
@@ -72,7 +72,7 @@ export function posterFor(receiver: Receiver): Send {
     if (response.ok) return;
     const status = [response.status, STATUS_CODES[response.status]].filter(Boolean).join(' ');
     const waitMs = waitAskedBy(response.headers.get('retry-after'));
-    const Failure = waitMs !== undefined || BUSY_STATUSES.has(response.status) ? DeliveryError : Refusal;
+    const Failure = waitMs === undefined && REFUSING_STATUSES.has(response.status) ? Refusal : DeliveryError;
     throw new Failure(`It answered ${status}.`, waitMs);
   };
 }

@@ -1,4 +1,4 @@
-import { existsSync, statSync } from 'node:fs';
+import { existsSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { pino } from 'pino';
 import { expect, onTestFinished, test, vi } from 'vitest';
@@ -98,8 +98,8 @@ test('only an event that is refused while later ones are taken is given up', asy
   down.setMood('fails');
   await tryUntil([webhook, command]);
   expect(givenUp()).toEqual([
-    expect.stringMatching(/command.*unwelcome-1 is parked.*exited with 3/),
-    expect.stringMatching(/command.*unwelcome-2 is parked.*exited with 3/),
+    expect.stringMatching(/command.*unwelcome-1 is parked.*exited with 65/),
+    expect.stringMatching(/command.*unwelcome-2 is parked.*exited with 65/),
     expect.stringMatching(/webhook.*unwelcome-1 is parked.*400 Bad Request/),
     expect.stringMatching(/webhook.*unwelcome-2 is parked.*400 Bad Request/),
   ]);
@@ -115,7 +115,7 @@ test('a message that was taken before an outage is no reason to give up an event
     'agents/flap.sh',
     `#!/bin/sh
 echo >> tries
-case $(($(wc -l < tries))) in 3) ;; 4) sleep 600;; *) exit 1;; esac`,
+case $(($(wc -l < tries))) in 3) ;; 4) sleep 600;; *) exit 65;; esac`,
     0o755,
   );
   const receivers = [{ name: 'flap', command: ['./flap.sh'], timeoutSeconds: 2 }];
@@ -132,6 +132,24 @@ case $(($(wc -l < tries))) in 3) ;; 4) sleep 600;; *) exit 1;; esac`,
   );
   await notifier.stop();
   expect(new Outboxes(store.db).count('flap')).toBe(2);
+});
+
+test('a receiver that fails now and then, without refusing, misses nothing', async () => {
+  const { project, store, start, park } = await openNotifier();
+  project.write(
+    'agents/flaky.sh',
+    `#!/bin/sh
+echo >> tries
+[ $(($(wc -l < tries) % 3)) = 0 ] && cat >> taken`,
+    0o755,
+  );
+  const tryOnce = () => start([{ name: 'flaky', command: ['./flaky.sh'] }]).stop();
+  await tryOnce();
+  vi.setSystemTime(Date.now() - 61_000);
+  park(2);
+  vi.useRealTimers();
+  await until(() => tryOnce().then(() => new Outboxes(store.db).count('flaky') === 0), 'an empty outbox');
+  expect(readFileSync(join(project.dir, 'agents/taken'), 'utf8').trim().split('\n')).toHaveLength(2);
 });
 
 test('a stop gives up on a receiver that hangs, and removing it says what it never got', async () => {

@@ -29,9 +29,9 @@ function commandReceiver(project: Project, name: string) {
     `agents/${name}.sh`,
     `#!/bin/sh
 mood=$(cat ${name}.mood) body=$(cat /dev/stdin)
-case $body in *${UNWELCOME}*) mood=fails;; esac
+status=3; case $body in *${UNWELCOME}*) mood=fails status=65;; esac
 printf '%s %s\\n' "$mood" "$body" >> ${name}.log
-case $mood in fails) echo 'No signal' >/dev/stderr; exit 3;; hangs) sleep 600;; esac`,
+case $mood in fails) echo 'No signal' >/dev/stderr; exit $status;; hangs) sleep 600;; esac`,
     0o755,
   );
   const lines = () => (existsSync(log) ? readFileSync(log, 'utf8').split('\n').slice(0, -1) : []);
