@@ -7,6 +7,8 @@ import { logPauseChanges } from '../../services/ledger/scheduling/pause-events.t
 import type { WritableStore } from '../../services/ledger/writable-store.ts';
 import { findPaths } from '../../shared/config/paths.ts';
 import { loadSettings } from '../../shared/config/settings.ts';
+import { reachedAgent } from '../../shared/domain/run.ts';
+import { ageOf } from '../../shared/store/lease-clock.ts';
 import { RouseError } from '../../shared/support/errors.ts';
 import { createLog } from '../../shared/support/log.ts';
 import { SECOND, sleep } from '../../shared/support/time.ts';
@@ -30,6 +32,14 @@ async function readLedger(store: WritableStore, signal: AbortSignal): Promise<vo
   }
 }
 
+/** A run whose worker has fallen silent does not count, since a ledger that fails may never end it. */
+function isAnyAgentAtWork({ runs }: WritableStore, leaseMs: number): boolean {
+  return runs
+    .list({ live: true })
+    .some((run) => reachedAgent(run) && !run.ending && ageOf(runs.renewedAt(run.id)) < leaseMs);
+}
+
+/** Gives up on a ledger that has failed for a whole lease, but cuts off no agent for that. */
 async function untilIdle(
   { store, liveMap, settings }: Fleet,
   signal: AbortSignal,
@@ -44,7 +54,8 @@ async function untilIdle(
     }
     const seq = store.view.seq();
     const fault = store.health.get()?.error;
-    if (seq !== moved.seq || !fault) moved = { seq, at: performance.now() };
+    if (!fault || seq !== moved.seq || isAnyAgentAtWork(store, settings.leaseMs))
+      moved = { seq, at: performance.now() };
     else if (performance.now() - moved.at > settings.leaseMs) throw new RouseError('unavailable', fault);
     report.showProgress();
     await sleep(Math.min(SECOND, Math.max(LOOK_MS, 20 * (performance.now() - looked))), signal);

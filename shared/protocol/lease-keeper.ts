@@ -85,6 +85,7 @@ export class LeaseKeeper {
   readonly #held = new Map<string, Lease>();
   readonly #tasks = new Set<Promise<unknown>>();
   readonly #over = new AbortController();
+  readonly #interrupted = Promise.withResolvers<void>();
   readonly #beating: Loop;
   /** No agent starts any more, even on a claim that was already under way. */
   #ending = false;
@@ -145,19 +146,21 @@ export class LeaseKeeper {
   interrupt(): void {
     this.#ending = true;
     for (const lease of this.#held.values()) lease.stop('shutdown');
+    this.#interrupted.resolve();
   }
 
-  /** Lets runs finish for `graceMs`, and then interrupts them. */
+  /** Lets runs finish for `graceMs`, or until `interrupt` is called, and then gives them time to report. */
   async end(graceMs: number): Promise<void> {
     this.#ending = true;
     const idle = async (): Promise<void> => {
       while (this.#tasks.size > 0) await Promise.allSettled(this.#tasks);
     };
     const interrupting = setTimeout(() => this.interrupt(), graceMs);
-    await withTimeout(graceMs + WIND_DOWN_MS, idle()).catch(() =>
+    await Promise.race([idle(), this.#interrupted.promise]);
+    clearTimeout(interrupting);
+    await withTimeout(WIND_DOWN_MS, idle()).catch(() =>
       this.log.warn('Left some runs for the ledger service to end'),
     );
-    clearTimeout(interrupting);
     this.#over.abort();
     await this.#beating.stop();
     await withTimeout(SECOND, this.#once.heartbeat({ worker: this.worker, runIds: [], leaving: true })).catch(

@@ -72,12 +72,17 @@ export function filesChangedBy(store: Store, run: Run, protectedFiles: string[] 
   return { files: filesIn(diff ?? '', protectedFiles), incomplete };
 }
 
-function stateOf(run: Run, recent: Run[], submission?: Submission): BeadChange['state'] {
+/** A landing or a revert is over only once its bead shows that, since nothing more can be done to it before. */
+function stateOf({ runs }: Store, run: Run, recent: Run[], submission?: Submission): BeadChange['state'] {
+  const isSettled = ({ id }: Run): boolean => runs.openAmong([id]).size === 0;
   if (submission?.runId === run.id) return submission.stage.kind === 'review' ? 'review' : 'queued';
-  if (recent.some(({ outcome, reverts }) => outcome === 'reverted' && reverts?.runIds.includes(run.id)))
-    return 'reverted';
+  const revert = recent.find(
+    ({ outcome, reverts }) => outcome === 'reverted' && reverts?.runIds.includes(run.id),
+  );
+  if (revert) return isSettled(revert) ? 'reverted' : 'reverting';
   if (submission?.reverts) return 'reverting';
-  return run.landing?.commit ? 'landed' : 'unmerged';
+  if (!run.landing?.commit) return 'unmerged';
+  return isSettled(run) ? 'landed' : 'queued';
 }
 
 export function changeOfBead(store: Store, id: string): BeadChange {
@@ -95,7 +100,7 @@ export function changeOfBead(store: Store, id: string): BeadChange {
     runId: run.id,
     commit: run.work.commit,
     base: run.work.base,
-    state: stateOf(run, recent, submission),
+    state: stateOf(store, run, recent, submission),
     reason: stage?.kind === 'review' ? stage.asked?.reason : recent[0]?.failure?.message,
     summary: run.closeReason,
     check: run.landing?.check,

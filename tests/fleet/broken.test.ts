@@ -7,6 +7,7 @@ import { wrapBd, type BdFault } from '../support/bd-wrapper.ts';
 import { hasBd } from '../support/bd.ts';
 import { createProject, script, type Project, type RunOptions } from '../support/project.ts';
 import { until } from '../support/wait.ts';
+import { gate, loggingAgents, statusOf } from './agents.ts';
 
 const SIM = { dev: { runner: 'sim' } };
 
@@ -100,4 +101,24 @@ test.skipIf(!hasBd)('a drain ends, and says why, when an answer can never be pas
     status: 1,
     stderr: expect.stringMatching(/^rouse: .*no more comments/m),
   });
+});
+
+test.skipIf(!hasBd)('a drain lets its agent finish before it gives up on a bd that fails', async () => {
+  const project = createProject('bd');
+  const [agents, { wait, open }] = [loggingAgents(project), gate(project)];
+  // The work outlasts a lease.
+  project.setMap({ dev: agents.entry({}, `${wait}; sleep 6`) });
+  const [id] = await project.seed([{ labels: ['dev'] }]);
+  const { env, setFault } = wrapBd(project.ledger!);
+  const drain = project.start(['drain'], {
+    env: { ...env, ROUSE_LEASE_SECONDS: '4', ROUSE_POLL_SECONDS: '1' },
+  });
+  await until(() => agents.ids().length === 1, 'the agent to start', 60_000);
+  setFault({ kind: 'fail', text: 'database is on fire' });
+  await until(() => drain.stderr.includes('on fire'), 'the fault to be noticed', 60_000);
+  open();
+  expect(await drain.ended).toMatchObject({ status: 1, stderr: expect.stringMatching(/^rouse: .*on fire/m) });
+
+  await project.ok(['drain'], { env: { ROUSE_LEASE_SECONDS: '4' } });
+  expect([await statusOf(project, id!), agents.ids()]).toEqual(['closed', [id]]);
 });

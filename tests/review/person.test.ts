@@ -1,6 +1,10 @@
-import { expect, test } from 'vitest';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { FileLock } from '../../shared/support/file-lock.ts';
+import { startUp } from '../api/client.ts';
 import { statusOf } from '../fleet/agents.ts';
 import { meet, MERGE, numbered, OWN_FILE, shop } from '../landing/shop.ts';
+import { until } from '../support/wait.ts';
 
 const KEEP_PROMPT = `cp "$ROUSE_PROMPT_FILE" "$HOME/prompt"; ${OWN_FILE}`;
 
@@ -149,4 +153,34 @@ test(`a revert takes out all of a bead's commits, and never another's`, async ()
   await project.ok(['revert', 'beads-a']);
   await drain();
   expect(files()).toEqual(['fix.txt', 'shared.txt']);
+});
+
+test('a landing or a revert is not shown as over before its bead is, so what is shown can be acted on', async () => {
+  const { project, add, gate, inCheck, exists, user } = shop();
+  const lock = new FileLock(join(project.stateDir, 'write.lock'));
+  onTestFinished(() => lock.close());
+  const change = () => api.get('/api/beads/beads-a/diff');
+  /** Keeps the ledger locked from the check on, until the run has its outcome. Returns the states before and after. */
+  async function statesAround(outcome: string, when: string, begin: () => Promise<unknown>) {
+    const { wait, open } = gate(outcome);
+    inCheck(`if ${when}; then touch "$HOME/${outcome}"; ${wait}; fi`);
+    await begin();
+    await exists(outcome);
+    await until(() => lock.tryTake(), 'the lock');
+    open();
+    await until(async () => (await api.get('/api/runs')).items[0].outcome === outcome, outcome, 60_000);
+    const { state } = await change();
+    lock.release();
+    return [state, await until(() => change().then((now) => now.state !== state && now.state), 'the bead')];
+  }
+
+  const api = await startUp(project);
+  expect(await statesAround('done', '[ -e a.txt ]', () => add('a'))).toEqual(['queued', 'landed']);
+  const { version: expected } = await change();
+  // Otherwise the revert would give a tree that is known to pass.
+  user(
+    `git worktree add -q ../theirs ${MERGE}; cd ../theirs; touch b; git add b; git commit -qm B; cd -; git worktree remove ../theirs`,
+  );
+  const revert = () => api.post('/api/beads/beads-a/revert', { expected });
+  expect(await statesAround('reverted', '[ ! -e a.txt ]', revert)).toEqual(['reverting', 'reverted']);
 });

@@ -89,6 +89,17 @@ test('stays open for a note that came too late for the turn, which is delivered 
   expect([delivered(), program.closed]).toEqual([true, true]);
 });
 
+test('a turn that ended well stands if the program exits before it takes up a late note, but not after', async () => {
+  const [before, after] = [converse(claude), converse(claude)];
+  for (const program of [before, after]) {
+    program.tell('Use a zebra');
+    program.print(result({ result: 'A horse' }));
+  }
+  after.print(after.sent[1]);
+  expect(await before.end(0)).toEqual({ text: 'A horse' });
+  expect((await after.end(1)).failure?.message).toBe('claude exited with status 1');
+});
+
 test('asks for a fresh start only if the conversation could not be loaded', async () => {
   const failed = result({
     subtype: 'error_during_execution',

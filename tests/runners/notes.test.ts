@@ -51,6 +51,18 @@ onBothLedgers("a person's word during a model's run", (kind) => {
   });
 });
 
+test('a note that is sent just as the program ends costs no attempt', async () => {
+  const project = createProject('embedded', { dev: { ...CLAUDE, maxAttempts: 1 } });
+  standInForClaude(project, 'close; say Ready; [ $start -gt 1 ] || read -r ignored; finish');
+  const id = await project.ok(['add', 'Name an animal', '-l', 'dev']);
+  const drain = project.start(['drain']);
+  await printed(project, id, 'Ready');
+  await project.ok(['tell', id, 'Use a zebra']);
+
+  expect(await drain.ended).toMatchObject({ status: 0 });
+  expect(await outcomes(project)).toEqual(['interrupted 1', 'done 1']);
+});
+
 test('a note withdraws a close that the agent made before it knew', async () => {
   const project = createProject('embedded', { dev: { ...CLAUDE, maxAttempts: 1 } });
   standInForClaude(project, 'close; say Ready; hear; say Understood; finish');

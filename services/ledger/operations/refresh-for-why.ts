@@ -1,22 +1,12 @@
 // Reads what `why` needs of a bd ledger that no fleet keeps current. A list of a large ledger takes seconds.
-import { parentOf, STAMP, type Bead } from '../../../shared/domain/bead.ts';
+import { stampOf, type Bead } from '../../../shared/domain/bead.ts';
 import { chainOfBlockers } from '../../../shared/reports/why.ts';
-import type { View } from '../../../shared/store/view/view.ts';
 import { unique } from '../../../shared/support/lists.ts';
 import type { WritableStore } from '../writable-store.ts';
 import { refreshView } from './locked-write.ts';
 
 /** Each read may find one more link of a chain of blockers. For a long chain that is new, one list is quicker. */
 const MAX_READS = 3;
-
-function withAncestors(view: View, ids: readonly string[]): Bead[] {
-  const line = new Set(ids);
-  for (const id of line) {
-    const bead = view.bead(id);
-    line.add((bead && parentOf(bead)) ?? id);
-  }
-  return [...line].flatMap((id) => view.bead(id) ?? []);
-}
 
 /** Only a list ends a deferral that is due, and finds the children that a `waits-for` edge waits for. */
 const needsList = ({ status, dependencies = [] }: Bead): boolean =>
@@ -26,8 +16,9 @@ const needsList = ({ status, dependencies = [] }: Bead): boolean =>
 function beadsBehind({ view, runs }: WritableStore, id: string): string[] {
   const chain = [id, ...chainOfBlockers(view, id)];
   const root = chain.at(-1) ?? id;
-  const origin = view.bead(root)?.metadata?.[STAMP.origin];
-  const maker = typeof origin === 'string' ? runs.get(origin)?.beadId : undefined;
+  const bead = view.bead(root);
+  const origin = bead && stampOf(bead, 'origin');
+  const maker = origin === undefined ? undefined : runs.get(origin)?.beadId;
   const children = view.children(root).filter((child) => view.standing(child)?.state !== 'done');
   return [...unique([maker ?? id, ...children]), ...chain];
 }
@@ -39,7 +30,9 @@ async function readAround(store: WritableStore, id: string): Promise<boolean> {
   for (let reads = 0; ; reads++) {
     const ids = beadsBehind(store, id);
     if (ids.every((each) => read.has(each))) {
-      if (withAncestors(view, [id, ...chainOfBlockers(view, id)]).some(needsList)) return false;
+      const chain = [id, ...chainOfBlockers(view, id)];
+      if ([...chain.flatMap((each) => view.bead(each) ?? []), ...view.ancestors(chain)].some(needsList))
+        return false;
       const root = ids.at(-1) ?? id;
       await ledger.refreshChildren(root);
       await ledger.loadThreads([root]);

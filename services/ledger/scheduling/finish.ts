@@ -33,8 +33,8 @@ export async function finishBatch(store: WritableStore, requests: FinishRequest[
     const run = runs.get(runId);
     return ending?.kind === 'finished' && isLive(run) && wouldSubmit(store, agentMap, run, ending);
   };
-  // A submission writes nothing to its bead, which is read again before its work lands.
-  if (!requests.every(submits)) {
+  // A submission is spared a call of bd: it writes nothing to its bead, which is read again before its work lands.
+  if (!ledger.upstream || !requests.every(submits)) {
     const beadIds = runs.openBeads(requests.map(({ runId }) => runId));
     await ledger.refresh(beadIds);
     await ledger.loadThreads(beadIds);

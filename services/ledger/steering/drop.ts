@@ -23,15 +23,6 @@ async function reopenIfClosed(
     if (view.bead(id)?.status === 'closed') await ledger.update([id], { status }, actor);
 }
 
-function unclosedAncestors({ view }: WritableStore, id: string): Bead[] {
-  const line = new Map([[id, requireBead(view, id)]]);
-  for (const bead of line.values()) {
-    const parent = view.bead(parentOf(bead) ?? '');
-    if (parent && parent.status !== 'closed') line.set(parent.id, parent);
-  }
-  return [...line.values()].slice(1);
-}
-
 /** A retry gives the parent back to its agent, instead of closing it as if all its parts were done. */
 function leaveUnfinished({ progress }: WritableStore, parent: string, news: string): void {
   const past = progress.get(parent);
@@ -71,7 +62,7 @@ export function drop(store: WritableStore, input: Input<'drop'>, caller: Caller)
       if (other === parent) leaveUnfinished(store, parent, news);
     }
     takeQuestionsBack(store, dropped);
-    const ancestors = unclosedAncestors(store, id);
+    const ancestors = view.ancestors([id]).filter(({ status }) => status !== 'closed');
     await ledger.close(
       dropped.map((each) => ({ id: each, reason: DROPPED })),
       caller.actor,

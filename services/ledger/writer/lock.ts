@@ -62,7 +62,7 @@ export class LedgerLock {
   /** Who holds the lock at this moment, if anyone. */
   holder(): string | undefined {
     const probe = new FileLock(this.#write.path);
-    const free = probe.tryTake();
+    const free = probe.tryShare();
     probe.close();
     return free ? undefined : this.#lastHolder();
   }

@@ -78,8 +78,7 @@ class ClaudeConversation implements Conversation {
           this.channel.emit(line.error && event.type === 'message' ? { ...event, type: 'warning' } : event);
         return void this.#count(line.message.id, line.message.usage, line.message.model);
       case 'user':
-        this.#notes.get(line.uuid ?? '')?.delivered();
-        this.#notes.delete(line.uuid ?? '');
+        this.#echoed(line.uuid ?? '');
         for (const { tool_use_id: id, content, is_error: failed } of line.message.content)
           if (!this.#denied.delete(id)) this.channel.emit({ type: 'tool_result', id, failed, text: content });
         return;
@@ -113,6 +112,15 @@ class ClaudeConversation implements Conversation {
     const uuid = randomUUID();
     this.channel.send({ type: 'user', uuid, message: { role: 'user', content } });
     return uuid;
+  }
+
+  /** A note that comes after a turn's end starts another, whose result is still to come. */
+  #echoed(uuid: string): void {
+    const note = this.#notes.get(uuid);
+    if (!note) return;
+    this.#notes.delete(uuid);
+    if (this.#result?.is_error === false) this.#result = undefined;
+    note.delivered();
   }
 
   #system(line: SystemLine): void {
@@ -150,10 +158,9 @@ class ClaudeConversation implements Conversation {
       this.#billed.push(...talliesOf(sinceLast));
       meter.settle(this.#billed);
     } else if (!this.resumed) meter.settle(talliesOf(result.modelUsage));
-    // A note that came too late for this turn starts another.
-    if (this.#notes.size > 0 && !result.is_error) return;
+    // It stands if the program ends without taking up a note that is still on its way.
     this.#result = result;
-    this.channel.close();
+    if (this.#notes.size === 0 || result.is_error) this.channel.close();
   }
 }
 

@@ -18,6 +18,7 @@ export function compileCaches(): string[] {
 
 /** Only a folder that exists can be hidden. This makes those that a program could otherwise make for itself. */
 export function makeCompileCachesIn(writable: readonly string[]): void {
+  const folders = writable.map((folder) => trace(folder).real);
   for (const { real } of compileCaches().map(trace))
-    if (writable.some((folder) => isInside(real, trace(folder).real))) mkdirSync(real, { recursive: true });
+    if (folders.some((folder) => isInside(real, folder))) mkdirSync(real, { recursive: true });
 }

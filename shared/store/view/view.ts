@@ -1,4 +1,4 @@
-import type { Bead, BeadState, Comment, Memory } from '../../domain/bead.ts';
+import { parentOf, type Bead, type BeadState, type Comment, type Memory } from '../../domain/bead.ts';
 import { labelKey } from '../../domain/labels.ts';
 import type { Filter, Standing } from '../../domain/schemas/beads.ts';
 import { RouseError } from '../../support/errors.ts';
@@ -102,6 +102,17 @@ export class View {
   /** The open beads that hold this one back. */
   blockers(id: string): string[] {
     return blockers(this.db, id);
+  }
+
+  /** The beads above these, the nearest first. None of `ids` is among them. */
+  ancestors(ids: readonly string[]): Bead[] {
+    const line = new Map(ids.map((id) => [id, this.bead(id)]));
+    const given = line.size;
+    for (const bead of line.values()) {
+      const parent = bead && parentOf(bead);
+      if (parent && !line.has(parent)) line.set(parent, this.bead(parent));
+    }
+    return [...line.values()].slice(given).filter((bead) => bead !== undefined);
   }
 
   heldAncestor(id: string): string | undefined {

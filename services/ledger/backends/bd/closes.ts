@@ -1,4 +1,4 @@
-import { parentOf, type Bead } from '../../../../shared/domain/bead.ts';
+import { type Bead } from '../../../../shared/domain/bead.ts';
 import { RouseError } from '../../../../shared/support/errors.ts';
 import type { Closing } from '../ledger.ts';
 import type { BdResult } from '../upstream.ts';
@@ -108,15 +108,7 @@ export class BdCloses {
   }
 
   #openAncestors(ids: readonly string[]): Bead[] {
-    const { view } = this.writes;
-    const line = new Map(ids.map((id) => [id, view.bead(id)]));
-    for (const bead of line.values()) {
-      const parent = bead && parentOf(bead);
-      if (parent && !line.has(parent)) line.set(parent, view.bead(parent));
-    }
-    return [...line.values()]
-      .slice(ids.length)
-      .filter((bead): bead is Bead => bead !== undefined && !isClosed(bead));
+    return this.writes.view.ancestors(ids).filter((bead) => !isClosed(bead));
   }
 
   /**
