@@ -8,6 +8,7 @@ export default defineConfig({
     // Most tests drive real processes, which a loaded machine slows several times over.
     testTimeout: 120_000,
     hookTimeout: 180_000,
+    expect: { poll: { timeout: 30_000 } },
     // Many tests wait for leases and polls, which leaves a core free for a third.
     maxWorkers: 3,
     // The tests start Rouse thousands of times, and Node would compile it anew for each.

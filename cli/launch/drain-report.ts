@@ -18,8 +18,11 @@ const LISTED = 20;
 /** What one drain has done: the difference between the store now and at its start. */
 export class DrainReport {
   readonly #startedAt = Date.now();
-  readonly #outcomesBefore: Map<Outcome, number>;
-  readonly #spentBefore: Spend;
+  /** The runs whose work was waiting to land. */
+  readonly #submittedBefore: Set<string>;
+  /** A run is counted where its agent ended, even if its work gets its outcome days later. */
+  readonly #countedSince: number;
+  readonly #totalsBefore: Map<Outcome, Spend>;
   readonly #parkedBefore: Set<string>;
   #shown = { at: performance.now(), line: '' };
 
@@ -27,8 +30,10 @@ export class DrainReport {
     private readonly store: Store,
     private readonly liveMap: LiveAgentMap,
   ) {
-    this.#outcomesBefore = this.#outcomes();
-    this.#spentBefore = this.#spent();
+    this.#submittedBefore = this.#submitted();
+    const ends = [...this.#submittedBefore].flatMap((id) => store.runs.get(id)?.finishedAt ?? []);
+    this.#countedSince = Math.min(this.#startedAt, ...ends.map(Date.parse));
+    this.#totalsBefore = this.#totals();
     this.#parkedBefore = new Set(parkedOf(store).map(({ beadId }) => beadId));
   }
 
@@ -48,7 +53,7 @@ export class DrainReport {
       this.liveMap.current,
     );
     const runs = this.#runs();
-    const spend = without(this.#spent(), this.#spentBefore);
+    const spend = without(sumOf(this.#totals().values()), sumOf(this.#totalsBefore.values()));
     const used = spendText(spend);
     const parked = parkedOf(this.store).filter(({ beadId }) => !this.#parkedBefore.has(beadId));
     const reviews = reviewsOf(this.store);
@@ -100,21 +105,22 @@ export class DrainReport {
     print(lines.filter(Boolean).join('\n'));
   }
 
+  /** The runs that got their present outcome during this drain. */
   #runs(): Partial<Record<Outcome, number>> {
-    const added = [...this.#outcomes()].map(
-      ([outcome, count]) => [outcome, count - (this.#outcomesBefore.get(outcome) ?? 0)] as const,
-    );
-    return Object.fromEntries(added.filter(([, count]) => count > 0));
+    const added = new Map<Outcome, number>();
+    for (const [outcome, { runs }] of this.#totals())
+      added.set(outcome, runs - (this.#totalsBefore.get(outcome)?.runs ?? 0));
+    // This alone is no final outcome, so its total also falls.
+    added.set('submitted', this.#submitted().difference(this.#submittedBefore).size);
+    return Object.fromEntries([...added].filter(([, count]) => count > 0));
   }
 
-  #spent(): Spend {
-    return sumOf(this.store.activity.series(this.#startedAt, 60));
+  #totals(): Map<Outcome, Spend> {
+    return this.store.activity.totalsByOutcome(this.#countedSince);
   }
 
-  #outcomes(): Map<Outcome, number> {
-    const counts = new Map<Outcome, number>();
-    for (const { outcome, runs } of this.store.activity.series(this.#startedAt, 60))
-      counts.set(outcome, (counts.get(outcome) ?? 0) + runs);
-    return counts;
+  #submitted(): Set<string> {
+    const submissions = this.store.mergeQueues.all().flatMap((queue) => queue.submissions);
+    return new Set(submissions.map(({ runId }) => runId));
   }
 }

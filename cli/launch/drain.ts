@@ -5,10 +5,9 @@ import { requireNoStuckFollowUp } from '../../services/ledger/scheduling/follow-
 import { logIdle } from '../../services/ledger/scheduling/idle-event.ts';
 import { logPauseChanges } from '../../services/ledger/scheduling/pause-events.ts';
 import type { WritableStore } from '../../services/ledger/writable-store.ts';
+import { isAnyProgramRunning } from '../../services/worker/process/program.ts';
 import { findPaths } from '../../shared/config/paths.ts';
 import { loadSettings } from '../../shared/config/settings.ts';
-import { reachedAgent } from '../../shared/domain/run.ts';
-import { ageOf } from '../../shared/store/lease-clock.ts';
 import { RouseError } from '../../shared/support/errors.ts';
 import { createLog } from '../../shared/support/log.ts';
 import { SECOND, sleep } from '../../shared/support/time.ts';
@@ -32,14 +31,7 @@ async function readLedger(store: WritableStore, signal: AbortSignal): Promise<vo
   }
 }
 
-/** A run whose worker has fallen silent does not count, since a ledger that fails may never end it. */
-function isAnyAgentAtWork({ runs }: WritableStore, leaseMs: number): boolean {
-  return runs
-    .list({ live: true })
-    .some((run) => reachedAgent(run) && !run.ending && ageOf(runs.renewedAt(run.id)) < leaseMs);
-}
-
-/** Gives up on a ledger that has failed for a whole lease, but cuts off no agent for that. */
+/** Gives up on a ledger that has failed for a whole lease, but cuts off no agent or check for that. */
 async function untilIdle(
   { store, liveMap, settings }: Fleet,
   signal: AbortSignal,
@@ -54,8 +46,7 @@ async function untilIdle(
     }
     const seq = store.view.seq();
     const fault = store.health.get()?.error;
-    if (!fault || seq !== moved.seq || isAnyAgentAtWork(store, settings.leaseMs))
-      moved = { seq, at: performance.now() };
+    if (!fault || seq !== moved.seq || isAnyProgramRunning()) moved = { seq, at: performance.now() };
     else if (performance.now() - moved.at > settings.leaseMs) throw new RouseError('unavailable', fault);
     report.showProgress();
     await sleep(Math.min(SECOND, Math.max(LOOK_MS, 20 * (performance.now() - looked))), signal);

@@ -28,7 +28,9 @@ export class Lifetime extends EventEmitter<{ hurry: [] }> {
     };
     process.on('SIGINT', onSignal).on('SIGTERM', onSignal);
     // Node undoes the way in which `nohup` ignores a hangup. What is left to go by is that no output is a terminal.
-    process.on('SIGHUP', process.stdout.isTTY || process.stderr.isTTY ? onSignal : (): void => undefined);
+    // A terminal that closes sends two, so a second is no call to hurry.
+    const hasTerminal = process.stdout.isTTY || process.stderr.isTTY;
+    process.on('SIGHUP', () => (hasTerminal ? lifetime.stop() : undefined));
     try {
       await live(lifetime);
     } finally {

@@ -84,11 +84,13 @@ export function findPaths(flags: PathFlags = {}): Paths {
 
 /** True also where there is nothing yet. */
 export function isWritable(path: string): boolean {
+  // Asked first, since another process may make it at any moment.
+  if (!existsSync(path)) return true;
   try {
     accessSync(path, constants.W_OK);
     return true;
   } catch {
-    return !existsSync(path);
+    return false;
   }
 }
 

@@ -40,6 +40,10 @@ const inboxItem = z.discriminatedUnion('kind', [
     base: z.string(),
     problem: z.enum(['conflict', 'foreign']).describe('foreign: the branch was not cut from its base'),
     message: z.string(),
+    unpaused: z
+      .object({ role: z.string(), version })
+      .optional()
+      .describe('The first of the roles that is not paused. A paused one has an item of its own'),
   }),
 ]);
 export type InboxItem = z.infer<typeof inboxItem>;

@@ -90,7 +90,7 @@ const trayOf = (items: InboxItem[]): Tray => ({
   first: (limit) => items.slice(0, limit),
 });
 
-function branchItems(agentMap: AgentMap | undefined, queue: MergeQueue): InboxItem[] {
+function branchItems(agentMap: AgentMap | undefined, statuses: RoleStatus[], queue: MergeQueue): InboxItem[] {
   const roles = unique(
     agentMap?.agents.filter((agent) => landsOn(agent, queue)).map(({ role }) => role) ?? [],
   );
@@ -100,7 +100,10 @@ function branchItems(agentMap: AgentMap | undefined, queue: MergeQueue): InboxIt
   const items: InboxItem[] = output === undefined ? [] : [{ kind: 'red-base', ...where, output }];
   if (base?.problem) {
     const { kind: problem, message } = base.problem;
-    items.push({ kind: 'base-conflict', ...where, base: base.name, problem, message });
+    const [unpaused] = statuses.flatMap(({ role, version, pause }) =>
+      roles.includes(role) && !pause ? { role, version } : [],
+    );
+    items.push({ kind: 'base-conflict', ...where, base: base.name, problem, message, unpaused });
   }
   return items;
 }
@@ -130,7 +133,7 @@ function traysOf(
   tallies: Tally[],
 ): Record<Kind, Tray> {
   const { db, view } = store;
-  const branches = store.mergeQueues.all().flatMap((queue) => branchItems(agentMap, queue));
+  const branches = store.mergeQueues.all().flatMap((queue) => branchItems(agentMap, roles, queue));
   const [reviews, unrouted] = [reviewsOf(store), unroutedTallies(agentMap, tallies)];
   return {
     'base-conflict': trayOf(branches.filter(({ kind }) => kind === 'base-conflict')),

@@ -18,6 +18,7 @@ export type Param = string | number | Buffer | null | undefined;
 /** A log that has grown past this is cut back when it is next reused. */
 const KEPT_LOG_BYTES = 8 * 2 ** 20;
 const BUSY_MS = 10_000;
+const MODE_TRIES = 5;
 const SCAN_ROWS = 200;
 const FIRST_READ = 'SELECT count(*) FROM sqlite_schema';
 
@@ -223,7 +224,7 @@ export class Database {
           'invalid',
           `${file} is read-only, and has an older format that Rouse must upgrade. Open a copy that it can write.`,
         );
-      this.exec(`PRAGMA ${schema}.auto_vacuum = INCREMENTAL; PRAGMA ${schema}.journal_mode = WAL`);
+      this.#startLog(schema);
       this.durably(() => {
         for (const step of steps.slice(version())) this.exec(step);
         rederive?.(this);
@@ -238,6 +239,18 @@ export class Database {
   close(): void {
     this.#statements.clear();
     this.#sqlite.close();
+  }
+
+  /** SQLite does not wait for another writer when it changes the journal's mode. An empty transaction does. */
+  #startLog(schema: Schema): void {
+    for (let tries = 1; ; tries++) {
+      try {
+        return this.exec(`PRAGMA ${schema}.auto_vacuum = INCREMENTAL; PRAGMA ${schema}.journal_mode = WAL`);
+      } catch (error) {
+        if (tries === MODE_TRIES) throw error;
+        this.exec('BEGIN IMMEDIATE; COMMIT');
+      }
+    }
   }
 
   #movedFile(): string | undefined {

@@ -23,7 +23,7 @@ test('a paused role shows its queue; a run shows its output live, then its evide
   const later = await api.add({ title: 'Later', labels: ['dev'], priority: 3 });
   const sooner = await api.add({ title: 'Sooner', labels: ['dev'], priority: 1 });
   await until(async () => (await api.get('/api/queues')).items[0].waiting === 2, 'both WAKEs');
-  expect(await api.get('/api/queues/dev/jobs?limit=1')).toMatchObject({
+  expect(await until(() => api.get('/api/queues/dev/jobs?limit=1'))).toMatchObject({
     items: [{ name: 'WAKE', data: { label: 'dev', beadId: sooner } }],
     nextOffset: 1,
   });

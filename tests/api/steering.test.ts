@@ -104,7 +104,7 @@ test('a session waits while its role is paused', async () => {
   // The watcher has dealt with the session by the time that it has queued a later bead.
   await api.add({ title: 'Later', labels: ['hwlab'] });
   await until(async () => (await api.get('/api/queues')).items[0].waiting === 1, 'the WAKE');
-  expect((await api.get('/api/queues/@sessions/jobs')).items).toEqual([]);
+  expect((await until(() => api.get('/api/queues/@sessions/jobs'))).items).toEqual([]);
   expect((await api.get(`/api/runs/${id}`)).state).toBe('created');
   await api.post('/api/resume');
   await until(async () => (await api.get(`/api/runs/${id}`)).outcome, 'the session to end');

@@ -2,7 +2,7 @@ import axe, { type AxeResults } from 'axe-core';
 import { describe, expect, test } from 'vitest';
 import { browserPath } from '../support/browser.ts';
 import { everything, PAGES, WHY_CODES } from './everything.ts';
-import { eventually, useBrowser } from './visit.ts';
+import { useBrowser } from './visit.ts';
 
 describe.skipIf(!browserPath)('the dashboard', () => {
   const visit = useBrowser();
@@ -14,7 +14,7 @@ describe.skipIf(!browserPath)('the dashboard', () => {
     const findings: string[] = [];
     async function examine(name: string) {
       await page.getByRole('heading', { level: 1, includeHidden: true }).waitFor({ state: 'attached' });
-      await eventually(() => page.locator('.mantine-Skeleton-root').count()).toBe(0);
+      await expect.poll(() => page.locator('.mantine-Skeleton-root').count()).toBe(0);
       for (const colorScheme of ['dark', 'light'] as const) {
         await page.emulateMedia({ colorScheme });
         await page.locator(`html[data-mantine-color-scheme=${colorScheme}]`).waitFor();

@@ -4,7 +4,7 @@ import { gate } from '../fleet/agents.ts';
 import { browserPath } from '../support/browser.ts';
 import { createProject, onBothLedgers, script } from '../support/project.ts';
 import { until } from '../support/wait.ts';
-import { eventually, useBrowser } from './visit.ts';
+import { useBrowser } from './visit.ts';
 
 describe.skipIf(!browserPath)('a bead in a browser', () => {
   const visit = useBrowser();
@@ -103,7 +103,7 @@ describe.skipIf(!browserPath)('a bead in a browser', () => {
     await page.getByRole('heading', { name: 'Paint' }).waitFor();
     expect((await api.get('/api/status')).counts.total).toBe(4);
     const blockers = page.getByRole('status', { name: 'Why' }).getByRole('link');
-    await eventually(() => blockers.allTextContents()).toEqual(['Walls', 'Roof', 'Red door']);
+    await expect.poll(() => blockers.allTextContents()).toEqual(['Walls', 'Roof', 'Red door']);
     await blockers.first().click();
     for (const text of Object.values(texts)) await page.getByText(text).waitFor();
   });

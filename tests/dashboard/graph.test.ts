@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { browserPath } from '../support/browser.ts';
 import { createProject, onBothLedgers } from '../support/project.ts';
-import { eventually, useBrowser } from './visit.ts';
+import { useBrowser } from './visit.ts';
 
 /** Five phases of five items, and five items that are linked to nothing. Half of them are ticked. */
 const PLAN = Array.from({ length: 30 }, (_, n) => {
@@ -54,7 +54,7 @@ describe.skipIf(!browserPath)('the graph', () => {
       await graph.getByRole('link', { name: 'Item 29' }).click();
       await page.getByRole('heading', { name: 'Item 29' }).waitFor();
       await page.goBack();
-      await eventually(boxes).toEqual(before);
+      await expect.poll(boxes).toEqual(before);
     });
   });
 
@@ -72,8 +72,8 @@ describe.skipIf(!browserPath)('the graph', () => {
     const graph = page.getByRole('region', { name: 'Graph' });
     await graph.getByRole('button', { name: 'Epic 0' }).getByText('15 no agent, 1 parent, 14 done').click();
     await page.getByRole('note').getByText('The other 270 beads are in other groups').waitFor();
-    await eventually(() => graph.getByRole('link').count()).toBe(30);
+    await expect.poll(() => graph.getByRole('link').count()).toBe(30);
     await page.goBack();
-    await eventually(() => graph.getByRole('button').count()).toBe(10);
+    await expect.poll(() => graph.getByRole('button').count()).toBe(10);
   });
 });

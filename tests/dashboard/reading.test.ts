@@ -6,7 +6,7 @@ import { openSteering } from '../steering/open.ts';
 import { browserPath } from '../support/browser.ts';
 import { createProject } from '../support/project.ts';
 import { until } from '../support/wait.ts';
-import { eventually, useBrowser } from './visit.ts';
+import { useBrowser } from './visit.ts';
 
 describe.skipIf(!browserPath)('a reader in a browser', () => {
   const visit = useBrowser();
@@ -65,10 +65,12 @@ describe.skipIf(!browserPath)('a reader in a browser', () => {
     const { page, go } = await visit(project);
     const ready = page.getByRole('region', { name: 'Ready' });
     const shows = (count: number) =>
-      eventually(async () => [
-        await ready.getByRole('link').count(),
-        await ready.locator('.figure').textContent(),
-      ]).toEqual([count, String(count)]);
+      expect
+        .poll(async () => [
+          await ready.getByRole('link').count(),
+          await ready.locator('.figure').textContent(),
+        ])
+        .toEqual([count, String(count)]);
     await page.goto('/beads?label=Backend');
     await shows(3);
     await page.getByRole('searchbox').fill('prufen überweisung ');

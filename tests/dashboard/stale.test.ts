@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { browserPath } from '../support/browser.ts';
 import { createProject, script } from '../support/project.ts';
 import { until } from '../support/wait.ts';
-import { eventually, useBrowser } from './visit.ts';
+import { useBrowser } from './visit.ts';
 
 describe.skipIf(!browserPath)('an action in a browser', () => {
   const visit = useBrowser();
@@ -74,7 +74,7 @@ describe.skipIf(!browserPath)('an action in a browser', () => {
     await go('Inbox');
     await page.getByText('qa may spend up to $2.00 a run').first().waitFor();
     await button('Retry').first().dblclick({ delay: 150 });
-    await eventually(() => button('Retry').count()).toBe(1);
+    await expect.poll(() => button('Retry').count()).toBe(1);
 
     await api.add({ title: 'Dear', labels: ['dev'] });
     await go('Overview');

@@ -4,9 +4,6 @@ import { startUp } from '../api/client.ts';
 import { launchBrowser } from '../support/browser.ts';
 import type { Project } from '../support/project.ts';
 
-/** An expectation that the page has as long to meet as a locator has. */
-export const eventually = <Value>(read: () => Promise<Value>) => expect.poll(read, { timeout: 30_000 });
-
 /** Shares one browser among a suite's tests. Each visit starts the fleet and logs in by the link that it prints. */
 export function useBrowser() {
   let browser: Browser;

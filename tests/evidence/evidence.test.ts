@@ -180,7 +180,7 @@ test('a link out of the workspace is neither collected nor followed by cleanup',
 test("a killed worker's files are saved, and its workspace removed", async () => {
   const project = createProject();
   const [agents, { wait, open }] = [loggingAgents(project), gate(project)];
-  project.env.ROUSE_LEASE_SECONDS = '4';
+  project.env.ROUSE_LEASE_SECONDS = '6';
   project.setMap({ dev: agents.entry({}, `echo "$ROUSE_RUN_ID" > half-done; echo written; ${wait}`) });
   const [id] = await project.seed([DEV]);
   const first = project.start(['up']);
@@ -201,7 +201,7 @@ describe.skipIf(!hasBd)('a kill between sealing and closing', () => {
     project.setMap({ dev: agents.entry({}, 'echo work > result') });
     const [id] = await project.seed([DEV]);
     const wrapper = wrapBd(project.ledger!);
-    Object.assign(project.env, wrapper.env, { ROUSE_LEASE_SECONDS: '4' });
+    Object.assign(project.env, wrapper.env, { ROUSE_LEASE_SECONDS: '6' });
     wrapper.setFault({ kind: 'fail', only: ['close'] });
     const services = { ledger: ['ledger'], worker: ['worker', '--role', 'dev'], watcher: ['watcher'] };
     const started = await Promise.all(Object.values(services).map((args) => project.serve(args)));

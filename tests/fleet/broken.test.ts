@@ -106,16 +106,13 @@ test.skipIf(!hasBd)('a drain ends, and says why, when an answer can never be pas
 test.skipIf(!hasBd)('a drain lets its agent finish before it gives up on a bd that fails', async () => {
   const project = createProject('bd');
   const [agents, { wait, open }] = [loggingAgents(project), gate(project)];
-  // The work outlasts a lease.
-  project.setMap({ dev: agents.entry({}, `${wait}; sleep 6`) });
+  // The comment shows the fleet that bd fails, and the work then outlasts a lease.
+  project.setMap({ dev: agents.entry({}, `${wait}; bd comments add "$ROUSE_BEAD_ID" Hello & sleep 9`) });
   const [id] = await project.seed([{ labels: ['dev'] }]);
   const { env, setFault } = wrapBd(project.ledger!);
-  const drain = project.start(['drain'], {
-    env: { ...env, ROUSE_LEASE_SECONDS: '4', ROUSE_POLL_SECONDS: '1' },
-  });
+  const drain = project.start(['drain'], { env: { ...env, ROUSE_LEASE_SECONDS: '6' } });
   await until(() => agents.ids().length === 1, 'the agent to start', 60_000);
   setFault({ kind: 'fail', text: 'database is on fire' });
-  await until(() => drain.stderr.includes('on fire'), 'the fault to be noticed', 60_000);
   open();
   expect(await drain.ended).toMatchObject({ status: 1, stderr: expect.stringMatching(/^rouse: .*on fire/m) });
 

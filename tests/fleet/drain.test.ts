@@ -1,8 +1,6 @@
-import { spawnSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import type { SeedBead } from '../support/bd.ts';
+import { processesUnder } from '../support/processes.ts';
 import { createProject, onBothLedgers } from '../support/project.ts';
 import { sized } from '../support/size.ts';
 import { loggingAgents } from './agents.ts';
@@ -119,12 +117,9 @@ onBothLedgers('rouse drain', (kind) => {
 
 test('a timeout kills all that the agent started, even what ignores SIGTERM', async () => {
   const project = createProject();
-  const stubborn = `sh -c 'trap "" TERM; echo $$ > ${project.dir}/pid; while :; do sleep 1; done' & wait`;
+  const stubborn = `sh -c 'trap "" TERM; while :; do sleep 1; done' & wait`;
   project.setMap({ dev: loggingAgents(project).entry({ timeoutSeconds: 1, maxAttempts: 1 }, stubborn) });
   await project.seed([{ labels: ['dev'] }]);
   expect((await project.run(['drain'])).stdout).toContain('timed out after 1 s');
-  const pid = Number(readFileSync(join(project.dir, 'pid'), 'utf8'));
-  await expect
-    .poll(() => spawnSync('ps', ['-o', 'stat=', '-p', String(pid)], { encoding: 'utf8' }).stdout.trim())
-    .toMatch(/^(Z.*)?$/);
+  await expect.poll(() => processesUnder(project.base)).toEqual([]);
 });

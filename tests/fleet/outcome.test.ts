@@ -47,6 +47,7 @@ const facts = fc.tuple(
     asking: flag,
     answered: flag,
     relabelled: flag,
+    unseen: fc.constantFrom(false, false, true),
   }),
   fc.record({ beadId: fc.constant('b'), attempts: fc.nat(2), handoffs: fc.nat(4), questions: fc.nat(4) }),
 );
@@ -61,12 +62,15 @@ test('whatever a run ends with, the promises about its bead hold', async () => {
       ending.kind === 'passed' &&
       !run.cancelledBy &&
       bead.ours &&
+      !bead.unseen &&
       !bead.asking &&
       !bead.blocked &&
       bead.children !== 'open';
     expect(step.action === 'close').toBe(Boolean(earned));
     expect(step.action === 'none').toBe(!bead.ours);
     if (!progress) return;
+    // A split bead closes without another run, which would pass the news over.
+    expect(bead.unseen && progress.hold === 'split').toBe(false);
     expect(progress.attempts).toBe(past.attempts + Number(outcome === 'failed'));
     if (progress.attempts === 3 || progress.questions === 5) expect(step.action).toBe('park');
     if (step.action === 'park') expect(step.comment).toContain('rouse retry b');

@@ -136,6 +136,7 @@ describe.skipIf(!hasGitea)('pull requests on Gitea', { timeout: 240_000 }, () =>
     expect(seen('one-2.prompt')).toContain('unit says no');
 
     // The merge comes while no fleet runs. The next bead starts from it, though the user's own branch has not moved.
+    await headOf(1);
     await it.merge(1);
     expect(await drain()).toMatchObject({
       ok: true,

@@ -167,6 +167,23 @@ test('without a merge branch, a bead that is split after changing files closes w
   expect(agents.ids()).toHaveLength(1);
 });
 
+test('a bead that is split without seeing a note goes back to its agent, and its work lands', async () => {
+  const { project, entry, add, gate, exists, files } = shop();
+  const { wait, open } = gate();
+  const split = `echo plan > plan.txt; touch "$HOME/began"; ${wait}; bd create part --parent $id --labels qa`;
+  project.setMap({
+    dev: entry(`if grep -q 'Also this' "$ROUSE_PROMPT_FILE"; then echo also > also.txt; else ${split}; fi`),
+    qa: entry(OWN_FILE, { agentId: 'qa' }),
+  });
+  await add('one');
+  const drain = project.start(['drain']);
+  await exists('began');
+  await project.ok(['tell', 'beads-one', 'Also this']);
+  open();
+  expect(await drain.ended).toMatchObject({ status: 0 });
+  expect(files()).toEqual(['also.txt', 'part.txt', 'plan.txt', 'shared.txt']);
+});
+
 test('a note that comes while git fails is seen before the work lands', async () => {
   const lock = `"$HOME/project/.git/refs/heads/${MERGE}.lock"`;
   const { project, add, drain, user, runs } = shop(

@@ -7,7 +7,8 @@ import { createProject, onBothLedgers, script } from '../support/project.ts';
 const FLAKY_ONCE = 'test -e "$HOME/failed" || { touch "$HOME/failed"; exit 1; }';
 const NIGHT = `case $name in
   priced) echo '{"tokens": 1000, "dollars": 0.25}' > "$ROUSE_USAGE_FILE"; printf 'one\\n++two\\n' > priced.txt; : > shared.txt;;
-  unpriced) echo '{"tokens": 500}' > "$ROUSE_USAGE_FILE"; echo work > unpriced.txt;;
+  unpriced) until git -C "$HOME/project" cat-file -e ${MERGE}:priced.txt; do sleep 0.2; done
+    echo '{"tokens": 500}' > "$ROUSE_USAGE_FILE"; echo work > unpriced.txt;;
   fails) echo '{"dollars": 0.5}' > "$ROUSE_USAGE_FILE"; exit 3;;
   asks) rouse ask "$id" "Which port?";;
 esac`;

@@ -1,9 +1,11 @@
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { FileLock } from '../../shared/support/file-lock.ts';
+import { HOUR } from '../../shared/support/time.ts';
 import { startUp } from '../api/client.ts';
 import { statusOf } from '../fleet/agents.ts';
 import { meet, MERGE, numbered, OWN_FILE, shop } from '../landing/shop.ts';
+import { jumpingClock } from '../support/clock.ts';
 import { until } from '../support/wait.ts';
 
 const KEEP_PROMPT = `cp "$ROUSE_PROMPT_FILE" "$HOME/prompt"; ${OWN_FILE}`;
@@ -66,6 +68,17 @@ test('work in review holds nothing up, an approval survives a restacking, and no
   await project.ok(['approve', 'beads-a']);
   expect((await drain()).reviews).toEqual([]);
   expect(files()).toEqual(['a.txt', 'b.txt', 'shared.txt']);
+});
+
+test('a drain counts the work that it lands or sends back, however long ago that was done', async () => {
+  const { project, add, drain } = shop('echo $name > shared.txt', { review: 'person' });
+  const clock = jumpingClock(project.base);
+  Object.assign(project.env, clock.env);
+  await add('a', 'b');
+  expect((await drain()).runs).toEqual({ submitted: 2 });
+  clock.jump(8 * HOUR);
+  for (const id of ['beads-a', 'beads-b']) await project.ok(['approve', id]);
+  expect((await drain()).runs).toEqual({ done: 1, returned: 1, submitted: 1 });
 });
 
 test('an approval does not survive another run of the agent', async () => {

@@ -44,7 +44,6 @@ test('output stays live and whole past ten megabytes, and after its worker is ki
   const [first, second] = [gate(project, 'first'), gate(project, 'second')];
   const agent = `seq -f 'Zeile für 🙂 %.0f' 500000; ${first.wait}; echo later; ${second.wait}`;
   project.setMap({ dev: script(agent, { maxAttempts: 1 }) });
-  project.env.ROUSE_LEASE_SECONDS = '3';
   const printed = Array.from({ length: 500_000 }, (_, index) => `Zeile für 🙂 ${index + 1}\n`).join('');
   const id = await project.ok(['add', 'Print', '-l', 'dev']);
   const drain = project.start(['drain']);
@@ -54,7 +53,7 @@ test('output stays live and whole past ten megabytes, and after its worker is ki
   await until(() => follower.stdout.endsWith('later\n'), 'the line after it');
 
   await drain.stop('SIGKILL');
-  await project.run(['drain']);
+  await project.run(['drain'], { env: { ROUSE_LEASE_SECONDS: '2' } });
 
   // Compared apart, since a diff of so much text would take minutes.
   expect((await follower.ended).stdout === `${printed}later\n`).toBe(true);

@@ -12,9 +12,14 @@ import { until } from '../support/wait.ts';
 const COUNT = 1500;
 
 test('a backup of a busy fleet shows one moment, and work goes on from it once it is restored', async () => {
-  const project = createProject('embedded', { dev: { runner: 'sim', concurrency: 4 } });
+  const project = createProject('embedded', {
+    dev: { runner: 'sim', concurrency: 4 },
+    last: { runner: 'sim' },
+  });
   const chain = (n: number) => ({ id: `rs-${n}`, labels: ['dev'], dependsOn: n < 4 ? [] : [`rs-${n - 4}`] });
-  await project.seed(Array.from({ length: COUNT }, (_, n) => chain(n)));
+  await project.seed([...Array.from({ length: COUNT - 1 }, (_, n) => chain(n)), { labels: ['last'] }]);
+  // So that work is left however late the backup comes.
+  await project.ok(['pause', 'last']);
   const up = project.start(['up']);
   const live = await until(() => openServedStore(project.stateDir), 'the fleet', 60_000);
   await until(() => live.view.count('done') > 0, 'work', 60_000);
@@ -29,6 +34,7 @@ test('a backup of a busy fleet shows one moment, and work goes on from it once i
   cpSync(backup, project.stateDir, { recursive: true });
   expect(await project.ok(['verify'])).toContain('Intact');
   expect((await project.json(['status'])).counts.done).toBeLessThan(COUNT);
+  await project.ok(['resume', 'last']);
   await project.ok(['drain'], { env: { ROUSE_LEASE_SECONDS: '2' } });
   // A bead that had closed without its run, or the other way round, would be missing here or be there twice.
   const done = (await project.json(['runs', '--outcome', 'done'])).map(

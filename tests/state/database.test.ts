@@ -1,4 +1,6 @@
 // What Rouse counts on of Node's SQLite.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -80,5 +82,18 @@ test('text keeps a NUL, and bytes come back as a Buffer', () => {
   expect(db.value('SELECT ?', 'a\0b')).toBe('a\0b');
   for (const bytes of [Buffer.from('a\0b'), Buffer.alloc(0)])
     expect(db.value('SELECT ?', bytes)).toStrictEqual(bytes);
+  db.close();
+});
+
+test('a new database waits for another process that is making it too', async () => {
+  const { path, open } = newFile();
+  const making = `
+    const db = new (require('node:sqlite').DatabaseSync)(process.argv[1], { timeout: 30000 });
+    db.exec('CREATE TABLE other (body); BEGIN IMMEDIATE');
+    console.log('locked');
+    setTimeout(() => db.exec('COMMIT'), 500);`;
+  await once(spawn(process.execPath, ['-e', making, path]).stdout, 'data');
+  const db = open();
+  expect(db.value('PRAGMA journal_mode')).toBe('wal');
   db.close();
 });

@@ -10,7 +10,9 @@ import { until } from '../support/wait.ts';
 
 const beadsFor = (count: number) => Array.from({ length: count }, () => ({ labels: ['dev'] }));
 const ONE = { ...CLAUDE, concurrency: 1 };
-const LOOP = `for i in $(seq 200); do use 100000 $model; tool "echo $i >> work"; sleep 0.05; done`;
+/** A model that takes so many turns, and then one that ends only if it is stopped. */
+const turns = (count: number, tokens = 100_000) =>
+  `for i in $(seq ${count}); do use ${tokens} $model; tool "echo $i >> work"; done; exec sleep 100`;
 
 onBothLedgers('a first start', (kind) => {
   test("on 300 open beads starts no model until the user agrees, and then at most a day's budget", async () => {
@@ -115,7 +117,7 @@ test.each([
   'a model that loops is stopped at %s, and parked with its work kept',
   async (_, budget, model, millions, words) => {
     const project = createProject('embedded', { dev: { ...CLAUDE, budget } });
-    standInForClaude(project, `model=${model}; ${millions > 1 ? LOOP.replace('100000', '1000000') : LOOP}`);
+    standInForClaude(project, `model=${model}; ${turns(11, millions * 100_000)}`);
     const [id] = await project.seed(beadsFor(1));
     expect((await project.run(['drain'])).stdout).toMatch(
       new RegExp(`Used: .*\\n[^]*Parked ${id}: The run was stopped`),
@@ -127,7 +129,6 @@ test.each([
       true,
       [],
     ]);
-    expect(run.usage.tokens).toBeLessThan(millions * 1_500_000);
     expect(await project.evidence(id!, 'files/work')).toContain('8\n9\n');
   },
 );
@@ -146,7 +147,7 @@ test("runs that share the day's budget are stopped at it together, with their wo
   project.setMap({
     dev: { ...CLAUDE, repo: '..', merge: MERGE, maxAttempts: 1, budget: { perDay: { dollars: 4 } } },
   });
-  standInForClaude(project, `model=${MODEL}; ${meet(2).replaceAll('$id', '$ROUSE_BEAD_ID')}; ${LOOP}`);
+  standInForClaude(project, `model=${MODEL}; ${meet(2).replaceAll('$id', '$ROUSE_BEAD_ID')}; ${turns(25)}`);
   const ids = await add('left', 'right');
   const { runs, spend, paused, counts } = await drain();
   expect({ runs, paused, counts }).toMatchObject({
@@ -154,7 +155,7 @@ test("runs that share the day's budget are stopped at it together, with their wo
     paused: [{ kind: 'budget' }],
     counts: { ready: 2 },
   });
-  expect(spend.dollars).toBeLessThan(8.5);
+  expect(spend.dollars).toBeLessThan(5.01);
   for (const id of ids) expect(user(`git show rouse/beads/${id}:work`)).toContain('1\n2\n');
 });
 
@@ -225,13 +226,12 @@ test.each([
 
 test('what a run had used when its worker was killed still counts, as an estimate', async () => {
   const project = createProject('embedded', { dev: { ...CLAUDE, maxAttempts: 1 } });
-  project.env.ROUSE_LEASE_SECONDS = '2';
   standInForClaude(project, `use 500000 ${MODEL}; exec sleep 100`);
   await project.seed(beadsFor(1));
   const drain = project.start(['drain']);
   await until(async () => (await project.json(['runs']))[0].usage, 'the usage');
   await drain.stop('SIGKILL');
-  await project.run(['drain']);
+  await project.run(['drain'], { env: { ROUSE_LEASE_SECONDS: '2' } });
   expect(await project.json(['runs'])).toMatchObject([
     { outcome: 'failed', usage: { dollars: 0.5, estimated: true } },
   ]);

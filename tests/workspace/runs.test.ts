@@ -150,7 +150,7 @@ test('a bead whose own files cannot be restored fails by itself, and goes on wit
 
 test('build output stays out of the evidence and off the disk, and a flood of it loses no other run', async () => {
   const { project, user } = inRepository(`printf '*.o\\nbig\\n' > .gitignore`);
-  project.env.ROUSE_LEASE_SECONDS = '4';
+  project.env.ROUSE_LEASE_SECONDS = '6';
   const flood = 'seq -f %g.o 60000 | xargs touch; head -c 20000000 /dev/zero > big; touch work';
   project.setMap({
     dev: script(flood, { ...IN_GIT, closeOnSuccess: true }),

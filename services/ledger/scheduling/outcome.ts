@@ -184,7 +184,8 @@ export function judge(
         const fault =
           run.capped ??
           failure?.message ??
-          (ending.kind === 'interrupted' ? 'The run was interrupted.' : undefined);
+          (ending.kind === 'interrupted' ? 'The run was interrupted.' : undefined) ??
+          (bead.unseen ? 'There was news on the bead that it had not seen.' : undefined);
         if (!fault) return release({ ...next, hold: 'split', claim, unfinished: undefined });
         Object.assign(next, { unfinished: true, lastFailure: clip(`${UNFINISHED} ${fault}`, MAX_REASON) });
       }

@@ -48,6 +48,13 @@ export interface Program {
   stop(): void;
 }
 
+let runningPrograms = 0;
+
+/** Of those that this process has started. */
+export function isAnyProgramRunning(): boolean {
+  return runningPrograms > 0;
+}
+
 /** Starts a program that runs until it ends, times out or is stopped. Nothing that it started survives it. */
 export async function startProgram(options: CommandOptions): Promise<Program> {
   const { command, cwd, env, signal, masker, stdin, killGraceMs = DEFAULT_KILL_GRACE_MS } = options;
@@ -89,9 +96,11 @@ export async function startProgram(options: CommandOptions): Promise<Program> {
     stop();
   }, options.timeoutSeconds * SECOND);
   signal.addEventListener('abort', stop);
+  runningPrograms++;
   const ended = program.ended
     .then((status) => ({ status, stdout: stdout.end(), stderr: stderr.end(), timedOut }))
     .finally(() => {
+      runningPrograms--;
       clearTimeout(timer);
       signal.removeEventListener('abort', stop);
     });

@@ -6,7 +6,6 @@ import type { InboxItem } from '../../../../shared/reports/inbox-schemas.ts';
 import { EditButton } from '../beads/EditButton.tsx';
 import { AnswerForm, DropButton, RetryButton } from '../beads/steering.tsx';
 import { path } from '../client/http.ts';
-import { useStatus } from '../client/queries.ts';
 import { PauseReason, RoleButton } from '../overview/role-actions.tsx';
 import { Ago } from '../parts/Ago.tsx';
 import { BeadLink } from '../parts/BeadLink.tsx';
@@ -135,16 +134,15 @@ function RedBase({ repo, branch, output }: Item<'red-base'>): ReactNode {
 }
 
 /** Resuming a role is what has its branch looked at again. A role that is paused has its own entry for that. */
-function BaseConflict({ repo, branch, base, problem, message, roles }: Item<'base-conflict'>): ReactNode {
-  const role = useStatus().data?.roles.find((each) => roles.includes(each.role) && !each.pause);
+function BaseConflict({ repo, branch, base, problem, message, unpaused }: Item<'base-conflict'>): ReactNode {
   const isForeign = problem === 'foreign';
   return (
     <>
       <Heading title={`${branch} ${isForeign ? 'was not cut from' : 'conflicts with'} ${base}`} note={repo}>
-        {role && (
+        {unpaused && (
           <ActionButton
-            url={path`/api/roles/${role.role}/resume`}
-            version={role.version}
+            url={path`/api/roles/${unpaused.role}/resume`}
+            version={unpaused.version}
             label={isForeign ? 'Use it as it is' : 'Look again'}
             success={`Rouse will look at ${branch} again.`}
             icon={RefreshCw}

@@ -57,7 +57,9 @@ function Summary({ change }: { change: BeadChange }): ReactNode {
 
 function Decision({ change: { beadId, commit, state, version } }: { change: BeadChange }): ReactNode {
   const { data: bead } = useBead(beadId);
-  if (state !== 'review' && state !== 'landed') return null;
+  // The work of a split or reopened bead has landed too, but cannot be reverted until the bead is closed.
+  const canRevert = state === 'landed' && bead?.state === 'done';
+  if (state !== 'review' && !canRevert) return null;
   const yes =
     state === 'review' ? (
       <ActionButton
