@@ -23,6 +23,7 @@ export class DrainReport {
   /** A run is counted where its agent ended, even if its work gets its outcome days later. */
   readonly #countedSince: number;
   readonly #totalsBefore: Map<Outcome, Spend>;
+  readonly #spentBefore: Spend;
   readonly #parkedBefore: Set<string>;
   #shown = { at: performance.now(), line: '' };
 
@@ -34,6 +35,7 @@ export class DrainReport {
     const ends = [...this.#submittedBefore].flatMap((id) => store.runs.get(id)?.finishedAt ?? []);
     this.#countedSince = Math.min(this.#startedAt, ...ends.map(Date.parse));
     this.#totalsBefore = this.#totals();
+    this.#spentBefore = this.#spent();
     this.#parkedBefore = new Set(parkedOf(store).map(({ beadId }) => beadId));
   }
 
@@ -53,7 +55,7 @@ export class DrainReport {
       this.liveMap.current,
     );
     const runs = this.#runs();
-    const spend = without(sumOf(this.#totals().values()), sumOf(this.#totalsBefore.values()));
+    const spend = without(this.#spent(), this.#spentBefore);
     const used = spendText(spend);
     const parked = parkedOf(this.store).filter(({ beadId }) => !this.#parkedBefore.has(beadId));
     const reviews = reviewsOf(this.store);
@@ -110,9 +112,13 @@ export class DrainReport {
     const added = new Map<Outcome, number>();
     for (const [outcome, { runs }] of this.#totals())
       added.set(outcome, runs - (this.#totalsBefore.get(outcome)?.runs ?? 0));
-    // This alone is no final outcome, so its total also falls.
+    // Runs also leave this outcome, so the change in its total would fall short.
     added.set('submitted', this.#submitted().difference(this.#submittedBefore).size);
     return Object.fromEntries([...added].filter(([, count]) => count > 0));
+  }
+
+  #spent(): Spend {
+    return sumOf(this.store.activity.totalsByOutcome(this.#startedAt).values());
   }
 
   #totals(): Map<Outcome, Spend> {

@@ -1,4 +1,4 @@
-import { type Bead } from '../../../../shared/domain/bead.ts';
+import type { Bead } from '../../../../shared/domain/bead.ts';
 import { RouseError } from '../../../../shared/support/errors.ts';
 import type { Closing } from '../ledger.ts';
 import type { BdResult } from '../upstream.ts';
