@@ -126,7 +126,6 @@ export class DrainReport {
   }
 
   #submitted(): Set<string> {
-    const submissions = this.store.mergeQueues.all().flatMap((queue) => queue.submissions);
-    return new Set(submissions.map(({ runId }) => runId));
+    return new Set(this.store.mergeQueues.submissions().map(({ runId }) => runId));
   }
 }

@@ -86,11 +86,7 @@ export async function reportOf(
   const count = await countBeadsWorkedOn(store.db, since);
   return store.db.snapshot(() => {
     const ids = beadsWorkedOn(store.db, since, query.limit);
-    const submissions = new Map(
-      store.mergeQueues
-        .all()
-        .flatMap((queue) => queue.submissions.map((each) => [each.beadId, each] as const)),
-    );
+    const submissions = new Map(store.mergeQueues.submissions().map((each) => [each.beadId, each] as const));
     return {
       since,
       until: iso(),

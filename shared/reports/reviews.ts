@@ -3,7 +3,7 @@ import type { AwaitedReview } from './review-schemas.ts';
 
 /** The oldest first. Those that a role is reviewing are left out. */
 export function reviewsOf({ mergeQueues, view, runs }: Store): AwaitedReview[] {
-  const submissions = mergeQueues.all().flatMap((queue) => queue.submissions);
+  const submissions = mergeQueues.submissions();
   const reviews = submissions.flatMap(({ beadId, runId, stage }) => {
     if (stage.kind !== 'review' || !stage.asked || stage.asked.role) return [];
     const [title, commit] = [view.bead(beadId)?.title ?? '', runs.get(runId)?.work?.commit ?? ''];

@@ -200,6 +200,10 @@ export class MergeQueues {
     );
   }
 
+  submissions(): Submission[] {
+    return this.all().flatMap((queue) => queue.submissions);
+  }
+
   submissionOf(beadId: string): { queue: MergeQueue; submission: Submission } | undefined {
     for (const queue of this.all()) {
       const submission = queue.submissions.find((each) => each.beadId === beadId);

@@ -30,8 +30,8 @@ async function oneBead({ lease = 4, before = ':', after = ':' } = {}) {
 const serveAll = (project: Project, ...more: string[][]) =>
   Promise.all([...more, ['ledger'], ['watcher']].map((args) => project.serve(args)));
 
-test('a silent agent outlives two leases and runs once', async () => {
-  const { project, agents, open, id } = await oneBead({ lease: 6, before: 'sleep 13' });
+test('a silent agent outlives three leases and runs once', async () => {
+  const { project, agents, open, id } = await oneBead({ lease: 6, before: 'sleep 19' });
   await serveAll(project, WORKER, WORKER);
   open();
   await closed(project, id);

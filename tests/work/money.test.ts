@@ -129,6 +129,7 @@ test.each([
       true,
       [],
     ]);
+    expect(run.usage.tokens).toBeLessThan(millions * 1_500_000);
     expect(await project.evidence(id!, 'files/work')).toContain('8\n9\n');
   },
 );
